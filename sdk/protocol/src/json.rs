@@ -1,0 +1,260 @@
+//! Tolerant JSON reading.
+//!
+//! Real daemons send fractional integers, `null` for absent fields and text cut in the middle of
+//! an emoji, and a derived parser rejects the whole frame for any of them. Here serde_json only
+//! splits a value into its raw parts, and each part is then read alone.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{Error as _, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::value::RawValue;
+
+/// A type that can be read from one JSON value, however odd.
+pub trait FromWire: Sized {
+    /// Reads `json`, or gives `None` if it is of another kind. `null` is always `None`.
+    fn from_wire(json: &str) -> Option<Self>;
+}
+
+/// A record that can take on the fields of a later, partial message.
+pub trait Overlay {
+    /// Overwrites the fields that `json` has in readable form, and retains the others.
+    /// Gives `None` if `json` is not an object.
+    fn overlay(&mut self, json: &str) -> Option<()>;
+}
+
+/// Calls `each` with every key of an object and the raw JSON of its value, in order.
+///
+/// Gives `None` if `json` is not exactly one object; `each` may have been called by then.
+pub fn fields<'a>(json: &'a str, each: impl FnMut(&str, &'a str)) -> Option<()> {
+    struct Fields<F>(F);
+
+    impl<'a, F: FnMut(&str, &'a str)> Visitor<'a> for Fields<F> {
+        type Value = ();
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<(), M::Error> {
+            while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
+                if let Some(key) = text(key.get()) {
+                    (self.0)(&key, value.get());
+                }
+            }
+            Ok(())
+        }
+    }
+
+    let mut parser = serde_json::Deserializer::from_str(json);
+    parser.deserialize_map(Fields(each)).ok()?;
+    parser.end().ok()
+}
+
+/// The raw JSON of one field of an object. The last of repeated keys wins, as in JavaScript.
+pub fn field<'a>(json: &'a str, name: &str) -> Option<&'a str> {
+    let mut found = None;
+    fields(json, |key, value| {
+        if key == name {
+            found = Some(value);
+        }
+    })?;
+    found
+}
+
+/// The raw JSON of each item of an array.
+pub fn items(json: &str) -> Option<Vec<&str>> {
+    let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
+    Some(items.into_iter().map(RawValue::get).collect())
+}
+
+/// The text of a JSON string, with each lone surrogate read as U+FFFD.
+pub fn text(json: &str) -> Option<Cow<'_, str>> {
+    let inner = json.strip_prefix('"')?.strip_suffix('"')?;
+    if inner.contains('\\') {
+        serde_json::from_str::<String>(&repair_surrogates(json)).ok().map(Cow::Owned)
+    } else {
+        Some(Cow::Borrowed(inner))
+    }
+}
+
+/// Rewrites each lone surrogate escape in JSON text as `\ufffd`, so that strict parsers accept it.
+pub fn repair_surrogates(json: &str) -> Cow<'_, str> {
+    const ESCAPE_LEN: usize = r"\u0000".len();
+    let unit_at = |at: usize| {
+        let digits = json.get(at..at + ESCAPE_LEN)?.strip_prefix(r"\u")?;
+        u16::from_str_radix(digits, 16).ok()
+    };
+
+    let mut repaired = Cow::Borrowed(json);
+    let mut next = 0;
+    for (at, _) in json.match_indices('\\') {
+        if at < next {
+            continue;
+        }
+        next = match (unit_at(at), unit_at(at + ESCAPE_LEN)) {
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => at + 2 * ESCAPE_LEN,
+            (Some(0xD800..=0xDFFF), _) => {
+                repaired.to_mut().replace_range(at..at + ESCAPE_LEN, r"\ufffd");
+                at + ESCAPE_LEN
+            }
+            // Any other escape hides the next character, which may be a backslash.
+            _ => at + 2,
+        };
+    }
+    repaired
+}
+
+/// A JSON string that is written back exactly as it was received.
+///
+/// A question echo must match the daemon's copy unit for unit, and Rust strings cannot hold the
+/// half emoji that such a copy may end in.
+#[derive(Clone, Debug)]
+pub struct Verbatim(Box<RawValue>);
+
+impl Verbatim {
+    /// The JSON string, quotes included. [`FromWire::from_wire`] reads it back.
+    pub fn json(&self) -> &str {
+        self.0.get()
+    }
+
+    /// The text, with each lone surrogate read as U+FFFD.
+    pub fn text(&self) -> Cow<'_, str> {
+        text(self.json()).unwrap_or_default()
+    }
+}
+
+impl From<&str> for Verbatim {
+    fn from(text: &str) -> Self {
+        Self(serde_json::value::to_raw_value(text).expect("a string always serializes"))
+    }
+}
+
+impl PartialEq for Verbatim {
+    fn eq(&self, other: &Self) -> bool {
+        self.text() == other.text()
+    }
+}
+
+impl Serialize for Verbatim {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        self.0.serialize(to)
+    }
+}
+
+impl<'de> Deserialize<'de> for Verbatim {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        String::deserialize(from).map(|text| text.as_str().into())
+    }
+}
+
+impl FromWire for Verbatim {
+    fn from_wire(json: &str) -> Option<Self> {
+        json.starts_with('"').then(|| RawValue::from_string(json.to_owned()).ok().map(Self))?
+    }
+}
+
+impl FromWire for String {
+    fn from_wire(json: &str) -> Option<Self> {
+        text(json).map(Cow::into_owned)
+    }
+}
+
+impl FromWire for bool {
+    fn from_wire(json: &str) -> Option<Self> {
+        json.parse().ok()
+    }
+}
+
+impl FromWire for f64 {
+    fn from_wire(json: &str) -> Option<Self> {
+        json.parse().ok().filter(|number: &f64| number.is_finite())
+    }
+}
+
+/// Drops a fraction. Refuses what JavaScript cannot count exactly, so that no sum overflows.
+impl FromWire for i64 {
+    fn from_wire(json: &str) -> Option<Self> {
+        const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
+        f64::from_wire(json).filter(|number| number.abs() <= MAX_SAFE_INTEGER).map(|n| n as i64)
+    }
+}
+
+impl FromWire for u32 {
+    fn from_wire(json: &str) -> Option<Self> {
+        i64::from_wire(json)?.try_into().ok()
+    }
+}
+
+/// Leaves out the items that cannot be read.
+impl<T: FromWire> FromWire for Vec<T> {
+    fn from_wire(json: &str) -> Option<Self> {
+        Some(items(json)?.into_iter().filter_map(T::from_wire).collect())
+    }
+}
+
+#[doc(hidden)]
+pub fn deserialize_tolerantly<'de, T: FromWire, D: Deserializer<'de>>(
+    from: D,
+) -> Result<T, D::Error> {
+    let raw = Box::<RawValue>::deserialize(from)?;
+    T::from_wire(raw.get()).ok_or_else(|| D::Error::custom("expected a JSON object"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_lone_surrogates_are_repaired() {
+        for (sent, read) in [
+            (r#""Ship it \ud83d""#, "Ship it \u{fffd}"),
+            (r#""\uDE00 low first""#, "\u{fffd} low first"),
+            (r#""\ud83d\ud83d\ude00""#, "\u{fffd}😀"),
+            (r#""\ud83d\n""#, "\u{fffd}\n"),
+            (r#""\\ud83d""#, r"\ud83d"),
+            (r#""\\\ud83d가""#, "\\\u{fffd}가"),
+        ] {
+            assert_eq!(text(sent).as_deref(), Some(read), "{sent}");
+        }
+    }
+
+    #[test]
+    fn repair_leaves_broken_escapes_for_the_parser() {
+        for broken in [r"\", r"\u", r"\ud8", r"\u가나다라", r"\가"] {
+            assert_eq!(repair_surrogates(broken), broken);
+        }
+    }
+
+    #[test]
+    fn verbatim_text_goes_back_unit_for_unit() {
+        let sent = r#""Ship it \ud83d""#;
+        let echo = Verbatim::from_wire(sent).unwrap();
+        assert_eq!(serde_json::to_string(&echo).unwrap(), sent);
+        assert_eq!(Verbatim::from_wire("7"), None);
+    }
+
+    #[test]
+    fn numbers_are_coerced_or_unknown() {
+        assert_eq!(i64::from_wire("1790000000123.75"), Some(1_790_000_000_123));
+        assert_eq!(u32::from_wire("1.2e3"), Some(1200));
+        for odd in ["-1", "1e999", "4294967296", "\"7\"", "null", "[]"] {
+            assert_eq!(u32::from_wire(odd), None, "{odd}");
+        }
+    }
+
+    #[test]
+    fn deep_nesting_costs_no_stack() {
+        let deep = format!(r#"{{"junk":{}{},"id":"a"}}"#, "[".repeat(200_000), "]".repeat(200_000));
+        assert_eq!(field(&deep, "id"), Some(r#""a""#));
+    }
+
+    #[test]
+    fn only_one_whole_object_has_fields() {
+        for junk in ["", "null", "[]", "{", r#"{"a":1}x"#] {
+            assert_eq!(fields(junk, |_, _| {}), None, "{junk}");
+        }
+        assert_eq!(field(r#"{"\ud83d":0,"a":1,"\u0061":2}"#, "a"), Some("2"));
+    }
+}

@@ -1,0 +1,26 @@
+//! The vocabulary of the AgentDeck Surface Protocol v1: wire types, capability tokens and limits.
+//!
+//! This crate does no I/O and makes no decision. The SDK and the reference daemon share it and
+//! nothing else, so that one mistaken rule cannot hide on both sides.
+
+mod macros;
+
+mod command;
+mod event;
+pub mod json;
+pub mod limits;
+pub mod local;
+pub mod portable;
+mod profile;
+mod session;
+mod timeline;
+mod token;
+mod usage;
+
+pub use command::*;
+pub use event::*;
+pub use profile::*;
+pub use session::*;
+pub use timeline::*;
+pub use token::Token;
+pub use usage::*;

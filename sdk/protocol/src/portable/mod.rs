@@ -1,0 +1,62 @@
+//! The bodies, headers and limits of `portable-reader/v1` (spec §4, §6, §7).
+
+mod feed;
+mod glance;
+mod outbox;
+
+pub use feed::*;
+pub use glance::*;
+pub use outbox::*;
+
+/// The eight identity headers. A request carries all of them or none.
+pub mod header {
+    /// The protocol major version.
+    pub const PROTOCOL: &str = "agentdeck-surface-protocol";
+    /// The profile.
+    pub const PROFILE: &str = "agentdeck-surface-profile";
+    /// The implementation.
+    pub const CLIENT_ID: &str = "agentdeck-client-id";
+    /// The implementation's release.
+    pub const CLIENT_VERSION: &str = "agentdeck-client-version";
+    /// The product.
+    pub const PRODUCT_ID: &str = "agentdeck-product-id";
+    /// The capabilities, separated by commas.
+    pub const CAPABILITIES: &str = "agentdeck-capabilities";
+    /// The hardware.
+    pub const BOARD: &str = "agentdeck-board";
+    /// The product's release stream.
+    pub const UPDATE_CHANNEL: &str = "agentdeck-update-channel";
+
+    /// All eight.
+    pub const ALL: [&str; 8] = [
+        PROTOCOL,
+        PROFILE,
+        CLIENT_ID,
+        CLIENT_VERSION,
+        PRODUCT_ID,
+        CAPABILITIES,
+        BOARD,
+        UPDATE_CHANNEL,
+    ];
+}
+
+/// The longest update channel name.
+pub const MAX_CHANNEL_LEN: usize = 48;
+
+/// The most cards in one feed.
+pub const MAX_CARDS: usize = 64;
+
+/// The most decisions in one push.
+pub const MAX_BATCH_DECISIONS: usize = 64;
+
+/// The largest push body, in bytes. The Node daemon fails on more.
+pub const MAX_BATCH_BYTES: usize = 64 * 1024;
+
+/// The smallest download segment that a daemon serves, in bytes.
+pub const MIN_SEGMENT_BYTES: usize = 32 * 1024;
+
+/// The size of a download segment when the request names none, in bytes.
+pub const DEFAULT_SEGMENT_BYTES: usize = 256 * 1024;
+
+/// The largest download segment, in bytes.
+pub const MAX_SEGMENT_BYTES: usize = 512 * 1024;

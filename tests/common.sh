@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# What suites share. Each suite runs from the repository's root, with `set -euo pipefail`.
+
+ROOT=$PWD
+SKIPPED=77
+# Toolchains that a suite installs live here, outside the checkout, and are used again.
+TOOLS=${DECKWIRE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/deckwire-tools}
+export ROOT TOOLS CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$ROOT/target}
+
+skip() {
+  echo "Skipped: $*"
+  exit "$SKIPPED"
+}
+
+need_shared_data() {
+  [[ -d $ROOT/../shared/captures ]] || skip "this suite reads captures and upstream files from ../shared."
+}
+
+need_root() {
+  ((EUID == 0)) || skip "$1 needs root."
+}
+
+# need_packages PACKAGE…: installs the Debian packages that are missing.
+need_packages() {
+  local package missing=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *"ok installed" ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  need_root "installing ${missing[*]}"
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=600 install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need_command COMMAND PACKAGE: installs the Debian package unless the command is already there.
+need_command() {
+  command -v "$1" >/dev/null || need_packages "$2"
+}
+
+# Every suite builds the same packages and features, so that they share one build.
+cargo_test() {
+  cargo test --locked --workspace --no-fail-fast "$@"
+}
+
+# Builds the binaries, and names them in $DECKWIRE_BIN and $DECKWIRE_BIN_DIR.
+need_binaries() {
+  cargo build --locked --workspace --all-targets
+  export DECKWIRE_BIN_DIR=$CARGO_TARGET_DIR/debug
+  export DECKWIRE_BIN=$DECKWIRE_BIN_DIR/deckwire
+}

@@ -1,0 +1,5 @@
+# shellcheck shell=bash
+# rustfmt, clippy and rustdoc. Each binding's suite runs that language's linter and type checker.
+cargo fmt --all --check
+cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
+RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --all-features --no-deps
