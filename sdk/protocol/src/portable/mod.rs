@@ -3,6 +3,7 @@
 mod feed;
 mod glance;
 mod outbox;
+pub mod pack;
 
 pub use feed::*;
 pub use glance::*;
@@ -38,6 +39,26 @@ pub mod header {
         BOARD,
         UPDATE_CHANNEL,
     ];
+}
+
+/// The headers of downloads and Glance Frames.
+pub mod reply_header {
+    /// The MD5 of the whole firmware image.
+    pub const FIRMWARE_MD5: &str = "x-fw-md5";
+    /// The MD5 of the whole learning pack.
+    pub const LEARNING_PACK_MD5: &str = "x-learning-pack-md5";
+    /// The learning pack's licence.
+    pub const LEARNING_PACK_LICENSE: &str = "x-learning-pack-license";
+    /// The MD5 of the whole font pack.
+    pub const FONT_PACK_MD5: &str = "x-font-pack-md5";
+    /// The font pack's licence.
+    pub const FONT_PACK_LICENSE: &str = "x-font-pack-license";
+    /// A frame's width in pixels.
+    pub const FRAME_WIDTH: &str = "x-frame-width";
+    /// A frame's height in pixels.
+    pub const FRAME_HEIGHT: &str = "x-frame-height";
+    /// A frame's signature, to echo as `sig`.
+    pub const FRAME_SIG: &str = "x-frame-sig";
 }
 
 /// The longest update channel name.
