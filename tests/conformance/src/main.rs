@@ -1,0 +1,80 @@
+//! `deckwire-conform`: tests any manifest, daemon or client against the Surface Protocol v1.
+
+#[allow(dead_code)]
+mod case;
+#[allow(dead_code)]
+mod json;
+mod manifest;
+mod profile;
+#[allow(dead_code)]
+mod report;
+#[allow(dead_code)]
+mod schema;
+#[allow(dead_code)]
+mod secrets;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::case::Verdict;
+use crate::manifest::Manifest;
+use crate::report::Report;
+
+/// Tests a manifest, a daemon or a client against the AgentDeck Surface Protocol v1.
+///
+/// Exits 0 on a pass, 1 on a failure and 2 on wrong usage.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    subject: Subject,
+    /// Write the report as JSON
+    #[arg(long, global = true, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Write the report as Markdown
+    #[arg(long, global = true, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Subject {
+    /// Check an agentdeck-surface.json file
+    Manifest { file: PathBuf },
+}
+
+async fn run(arguments: Arguments) -> Result<Verdict, String> {
+    let report = match arguments.subject {
+        Subject::Manifest { file } => {
+            let manifest = Manifest::read(&file)?;
+            let mut report = Report::new("manifest", manifest.outcomes());
+            manifest.name_in(&mut report);
+            report
+        }
+    };
+    // A closed pipe must not cost the report files.
+    let _ = std::io::stdout().write_all(report.to_terminal().as_bytes());
+    for (path, text) in
+        [(arguments.report, report.to_json()), (arguments.markdown, report.to_markdown())]
+    {
+        if let Some(path) = path {
+            std::fs::write(&path, text)
+                .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+        }
+    }
+    Ok(report.result)
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    match run(Arguments::parse()).await {
+        Ok(Verdict::Passed) => ExitCode::SUCCESS,
+        Ok(_) => ExitCode::FAILURE,
+        Err(why) => {
+            eprintln!("deckwire-conform: {why}");
+            ExitCode::FAILURE
+        }
+    }
+}

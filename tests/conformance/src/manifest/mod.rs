@@ -1,0 +1,95 @@
+//! `manifest FILE`: reading an integration manifest and judging it (spec §2, §8).
+
+mod rules;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::case::{Outcome, Stop, Trace};
+use crate::json::{self, Loose};
+use crate::report::{self, Release, Report};
+use crate::schema::Problem;
+use crate::secrets::{self, Secrets};
+
+const MAX_BYTES: u64 = 1 << 20;
+
+pub(crate) struct Manifest(Result<Value, String>);
+
+impl Manifest {
+    /// Fails only when the file cannot be opened. Bad content is a failed case.
+    pub(crate) fn read(path: &Path) -> Result<Self, String> {
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+            .map_err(|error| format!("cannot read the manifest {}: {error}", path.display()))?;
+        let too_large = bytes.len() as u64 > MAX_BYTES;
+        Ok(Self(if too_large {
+            Err("the file is over 1 MiB; is it a manifest?".into())
+        } else {
+            json::from_file(&bytes)
+        }))
+    }
+
+    pub(crate) fn outcomes(&self) -> Vec<Outcome> {
+        let trace = Trace::new(&Secrets::default());
+        let check = |index, find: rules::Find| match &self.0 {
+            Ok(document) => match find(document).iter().map(Problem::to_string).collect::<Vec<_>>()
+            {
+                problems if problems.is_empty() => Ok(()),
+                problems => Err(Stop::Failed(problems.join("\n"))),
+            },
+            Err(why) if index == 0 => Err(Stop::Failed(why.clone())),
+            Err(_) => Err(Stop::Skipped("the file could not be parsed".into())),
+        };
+        rules::CASES
+            .iter()
+            .enumerate()
+            .map(|(index, case)| case.outcome(None, check(index, case.run), &trace))
+            .collect()
+    }
+
+    /// Puts the release, the digest and any warnings in a report.
+    pub(crate) fn name_in(&self, report: &mut Report) {
+        let Ok(document) = &self.0 else { return };
+        let trace = Trace::new(&Secrets::default());
+        report.manifest_digest = Some(digest(document));
+        if secrets::find_in(document).is_empty() {
+            let version = document["version"].as_str().map(|version| trace.showable(version));
+            report.integration =
+                document["id"].as_str().map(|id| Release { name: trace.showable(id), version });
+            report.warnings.extend(
+                rules::warnings(document).iter().map(|doubt| trace.showable(&doubt.to_string())),
+            );
+        }
+    }
+}
+
+/// SHA-256 of the compact JSON with sorted keys, so that layout and encoding do not count. The
+/// claims that a report is evidence for are left out, or recording the digest would change it.
+fn digest(document: &Value) -> String {
+    let mut tested = document.clone();
+    if let Some(properties) = tested.as_object_mut() {
+        properties.remove("conformance");
+        properties.remove("compatibilityTier");
+        // The manifest's only number, which some tools write as 1.0.
+        if let Some(version) =
+            properties.get_mut("schemaVersion").filter(|version| **version == 1.0)
+        {
+            *version = 1.into();
+        }
+    }
+    tested.sort_all_objects();
+    report::sha256(&tested.to_string())
+}
+
+/// The items of a top-level list, each with its JSON Pointer.
+fn listed<'a>(document: &'a Value, list: &'a str) -> impl Iterator<Item = (String, &'a Value)> {
+    document[list]
+        .items()
+        .iter()
+        .enumerate()
+        .map(move |(index, item)| (format!("/{list}/{index}"), item))
+}
