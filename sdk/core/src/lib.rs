@@ -1,1 +1,52 @@
-//! Client rules.
+//! Every rule of a Deckwire client, as state machines with no I/O, no clock and no runtime.
+//!
+//! Applications use the `deckwire` crate, which drives these machines over real sockets and
+//! re-exports the records. This crate's other items are shared with the bindings and may change.
+
+/// Gives the records that callers see, in every language, the same derives and JSON names.
+macro_rules! records {
+    ($($item:item)*) => {$(
+        #[derive(Clone, Debug, PartialEq, ::serde::Serialize)]
+        #[cfg_attr(feature = "schema", derive(::schemars::JsonSchema))]
+        #[serde(rename_all = "camelCase")]
+        #[non_exhaustive]
+        $item
+    )*};
+}
+
+mod address;
+mod address_book;
+mod control;
+mod error;
+mod handshake;
+mod identity;
+mod liveness;
+mod machine;
+mod mailbox;
+mod outgoing;
+mod proof;
+mod roster;
+mod state;
+mod text;
+mod ticket;
+mod time;
+mod timeline;
+mod usage;
+mod views;
+mod waits;
+
+pub use address::Address;
+pub use address_book::AddressBook;
+pub use control::{Answer, Outcome};
+pub use error::{Error, ErrorCode, ErrorKind};
+pub use identity::Identity;
+pub use machine::{Action, Config, Disconnect, Machine, Output, Reply, Retry};
+pub use mailbox::{Event, Mailbox};
+pub use outgoing::CallId;
+pub use roster::Roster;
+pub use state::{DeckState, Link, Mode, Prompt, PromptBlock};
+pub use text::{display_text, display_text_within};
+pub use ticket::Ticket;
+pub use time::Now;
+pub use usage::{Gauge, GaugeWindow, QuotaProvider};
+pub use views::{AgentFamily, AgentSummary, Slot, Status};

@@ -1,0 +1,192 @@
+//! Reading what the daemon sends. No raw frame is kept or logged: one of them holds the token.
+
+use deckwire_protocol::json::{self, FromWire, Overlay};
+use deckwire_protocol::{Capability, ReviewResult, ReviewStatus, SurfaceError, Token, Welcome};
+
+use super::Machine;
+use crate::text::quote_daemon;
+use crate::timeline::MAX_ROW_BYTES;
+use crate::{Event, Mode, Now, handshake, usage};
+
+/// The parts of a frame that are needed before its type is known.
+#[derive(Default)]
+struct Envelope<'a> {
+    kind: Option<&'a str>,
+    sessions: Option<&'a str>,
+    entry: Option<&'a str>,
+    entries: Option<&'a str>,
+    session_id: Option<&'a str>,
+    upsert: bool,
+}
+
+impl<'a> Envelope<'a> {
+    fn read(frame: &'a str) -> Option<Self> {
+        let mut envelope = Self::default();
+        json::fields(frame, |key, value| match key {
+            "type" => envelope.kind = Some(value),
+            "sessions" => envelope.sessions = Some(value),
+            "entry" => envelope.entry = Some(value),
+            "entries" => envelope.entries = Some(value),
+            "sessionId" => envelope.session_id = Some(value).filter(|id| *id != "null"),
+            "upsert" => envelope.upsert = value == "true",
+            _ => {}
+        })?;
+        Some(envelope)
+    }
+}
+
+impl Machine {
+    /// A text frame came. One that cannot be read is skipped and counted.
+    pub fn handle_text(&mut self, now: Now, frame: &str) {
+        self.advance(now);
+        if let Some(connection) = self.connection_mut() {
+            connection.liveness.handle_activity(now);
+            connection.received.any_text = true;
+            if self.read_frame(frame).is_none() {
+                self.skipped_frames = self.skipped_frames.saturating_add(1);
+                self.dirty = true;
+            }
+            self.settle(now);
+        }
+        self.publish();
+    }
+
+    /// A binary frame came. The protocol has none, so it is junk.
+    pub fn handle_binary(&mut self, now: Now) {
+        self.handle_text(now, "");
+    }
+
+    /// A ping or a pong came.
+    pub fn handle_heartbeat(&mut self, now: Now) {
+        self.advance(now);
+        if let Some(connection) = self.connection_mut() {
+            connection.liveness.handle_activity(now);
+        }
+        self.publish();
+    }
+
+    /// Gives `None` for junk. An unknown or internal event is not junk, and is ignored.
+    fn read_frame(&mut self, frame: &str) -> Option<()> {
+        let envelope = Envelope::read(frame)?;
+        let kind = json::text(envelope.kind?)?;
+        let capability = match &*kind {
+            "surface_welcome" => return self.read_welcome(frame),
+            "surface_error" => return self.read_error(frame),
+            "connection" => {
+                self.connection_mut()?.handshake.handle_baseline_frame();
+                return Some(());
+            }
+            "sessions_list" => Capability::SessionsRead,
+            "usage_update" => Capability::UsageRead,
+            "display_state" => Capability::DisplayStateRead,
+            "timeline_event" | "timeline_history" => Capability::TimelineRead,
+            "review_status" | "review_result" => Capability::ReviewRun,
+            _ => return Some(()),
+        };
+        // What was never offered can never be granted, so it is not even read.
+        if !self.config.capabilities.contains(&capability) {
+            return Some(());
+        }
+        match &*kind {
+            "sessions_list" => self.read_roster(&envelope),
+            "usage_update" => self.read_usage(frame),
+            "display_state" => self.read_display(frame),
+            _ => self.read_event(&kind, frame, &envelope),
+        }?;
+        if handshake::baseline(&self.config.profile).contains(&capability) {
+            self.connection_mut()?.handshake.handle_baseline_frame();
+        }
+        Some(())
+    }
+
+    fn read_welcome(&mut self, frame: &str) -> Option<()> {
+        let mut welcome = Welcome::from_wire(frame)?;
+        welcome.server_version = self.quote(&welcome.server_version);
+        // Read again without coercion, since 1.5 is not protocol 1.
+        let protocol = json::field(frame, "protocol").and_then(f64::from_wire).unwrap_or_default();
+        let config = self.config.clone();
+        let handshake = &mut self.connection_mut()?.handshake;
+        let before = handshake.grant().to_vec();
+        handshake.handle_welcome(&config, welcome, protocol);
+        if handshake.grant() != before {
+            self.revoke();
+        }
+        self.dirty = true;
+        Some(())
+    }
+
+    fn read_error(&mut self, frame: &str) -> Option<()> {
+        let error = SurfaceError::from_wire(frame)?;
+        let why = match error.message {
+            Some(message) => self.quote(&format!("{}: {message}", error.error)),
+            None => self.quote(&error.error),
+        };
+        self.connection_mut()?.handshake.handle_rejection(&why);
+        self.dirty = true;
+        Some(())
+    }
+
+    fn read_roster(&mut self, envelope: &Envelope<'_>) -> Option<()> {
+        self.mirror.rows.replace(&json::items(envelope.sessions?)?);
+        let connection = self.connection_mut()?;
+        connection.received.roster = true;
+        connection.roster_trusted = true;
+        self.judge_presses();
+        self.judge_waits();
+        self.dirty = true;
+        Some(())
+    }
+
+    fn read_usage(&mut self, frame: &str) -> Option<()> {
+        let connection = self.connection_mut()?;
+        let negotiated = connection.handshake.mode() == Some(Mode::Negotiated);
+        // Figures are retained within a connection only: the daemon may have restarted since.
+        if !std::mem::replace(&mut connection.received.usage, true) {
+            self.mirror.usage = None;
+        }
+        usage::merge(self.mirror.usage.get_or_insert_default(), frame, negotiated);
+        self.dirty = true;
+        Some(())
+    }
+
+    fn read_display(&mut self, frame: &str) -> Option<()> {
+        if !std::mem::replace(&mut self.connection_mut()?.received.display, true) {
+            self.mirror.display = None;
+        }
+        self.dirty = true;
+        self.mirror.display.get_or_insert_default().overlay(frame)
+    }
+
+    fn read_event(&mut self, kind: &str, frame: &str, envelope: &Envelope<'_>) -> Option<()> {
+        let event = match kind {
+            "timeline_event" => {
+                let (entry, amended) =
+                    self.mirror.timeline.add(envelope.entry?, envelope.upsert)?;
+                Event::TimelineRow { entry, amended }
+            }
+            "timeline_history" => {
+                // An unreadable scope must not pass for no scope, which replaces everything.
+                let session_id = match envelope.session_id {
+                    Some(id) => Some(String::from_wire(id).filter(|id| id.len() <= MAX_ROW_BYTES)?),
+                    None => None,
+                };
+                self.mirror
+                    .timeline
+                    .replace(&json::items(envelope.entries?)?, session_id.as_deref());
+                if let Some(id) = &session_id {
+                    self.end_history_waits(id);
+                }
+                Event::TimelineReplaced { session_id }
+            }
+            _ if frame.len() > MAX_ROW_BYTES => return None,
+            "review_status" => Event::ReviewStatus { review: ReviewStatus::from_wire(frame)? },
+            _ => Event::ReviewResult { review: ReviewResult::from_wire(frame)? },
+        };
+        self.connection_mut()?.events.push(event);
+        Some(())
+    }
+
+    fn quote(&self, text: &str) -> String {
+        quote_daemon(text, self.secret.as_ref().map(Token::expose))
+    }
+}

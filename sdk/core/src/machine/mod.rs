@@ -1,0 +1,183 @@
+//! One live client: the parts of this crate, wired together.
+
+mod calls;
+mod frames;
+mod link;
+mod publish;
+
+use std::collections::{HashSet, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use deckwire_protocol::{Capability, HostDisplay, Profile, Session, TimelineEntry, Token, Usage};
+
+pub use self::calls::Action;
+use self::link::{Connection, Phase};
+pub use self::link::{Disconnect, Retry};
+use crate::control::Control;
+use crate::roster::Rows;
+use crate::timeline::Timeline;
+use crate::waits::Waits;
+use crate::{CallId, DeckState, Error, ErrorCode, Identity, Link, Now, Outcome};
+
+/// What a client offers, on every connection.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// The profile.
+    pub profile: Profile,
+    /// The capabilities to ask for.
+    pub capabilities: Vec<Capability>,
+    /// Who asks.
+    pub identity: Identity,
+    /// A random number that keeps this client's tickets apart from every other's.
+    pub nonce: u64,
+}
+
+/// Something to write to the socket.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Output {
+    /// A text frame. Call [`Machine::handle_written`] once it is flushed.
+    Text(String),
+    /// A ping.
+    Ping,
+}
+
+/// How a call ended well.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reply {
+    /// The command was written to the socket.
+    Sent,
+    /// An answer ended.
+    Outcome(Outcome),
+    /// The session that was waited for is idle.
+    Session(Arc<Session>),
+    /// One session's timeline.
+    Timeline(Vec<TimelineEntry>),
+}
+
+/// What the daemon has said, whether or not the caller may see it. Events come before the welcome,
+/// so the grant is applied on the way out.
+#[derive(Debug, Default)]
+struct Mirror {
+    rows: Rows,
+    usage: Option<Usage>,
+    display: Option<HostDisplay>,
+    timeline: Timeline,
+    /// The capabilities whose data the caller may see, as of the last settled connection.
+    readable: Vec<Capability>,
+}
+
+/// A live client without its socket.
+///
+/// A driver calls [`start_dial`](Self::start_dial), then [`handle_open`](Self::handle_open), then
+/// the other `handle_*` methods as things happen, and [`handle_disconnect`](Self::handle_disconnect)
+/// at the end. After each of those, and after each of the caller's calls, it reads
+/// [`state`](Self::state) and drains the `poll_*` methods. It calls
+/// [`handle_time`](Self::handle_time) by [`deadline`](Self::deadline), and drops the socket when
+/// [`is_connected`](Self::is_connected) turns false.
+#[derive(Debug)]
+pub struct Machine {
+    config: Config,
+    phase: Phase,
+    /// The link and reason to show until a connection is ready.
+    down: (Link, Option<String>),
+    /// Set after a rejected offer, for the one connection that follows.
+    rejection: Option<String>,
+    /// The token in use, known only so that it can be kept out of messages.
+    secret: Option<Token>,
+    mirror: Mirror,
+    control: Control,
+    waits: Waits,
+    /// The calls that end as soon as their frame is written.
+    unwritten: HashSet<CallId>,
+    last_call: u64,
+    replies: VecDeque<(CallId, Result<Reply, Error>)>,
+    skipped_frames: u32,
+    state: Arc<DeckState>,
+    /// Whether the state needs building again although the link is as it was.
+    dirty: bool,
+}
+
+impl Machine {
+    /// A client that has not dialled yet.
+    pub fn new(mut config: Config) -> Result<Self, Error> {
+        config.identity.validate()?;
+        let allowed = config.profile.capabilities();
+        if let Some(stray) = config.capabilities.iter().find(|wanted| !allowed.contains(wanted)) {
+            let names: Vec<_> = allowed.iter().map(Capability::as_str).collect();
+            let message = format!(
+                "{} has no capability \"{}\". Choose among {}.",
+                config.profile,
+                crate::display_text_within(stray.as_str(), 60),
+                names.join(", ")
+            );
+            return Err(Error::new(ErrorCode::InvalidArgument, message));
+        }
+        config.capabilities =
+            allowed.iter().filter(|known| config.capabilities.contains(known)).cloned().collect();
+        Ok(Self {
+            phase: Phase::Idle,
+            down: (Link::Connecting, None),
+            rejection: None,
+            secret: None,
+            mirror: Mirror::default(),
+            control: Control::new(config.nonce),
+            waits: Waits::default(),
+            unwritten: HashSet::new(),
+            last_call: 0,
+            replies: VecDeque::new(),
+            skipped_frames: 0,
+            state: Arc::new(DeckState::connecting(config.profile.clone())),
+            dirty: false,
+            config,
+        })
+    }
+
+    /// Lets time pass. Every other method that takes the time does this first.
+    pub fn handle_time(&mut self, now: Now) {
+        self.advance(now);
+        self.publish();
+    }
+
+    /// When [`handle_time`](Self::handle_time) is next due, on the monotonic clock.
+    pub fn deadline(&self) -> Option<Duration> {
+        let link = self.connection().map(Connection::deadline);
+        [link, self.control.deadline(), self.waits.deadline()].into_iter().flatten().min()
+    }
+
+    /// The next thing to write. Ask only when the socket can take it: until then, a command that
+    /// has lost its grounds is still withdrawn.
+    pub fn poll_output(&mut self, now: Now) -> Option<Output> {
+        self.handle_time(now);
+        self.connection_mut()?.poll_output()
+    }
+
+    /// Whether [`poll_output`](Self::poll_output) may have something.
+    pub fn has_output(&self) -> bool {
+        self.connection().is_some_and(Connection::has_output)
+    }
+
+    /// The next call that has ended.
+    pub fn poll_reply(&mut self) -> Option<(CallId, Result<Reply, Error>)> {
+        self.replies.pop_front()
+    }
+
+    fn advance(&mut self, now: Now) {
+        self.advance_link(now);
+        self.advance_calls(now);
+    }
+
+    fn connection(&self) -> Option<&Connection> {
+        match &self.phase {
+            Phase::Open(connection) => Some(connection),
+            _ => None,
+        }
+    }
+
+    fn connection_mut(&mut self) -> Option<&mut Connection> {
+        match &mut self.phase {
+            Phase::Open(connection) => Some(connection),
+            _ => None,
+        }
+    }
+}

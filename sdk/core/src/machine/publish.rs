@@ -1,0 +1,137 @@
+//! What the caller may see: the state, the timeline and the events, each cut to the grant.
+
+use std::sync::Arc;
+
+use deckwire_protocol::{Capability, TimelineEntry};
+
+use super::Machine;
+use crate::control::Authority;
+use crate::{DeckState, Event, Link, Mode, PromptBlock, Roster, timeline, usage, views};
+
+impl Machine {
+    /// The current state. It is the same `Arc` for as long as nothing in it changes.
+    pub fn state(&self) -> &Arc<DeckState> {
+        &self.state
+    }
+
+    /// The recent timeline, oldest first.
+    pub fn timeline(&self) -> Vec<TimelineEntry> {
+        self.readable_rows().cloned().collect()
+    }
+
+    /// The rows of one session, and of the sessions that share its roster row.
+    pub fn session_timeline(&self, session_id: &str) -> Vec<TimelineEntry> {
+        let folded = self.state.session(session_id).and_then(|row| row.folded_session_ids.as_ref());
+        let ids = || folded.into_iter().flatten().map(String::as_str).chain([session_id]);
+        let own = |entry: &&TimelineEntry| ids().any(|id| timeline::belongs_to(entry, id));
+        self.readable_rows().filter(own).cloned().collect()
+    }
+
+    /// The next event for the caller.
+    pub fn poll_event(&mut self) -> Option<Event> {
+        loop {
+            let event = self.connection_mut().filter(|open| open.is_ready())?.events.pop()?;
+            let readable = match &event {
+                Event::TimelineRow { entry, .. } => self.may_read_row(entry),
+                Event::TimelineReplaced { .. } => self.may_read(&Capability::TimelineRead),
+                Event::ReviewStatus { .. } | Event::ReviewResult { .. } => {
+                    self.may_read(&Capability::ReviewRun)
+                }
+                Event::Dropped { .. } => true,
+            };
+            if readable {
+                return Some(event);
+            }
+        }
+    }
+
+    pub(super) fn may_read(&self, capability: &Capability) -> bool {
+        self.mirror.readable.contains(capability)
+    }
+
+    pub(super) fn link(&self) -> Link {
+        match self.connection().filter(|connection| connection.is_ready()) {
+            Some(connection) if connection.liveness.is_stale() => Link::Stale,
+            Some(_) => Link::Live,
+            None => self.down.0.clone(),
+        }
+    }
+
+    /// Builds the state again if anything may have changed it.
+    pub(super) fn publish(&mut self) {
+        if !std::mem::take(&mut self.dirty) && self.link() == self.state.link {
+            return;
+        }
+        let state = self.build_state();
+        if state != *self.state {
+            self.state = Arc::new(state);
+        }
+    }
+
+    fn build_state(&mut self) -> DeckState {
+        let link = self.link();
+        let live = link == Link::Live;
+        let (sessions, prompts) = if self.may_read(&Capability::SessionsRead) {
+            (self.mirror.rows.roster().clone(), self.control.show(&self.authority()))
+        } else {
+            (Roster::default(), Vec::new())
+        };
+        let usage = self.mirror.usage.clone().filter(|_| self.may_read(&Capability::UsageRead));
+        let display =
+            self.mirror.display.clone().filter(|_| self.may_read(&Capability::DisplayStateRead));
+        let agents = views::agents(&sessions, live);
+        let handshake =
+            self.connection().filter(|open| open.is_ready()).map(|open| &open.handshake);
+        DeckState {
+            reason: match handshake {
+                None => self.down.1.clone(),
+                Some(_) if !live => Some("The daemon has gone quiet.".into()),
+                Some(handshake) => handshake.rejection().map(str::to_owned),
+            },
+            link,
+            profile: self.config.profile.clone(),
+            mode: handshake.and_then(|handshake| handshake.mode()),
+            capabilities: handshake.map(|handshake| handshake.grant().to_vec()).unwrap_or_default(),
+            server_version: handshake
+                .and_then(|handshake| handshake.server_version())
+                .map(str::to_owned),
+            status: views::overall(&agents, live),
+            slots: views::slots(&self.state.slots, &sessions, live),
+            sessions,
+            prompts,
+            agents,
+            gauges: usage.as_ref().map(|usage| usage::gauges(usage, live)).unwrap_or_default(),
+            usage,
+            brightness: views::brightness(display.as_ref()),
+            display,
+            skipped_frames: self.skipped_frames,
+        }
+    }
+
+    fn authority(&self) -> Authority {
+        let open = self.connection().filter(|_| self.link() == Link::Live);
+        let has =
+            |capability| open.is_some_and(|open| open.handshake.grant().contains(&capability));
+        Authority {
+            may_decide: has(Capability::PermissionDecide),
+            may_select: has(Capability::PromptSelect),
+            block: match open {
+                None => Some(PromptBlock::NotLive),
+                Some(open) if open.handshake.mode() != Some(Mode::Negotiated) => {
+                    Some(PromptBlock::ReadOnly)
+                }
+                Some(open) if !open.roster_trusted => Some(PromptBlock::Unverified),
+                Some(_) => None,
+            },
+        }
+    }
+
+    fn readable_rows(&self) -> impl Iterator<Item = &TimelineEntry> {
+        self.mirror.timeline.iter().filter(|entry| self.may_read_row(entry))
+    }
+
+    fn may_read_row(&self, entry: &TimelineEntry) -> bool {
+        self.may_read(&Capability::TimelineRead)
+            && (!timeline::is_tool_row(entry) || self.may_read(&Capability::TimelineToolEventsRead))
+    }
+}

@@ -1,0 +1,84 @@
+//! Ordered events, and the bounded queue that holds them for a reader.
+
+use std::collections::VecDeque;
+
+use deckwire_protocol::{ReviewResult, ReviewStatus, TimelineEntry};
+use serde::Serialize;
+
+const MAX_EVENTS: usize = 256;
+
+/// Something that happened once. Everything else is in the state.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
+#[non_exhaustive]
+// Nearly every event is a timeline row, so boxing it would save nothing.
+#[allow(clippy::large_enum_variant)]
+pub enum Event {
+    /// A timeline row was added or amended.
+    #[non_exhaustive]
+    TimelineRow {
+        /// The row as it now stands.
+        entry: TimelineEntry,
+        /// Whether it replaces a row that came earlier.
+        amended: bool,
+    },
+    /// A history replaced the timeline. Read the timeline again.
+    #[non_exhaustive]
+    TimelineReplaced {
+        /// The session whose rows were replaced, or none if all were.
+        session_id: Option<String>,
+    },
+    /// A review started or failed.
+    #[non_exhaustive]
+    ReviewStatus {
+        /// The news.
+        review: ReviewStatus,
+    },
+    /// A review finished.
+    #[non_exhaustive]
+    ReviewResult {
+        /// The verdict.
+        review: ReviewResult,
+    },
+    /// The reader fell behind, and older events were dropped here.
+    #[non_exhaustive]
+    Dropped {
+        /// How many.
+        count: u32,
+    },
+}
+
+/// Holds the newest 256 events, and says how many older ones it dropped.
+#[derive(Debug, Default)]
+pub struct Mailbox {
+    events: VecDeque<Event>,
+    dropped: u32,
+}
+
+impl Mailbox {
+    /// Adds an event. It never blocks or fails.
+    pub fn push(&mut self, event: Event) {
+        if self.events.len() == MAX_EVENTS {
+            let lost = match self.events.pop_front() {
+                Some(Event::Dropped { count }) => count,
+                _ => 1,
+            };
+            self.dropped = self.dropped.saturating_add(lost);
+        }
+        self.events.push_back(event);
+    }
+
+    /// The oldest event, after a [`Event::Dropped`] if any before it were lost.
+    pub fn pop(&mut self) -> Option<Event> {
+        match std::mem::take(&mut self.dropped) {
+            0 => self.events.pop_front(),
+            count => Some(Event::Dropped { count }),
+        }
+    }
+
+    /// Whether [`Mailbox::pop`] would give nothing.
+    pub fn is_empty(&self) -> bool {
+        self.events.is_empty()
+    }
+}

@@ -1,0 +1,199 @@
+//! What a surface draws.
+
+use deckwire_protocol::{
+    AgentType, Capability, HostDisplay, Profile, PromptOption, Session, SessionState, Usage,
+    open_enum,
+};
+
+use crate::{AgentSummary, Error, ErrorCode, Gauge, Roster, Slot, Status, Ticket};
+
+open_enum! {
+    /// The state of the connection to the daemon.
+    pub enum Link {
+        /// A first attempt is under way, or one that the caller asked for.
+        Connecting = "connecting",
+        /// The mode is settled and the roster, if one is due, is here.
+        Live = "live",
+        /// The daemon has gone quiet. Nothing can be answered.
+        Stale = "stale",
+        /// No daemon answers, or the client was closed. It stays so while the client retries.
+        Offline = "offline",
+        /// The daemon refused the token, or needs one.
+        Unauthorized = "unauthorized",
+        /// What answers does not speak the protocol.
+        Incompatible = "incompatible",
+        /// The caller suspended the client.
+        Suspended = "suspended",
+    }
+}
+
+open_enum! {
+    /// Whether the daemon welcomed the client's offer.
+    pub enum Mode {
+        /// It did, and `capabilities` holds the grant.
+        Negotiated = "negotiated",
+        /// It did not. The profile's baseline can be read, and nothing can be controlled.
+        Legacy = "legacy",
+    }
+}
+
+open_enum! {
+    /// Why a prompt has no ticket.
+    pub enum PromptBlock {
+        /// The link is not live.
+        NotLive = "not_live",
+        /// The daemon is in legacy mode.
+        ReadOnly = "read_only",
+        /// The capability to answer it was not granted.
+        NotGranted = "not_granted",
+        /// The link was in doubt, and no roster has confirmed the prompt since.
+        Unverified = "unverified",
+        /// It was answered, and the daemon has not yet cleared it.
+        AlreadyAnswered = "already_answered",
+        /// Only the agent's own terminal can answer it.
+        TerminalOnly = "terminal_only",
+        /// Its session no longer answers the daemon.
+        SessionDead = "session_dead",
+        /// Its session waits in a way that this version does not know.
+        UnknownState = "unknown_state",
+        /// A field that an answer depends on is unreadable or ambiguous.
+        Malformed = "malformed",
+    }
+}
+
+impl PromptBlock {
+    /// The code with which an attempt to answer such a prompt is refused.
+    pub fn refusal(&self) -> ErrorCode {
+        match self {
+            Self::NotLive | Self::Unverified => ErrorCode::NotLive,
+            Self::ReadOnly => ErrorCode::ReadOnly,
+            Self::NotGranted => ErrorCode::NotGranted,
+            Self::AlreadyAnswered => ErrorCode::AlreadyAnswered,
+            Self::SessionDead => ErrorCode::SessionDead,
+            _ => ErrorCode::NotAnswerable,
+        }
+    }
+}
+
+records! {
+    /// What one waiting session asks.
+    pub struct Prompt {
+        /// Tells this prompt from all others of this client. Unlike the ticket, it lasts for as
+        /// long as the prompt does. It cannot answer anything.
+        pub serial: i64,
+        /// The session that asks.
+        pub session_id: String,
+        /// The session's project.
+        pub project_name: String,
+        /// The session's agent.
+        pub agent_type: Option<AgentType>,
+        /// What the session waits for.
+        pub state: SessionState,
+        /// The question, if the daemon knows it.
+        pub question: Option<String>,
+        /// Lines of context.
+        pub question_detail: Option<String>,
+        /// The gate's id, if it is a gate.
+        pub request_id: Option<String>,
+        /// The possible answers, if it is a question.
+        pub options: Vec<PromptOption>,
+        /// The question's position in its group, from 0.
+        pub ask_group_index: Option<u32>,
+        /// How many questions the group has.
+        pub ask_group_count: Option<u32>,
+        /// What to answer it with, if it can be answered now.
+        pub ticket: Option<Ticket>,
+        /// Why there is no ticket.
+        pub reason: Option<PromptBlock>,
+        /// Whether the ticket can allow and deny.
+        pub can_decide: bool,
+        /// Whether the ticket can select an option.
+        pub can_select: bool,
+    }
+
+    /// Everything that a client knows, at one moment.
+    ///
+    /// While the link is down the rows are the last known ones, `status` is `offline`, and no
+    /// prompt has a ticket.
+    pub struct DeckState {
+        /// The state of the connection.
+        pub link: Link,
+        /// Why the link is not live, or why the offer was rejected.
+        pub reason: Option<String>,
+        /// The client's profile.
+        pub profile: Profile,
+        /// Whether the daemon welcomed the offer, once that is settled.
+        pub mode: Option<Mode>,
+        /// The grant of this connection.
+        pub capabilities: Vec<Capability>,
+        /// The version that the daemon gave in its welcome.
+        pub server_version: Option<String>,
+        /// The most urgent status of any session, or `offline` unless the link is live.
+        pub status: Status,
+        /// The roster, in the daemon's order.
+        pub sessions: Roster,
+        /// One for each waiting session: answerable ones first, then the oldest. A prompt keeps
+        /// its place while its answer is on the way.
+        pub prompts: Vec<Prompt>,
+        /// The sessions of each kind of agent that has any, rolled up.
+        pub agents: Vec<AgentSummary>,
+        /// A place for each session, which it keeps until it ends. New sessions fill the gaps.
+        pub slots: Vec<Slot>,
+        /// Token counts and quotas, if granted and received.
+        pub usage: Option<Usage>,
+        /// The quotas in `usage` that have a figure, each named by its real window.
+        pub gauges: Vec<Gauge>,
+        /// The host's display, if granted and received.
+        pub display: Option<HostDisplay>,
+        /// How bright the host wants surfaces to be, from 0 (dark) to 100.
+        pub brightness: u32,
+        /// How many unreadable frames this client has skipped.
+        pub skipped_frames: u32,
+    }
+}
+
+impl DeckState {
+    pub(crate) fn connecting(profile: Profile) -> Self {
+        Self {
+            link: Link::Connecting,
+            reason: None,
+            profile,
+            mode: None,
+            capabilities: Vec::new(),
+            server_version: None,
+            status: Status::Offline,
+            sessions: Roster::default(),
+            prompts: Vec::new(),
+            agents: Vec::new(),
+            slots: Vec::new(),
+            usage: None,
+            gauges: Vec::new(),
+            display: None,
+            brightness: 100,
+            skipped_frames: 0,
+        }
+    }
+
+    /// The row with exactly this id.
+    pub fn session(&self, id: &str) -> Option<&Session> {
+        self.sessions.iter().find(|session| session.id == id).map(|session| &**session)
+    }
+
+    /// Why the link is not live, as the error of a call that needed it. `None` while it is live.
+    pub fn link_error(&self) -> Option<Error> {
+        let code = match self.link {
+            Link::Live => return None,
+            Link::Unauthorized => ErrorCode::Unauthorized,
+            Link::Incompatible => ErrorCode::Incompatible,
+            Link::Suspended => ErrorCode::NotLive,
+            _ => ErrorCode::Unreachable,
+        };
+        let silent = "No daemon answered in time. Check the address, and that the daemon runs.";
+        Some(Error::new(code, self.reason.as_deref().unwrap_or(silent)))
+    }
+
+    /// Whether this connection was granted a capability.
+    pub fn has(&self, capability: &Capability) -> bool {
+        self.capabilities.contains(capability)
+    }
+}

@@ -1,0 +1,113 @@
+//! The recent timeline: appends, upserts and histories.
+
+use deckwire_protocol::json::{FromWire, Overlay};
+use deckwire_protocol::{TimelineEntry, TimelineKind};
+
+const MAX_ROWS: usize = 500;
+/// Tool rows come in bursts, and must not push every turn out.
+const MAX_TOOL_ROWS: usize = 200;
+pub(crate) const MAX_ROW_BYTES: usize = 64 * 1024;
+const SAME_ROW_WITHIN_MS: u64 = 1000;
+const REPEAT_WITHIN_MS: u64 = 60 * 60 * 1000;
+
+#[derive(Debug, Default)]
+pub(crate) struct Timeline(Vec<TimelineEntry>);
+
+impl Timeline {
+    /// Takes one row. Gives it as it now stands, and whether it amended an earlier one.
+    pub(crate) fn add(&mut self, json: &str, upsert: bool) -> Option<(TimelineEntry, bool)> {
+        let mut entry = read(json)?;
+        if upsert && let Some(at) = self.amended_by(&entry) {
+            self.0[at].overlay(json);
+            return Some((self.0[at].clone(), true));
+        }
+        // A repeat comes as an upsert with a new time, so it moves to the end.
+        let repeated = self.0.iter().rposition(|old| upsert && is_repeat(old, &entry));
+        if let Some(at) = repeated {
+            entry = self.0.remove(at);
+            entry.overlay(json);
+        }
+        self.0.push(entry.clone());
+        self.evict();
+        Some((entry, repeated.is_some()))
+    }
+
+    /// Replaces every row, or only those of one session.
+    pub(crate) fn replace(&mut self, rows: &[&str], session_id: Option<&str>) {
+        let newest = &rows[rows.len().saturating_sub(MAX_ROWS)..];
+        let entries = newest.iter().filter_map(|json| read(json));
+        match session_id {
+            None => self.0 = entries.collect(),
+            Some(id) => {
+                self.0.retain(|entry| !belongs_to(entry, id));
+                let owned = entries.map(|mut entry| {
+                    entry.session_id.get_or_insert_with(|| bare_id(id).to_owned());
+                    entry
+                });
+                self.0.extend(owned.filter(|entry| belongs_to(entry, id)));
+                self.0.sort_by_key(|entry| entry.ts);
+            }
+        }
+        self.evict();
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &TimelineEntry> {
+        self.0.iter()
+    }
+
+    /// Rows have no id, so this follows the Node daemon's own matching, newest row first.
+    fn amended_by(&self, new: &TimelineEntry) -> Option<usize> {
+        let find = |rule: &dyn Fn(&TimelineEntry) -> bool| self.0.iter().rposition(rule);
+        let ends_task = new.kind == TimelineKind::TaskEnd && new.task_id.is_some();
+        find(&|old| ends_task && old.kind == new.kind && old.task_id == new.task_id)
+            .or_else(|| {
+                find(&|old| new.subagent_id.is_some() && old.subagent_id == new.subagent_id)
+            })
+            .or_else(|| {
+                find(&|old| old.ts.abs_diff(new.ts) < SAME_ROW_WITHIN_MS && is_kin(old, new))
+            })
+    }
+
+    fn evict(&mut self) {
+        let mut excess =
+            self.iter().filter(|entry| is_tool_row(entry)).count().saturating_sub(MAX_TOOL_ROWS);
+        self.0.retain(|entry| {
+            let evicted = excess > 0 && is_tool_row(entry);
+            excess -= usize::from(evicted);
+            !evicted
+        });
+        self.0.drain(..self.0.len().saturating_sub(MAX_ROWS));
+    }
+}
+
+pub(crate) fn is_tool_row(entry: &TimelineEntry) -> bool {
+    entry.tool_event == Some(true)
+}
+
+pub(crate) fn belongs_to(entry: &TimelineEntry, session_id: &str) -> bool {
+    entry.session_id.as_deref().is_some_and(|id| bare_id(id) == bare_id(session_id))
+}
+
+/// A session's id as the timeline spells it: the roster's, without `observed:<agent>:`.
+pub(crate) fn bare_id(id: &str) -> &str {
+    id.strip_prefix("observed:").and_then(|rest| rest.split_once(':')).map_or(id, |(_, bare)| bare)
+}
+
+fn read(json: &str) -> Option<TimelineEntry> {
+    let entry = (json.len() <= MAX_ROW_BYTES).then(|| TimelineEntry::from_wire(json))??;
+    (!entry.kind.as_str().is_empty()).then_some(entry)
+}
+
+fn is_kin(old: &TimelineEntry, new: &TimelineEntry) -> bool {
+    let conflict = |a: &Option<String>, b: &Option<String>| a.is_some() && b.is_some() && a != b;
+    old.kind == new.kind
+        && !conflict(&old.session_id, &new.session_id)
+        && !conflict(&old.run_id, &new.run_id)
+}
+
+fn is_repeat(old: &TimelineEntry, new: &TimelineEntry) -> bool {
+    new.repeat_count.unwrap_or(1) > old.repeat_count.unwrap_or(1)
+        && old.raw == new.raw
+        && old.ts.abs_diff(new.ts) <= REPEAT_WITHIN_MS
+        && is_kin(old, new)
+}
