@@ -1,1 +1,56 @@
-//! The SDK.
+//! An independent SDK for the AgentDeck Surface Protocol v1.
+//!
+//! There is one client for each profile: a [`Sign`] shows, a [`Dashboard`] also has the timeline,
+//! and a [`Controller`] answers prompts. A client connects, negotiates and reconnects in a task on
+//! the current tokio runtime, and always has one current [`DeckState`].
+//!
+//! ```no_run
+//! use deckwire::{Controller, Options};
+//!
+//! # async fn person_agrees(_: &deckwire::Prompt) -> bool { false }
+//! # async fn run() -> Result<(), deckwire::Error> {
+//! let deck = Controller::new(Options::new())?; // finds the local daemon
+//! let mut states = deck.states();
+//! while let Some(state) = states.next().await {
+//!     let Some(shown) = state.prompts.first() else { continue };
+//!     if let Some(ticket) = shown.ticket && shown.can_decide && person_agrees(shown).await {
+//!         // If the prompt changed meanwhile, this is refused and nothing is sent.
+//!         println!("{:?}", deck.allow(ticket).await);
+//!     }
+//! }
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! The `tls` feature adds `wss://` addresses.
+
+mod clock;
+mod controller;
+mod dial;
+mod driver;
+pub mod local;
+mod options;
+mod retry;
+mod shared;
+mod subscribe;
+mod surface;
+mod tls;
+mod viewers;
+
+pub use controller::Controller;
+pub use deckwire_core::{
+    Address, AgentFamily, AgentSummary, DeckState, Error, ErrorCode, ErrorKind, Event, Gauge,
+    GaugeWindow, Identity, Link, Mode, Outcome, Prompt, PromptBlock, QuotaProvider, Roster, Slot,
+    Status, Ticket, display_text, display_text_within,
+};
+pub use deckwire_protocol::limits::{MAX_MESSAGE_BYTES, MAX_PROMPT_CHARS};
+pub use deckwire_protocol::{
+    AgentType, ApprovalStatus, Capability, ControlMode, Coordination, Credits, Dim, DimMode,
+    HostDisplay, OptionKind, Profile, PromptOption, PromptType, RateLimits, RateWindow,
+    ReviewPhase, ReviewResult, ReviewStatus, Risk, ScopedLimit, Session, SessionState, Subagents,
+    Subscription, TimelineEntry, TimelineKind, Usage, WaitingOn,
+};
+pub use options::Options;
+pub use subscribe::{Events, States};
+pub use surface::Surface;
+pub use viewers::{Dashboard, Sign};

@@ -1,0 +1,140 @@
+//! From addresses to one open WebSocket.
+//!
+//! Sockets are opened here directly, so proxy variables have no effect. No error of the WebSocket
+//! library is passed on, because those quote the URL and its token.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use deckwire_core::{AddressBook, Disconnect};
+use deckwire_protocol::Token;
+use deckwire_protocol::local::DEVICE_HEADER;
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpStream, lookup_host};
+use tokio::time::{sleep, timeout};
+use tokio_tungstenite::tungstenite::client::ClientRequestBuilder;
+use tokio_tungstenite::tungstenite::error::ProtocolError;
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_tungstenite::{WebSocketStream, client_async_with_config, tungstenite};
+
+use crate::{Address, MAX_MESSAGE_BYTES, local, tls};
+
+const DIAL_WITHIN: Duration = Duration::from_secs(10);
+/// How long one address has to itself before the next is tried beside it.
+const HEAD_START: Duration = Duration::from_millis(250);
+const READ_BUFFER_BYTES: usize = 32 * 1024;
+
+pub(crate) trait Transport: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Transport for T {}
+
+pub(crate) type Socket = WebSocketStream<Box<dyn Transport>>;
+
+pub(crate) struct Dialer {
+    pub(crate) data_dir: Option<PathBuf>,
+    pub(crate) device_id: Option<Token>,
+}
+
+impl Dialer {
+    /// Opens the first address that answers, starting from the one whose `turn` it is.
+    pub(crate) async fn dial(
+        &self,
+        book: &AddressBook,
+        turn: usize,
+    ) -> Result<(Socket, Address), Disconnect> {
+        let mut addresses = book.candidates();
+        if addresses.is_empty() {
+            // Looked up again on every dial, to follow a daemon that restarts on another port.
+            let found = local::find(self.data_dir.as_deref()).await;
+            let address =
+                found.map_err(|error| Disconnect::Unreachable(error.to_string()))?.address;
+            let token = book.local_token().or(address.token()).map(str::to_owned);
+            addresses.push(address.with_token(token.as_deref()));
+        }
+        let first = turn % addresses.len();
+        addresses.rotate_left(first);
+        addresses.sort_by_key(|address| address.token().is_none());
+
+        let open = |address: Address| async move {
+            match timeout(DIAL_WITHIN, self.open(&address)).await {
+                Ok(socket) => Ok((socket?, address)),
+                Err(_) => Err(unreachable(&address, &io::ErrorKind::TimedOut.into())),
+            }
+        };
+        first_success(addresses.into_iter().map(open).collect()).await.map_err(|failures| {
+            let telling = |why: &Disconnect| match why {
+                Disconnect::Http(401) => 0,
+                Disconnect::Unreachable(_) => 2,
+                _ => 1,
+            };
+            failures.into_iter().min_by_key(telling).unwrap_or(Disconnect::Abandoned)
+        })
+    }
+
+    async fn open(&self, address: &Address) -> Result<Socket, Disconnect> {
+        let stream = connect(address).await.map_err(|error| unreachable(address, &error))?;
+        let not_a_daemon = || {
+            Disconnect::Incompatible(format!(
+                "What answers at {address} is no daemon. Check the address and port."
+            ))
+        };
+        let mut request =
+            ClientRequestBuilder::new(address.socket_url().parse().map_err(|_| not_a_daemon())?);
+        if let Some(device_id) = &self.device_id {
+            request = request.with_header(DEVICE_HEADER, device_id.expose());
+        }
+        let config = WebSocketConfig::default()
+            .read_buffer_size(READ_BUFFER_BYTES)
+            .max_message_size(Some(MAX_MESSAGE_BYTES))
+            .max_frame_size(Some(MAX_MESSAGE_BYTES))
+            // Pongs to a peer that pings and never reads would otherwise pile up without end.
+            .max_write_buffer_size(2 * MAX_MESSAGE_BYTES);
+        match client_async_with_config(request, stream, Some(config)).await {
+            Ok((socket, _)) => Ok(socket),
+            Err(tungstenite::Error::Http(reply)) => Err(Disconnect::Http(reply.status().as_u16())),
+            Err(tungstenite::Error::Io(error)) => Err(unreachable(address, &error.kind().into())),
+            Err(tungstenite::Error::Protocol(ProtocolError::HandshakeIncomplete)) => {
+                Err(unreachable(address, &io::ErrorKind::ConnectionAborted.into()))
+            }
+            Err(_) => Err(not_a_daemon()),
+        }
+    }
+}
+
+/// Tries every IP address of the host: `localhost` may be `::1` first and the daemon on IPv4 only.
+async fn connect(address: &Address) -> io::Result<Box<dyn Transport>> {
+    let targets = lookup_host((address.host(), address.port())).await?;
+    let stream = (first_success(targets.map(TcpStream::connect).collect()).await)
+        .map_err(|mut failures| failures.pop().unwrap_or_else(|| io::ErrorKind::NotFound.into()))?;
+    stream.set_nodelay(true)?;
+    if address.is_secure() { tls::wrap(address.host(), stream).await } else { Ok(Box::new(stream)) }
+}
+
+/// Starts each attempt when the one before has failed or had its head start.
+async fn first_success<T, E>(
+    attempts: Vec<impl Future<Output = Result<T, E>>>,
+) -> Result<T, Vec<E>> {
+    let mut waiting = attempts.into_iter();
+    let mut running = FuturesUnordered::new();
+    let mut failures = Vec::new();
+    loop {
+        running.extend(waiting.next());
+        tokio::select! {
+            ended = running.next() => match ended {
+                Some(Ok(success)) => return Ok(success),
+                Some(Err(failure)) => failures.push(failure),
+                None => return Err(failures),
+            },
+            () = sleep(HEAD_START), if waiting.len() > 0 => {}
+        }
+    }
+}
+
+fn unreachable(address: &Address, error: &io::Error) -> Disconnect {
+    Disconnect::Unreachable(format!(
+        "Cannot reach {address}: {error}. Check the address, and that the daemon runs."
+    ))
+}

@@ -1,0 +1,120 @@
+//! Subscriptions. A slow subscriber never holds up the socket or another subscriber.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use deckwire_core::Mailbox;
+use tokio::sync::{Notify, watch};
+
+use crate::shared::{Published, Shared};
+use crate::{DeckState, Event};
+
+/// The current state, and then each change. A slow reader gets the latest, never a backlog.
+pub struct States {
+    published: watch::Receiver<Published>,
+    last: Option<Arc<DeckState>>,
+}
+
+impl States {
+    pub(crate) fn new(shared: &Shared) -> Self {
+        Self { published: shared.published.subscribe(), last: None }
+    }
+
+    /// The next state, or `None` once the client is closed and its last state was given.
+    ///
+    /// Cancelling this loses nothing.
+    pub async fn next(&mut self) -> Option<Arc<DeckState>> {
+        self.ready().await;
+        self.try_next()
+    }
+
+    /// Waits until there is a state to take, and gives `false` if there never will be.
+    pub async fn ready(&mut self) -> bool {
+        let last = &self.last;
+        let waited = self.published.wait_for(|now| now.closed || is_new(last, now)).await;
+        waited.is_ok_and(|now| is_new(last, &now))
+    }
+
+    /// The latest state, if it has not been given yet.
+    pub fn try_next(&mut self) -> Option<Arc<DeckState>> {
+        let now = self.published.borrow();
+        is_new(&self.last, &now).then(|| self.last.insert(now.state.clone()).clone())
+    }
+}
+
+fn is_new(last: &Option<Arc<DeckState>>, now: &Published) -> bool {
+    last.as_ref().is_none_or(|last| !Arc::ptr_eq(last, &now.state))
+}
+
+#[derive(Default)]
+pub(crate) struct Inbox {
+    mailbox: Mutex<Mailbox>,
+    filled: Notify,
+}
+
+impl Inbox {
+    pub(crate) fn push(&self, event: Event) {
+        self.mailbox().push(event);
+        self.filled.notify_one();
+    }
+
+    fn mailbox(&self) -> MutexGuard<'_, Mailbox> {
+        self.mailbox.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Timeline rows and review news from the moment of subscribing, in order.
+///
+/// It holds 256. A reader that falls further behind gets [`Event::Dropped`] for the oldest.
+pub struct Events {
+    inbox: Arc<Inbox>,
+    shared: Arc<Shared>,
+}
+
+impl Events {
+    pub(crate) fn new(shared: &Arc<Shared>) -> Self {
+        let inbox = Arc::default();
+        shared.with(|inner, _| {
+            inner.inboxes.retain(|inbox| inbox.strong_count() > 0);
+            inner.inboxes.push(Arc::downgrade(&inbox));
+        });
+        Self { inbox, shared: shared.clone() }
+    }
+
+    /// The next event, or `None` once the client is closed and all were given.
+    ///
+    /// Cancelling this loses nothing.
+    pub async fn next(&mut self) -> Option<Event> {
+        self.ready().await;
+        self.try_next()
+    }
+
+    /// Waits until there is an event to take, and gives `false` if there never will be.
+    pub async fn ready(&mut self) -> bool {
+        let mut published = self.shared.published.subscribe();
+        while self.inbox.mailbox().is_empty() {
+            tokio::select! {
+                () = self.inbox.filled.notified() => {}
+                _ = published.wait_for(|now| now.closed) => break,
+            }
+        }
+        !self.inbox.mailbox().is_empty()
+    }
+
+    /// The next event, if one is waiting.
+    pub fn try_next(&mut self) -> Option<Event> {
+        self.inbox.mailbox().pop()
+    }
+}
+
+impl fmt::Debug for States {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("States").finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Events {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Events").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,217 @@
+//! What all three live clients can do.
+
+use std::fmt;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+use std::time::Duration;
+
+use deckwire_core::{Action, CallId, Config, Machine, Reply};
+use tokio::sync::{oneshot, watch};
+
+use crate::dial::Dialer;
+use crate::shared::Shared;
+use crate::{
+    Address, Capability, DeckState, Error, ErrorCode, Events, Link, Options, Profile, Session,
+    States, driver, options,
+};
+
+/// The part that [`Sign`](crate::Sign), [`Dashboard`](crate::Dashboard) and
+/// [`Controller`](crate::Controller) share, and dereference to.
+///
+/// Clones are one client. It closes when the last of them is dropped.
+#[derive(Clone)]
+pub struct Surface(Arc<Owner>);
+
+struct Owner {
+    shared: Arc<Shared>,
+    /// Its sender is dropped when the driver has ended.
+    driver_alive: watch::Receiver<()>,
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        self.shared.restart_with(|inner| inner.machine.close());
+    }
+}
+
+impl Surface {
+    pub(crate) fn start(
+        profile: Profile,
+        offer: &[Capability],
+        options: Options,
+    ) -> Result<Self, Error> {
+        let book = options.address_book()?;
+        let dialer = Dialer { device_id: options.checked_device_id()?, data_dir: options.data_dir };
+        let machine = Machine::new(Config {
+            profile,
+            capabilities: options.capabilities.unwrap_or_else(|| offer.to_vec()),
+            identity: options.identity,
+            nonce: RandomState::new().hash_one(std::process::id()),
+        })?;
+        let runtime = tokio::runtime::Handle::try_current().map_err(|_| {
+            let message =
+                "A client needs a tokio runtime. Make it inside one, as in #[tokio::main].";
+            Error::new(ErrorCode::InvalidArgument, message)
+        })?;
+        let shared = Arc::new(Shared::new(machine, book));
+        let (alive, driver_alive) = watch::channel(());
+        runtime.spawn(driver::run(shared.clone(), dialer, alive));
+        Ok(Self(Arc::new(Owner { shared, driver_alive })))
+    }
+
+    /// The current state. It is the same `Arc` until something in it changes.
+    pub fn state(&self) -> Arc<DeckState> {
+        self.shared().with(|inner, now| {
+            // A device that has just woken must not read a live link from before its sleep.
+            inner.machine.handle_time(now);
+            inner.machine.state().clone()
+        })
+    }
+
+    /// Subscribes to the state.
+    pub fn states(&self) -> States {
+        States::new(self.shared())
+    }
+
+    /// Subscribes to timeline rows and review news, as far as they are granted.
+    pub fn events(&self) -> Events {
+        Events::new(self.shared())
+    }
+
+    /// Waits for a live link. A refused token ends the wait at once; other failures are retried
+    /// until the deadline, and the last one is then the error.
+    pub async fn wait_until_live(&self, within: Duration) -> Result<Arc<DeckState>, Error> {
+        let mut published = self.shared().published.subscribe();
+        let settled = published.wait_for(|now| {
+            now.closed || matches!(now.state.link, Link::Live | Link::Unauthorized)
+        });
+        if tokio::time::timeout(within, settled)
+            .await
+            .is_ok_and(|now| now.is_ok_and(|now| now.closed))
+        {
+            return Err(Error::new(ErrorCode::Closed, "The client was closed. Make a new one."));
+        }
+        let state = self.state();
+        state.link_error().map_or(Ok(state), Err)
+    }
+
+    /// Waits until a session is idle with no prompt queued, across reconnects, and gives its row.
+    pub async fn wait_for_idle(
+        &self,
+        session_id: &str,
+        within: Duration,
+    ) -> Result<Arc<Session>, Error> {
+        self.call_for_session(Action::WaitForIdle(session_id, within)).await
+    }
+
+    /// Asks for fresh usage figures, which then arrive in the state. Needs `usage.read`.
+    pub async fn refresh_usage(&self) -> Result<(), Error> {
+        self.send(Action::RefreshUsage).await
+    }
+
+    /// Drops the socket and all tickets, and stops retrying. Call it on entering the background.
+    pub fn suspend(&self) {
+        self.shared().restart_with(|inner| inner.machine.suspend());
+    }
+
+    /// Connects again at once, suspended or not. Tickets return with the new roster.
+    pub fn resume(&self) {
+        self.shared().restart_with(|inner| inner.machine.resume());
+    }
+
+    /// Connects again at once, unless suspended. A socket on a lost network never says so itself.
+    pub fn network_changed(&self) {
+        self.shared().restart_with(|inner| inner.machine.redial(false));
+    }
+
+    /// Replaces the token of the current addresses and connects again. An empty one clears it.
+    pub fn set_token(&self, token: &str) {
+        self.shared().restart_with(|inner| {
+            inner.book.set_token(token);
+            inner.machine.redial(false);
+        });
+    }
+
+    /// Replaces the daemon's address. See [`set_urls`](Self::set_urls).
+    pub fn set_url(&self, url: &str) -> Result<(), Error> {
+        self.set_urls([url])
+    }
+
+    /// Replaces the daemon's addresses, or goes back to the local daemon if there are none.
+    ///
+    /// An address without a token keeps the one that it had, and no token moves to another address.
+    /// The connection stays up if its address and token are still among them.
+    pub fn set_urls(&self, urls: impl IntoIterator<Item = impl AsRef<str>>) -> Result<(), Error> {
+        let addresses =
+            options::usable(urls.into_iter().map(|url| url.as_ref().parse::<Address>()))?;
+        self.shared().with(|inner, _| {
+            let before = inner.book.candidates();
+            inner.book.set_addresses(addresses)?;
+            let after = inner.book.candidates();
+            let in_use = inner.in_use.as_ref().filter(|_| inner.machine.is_connected());
+            if before != after && !in_use.is_some_and(|address| after.contains(address)) {
+                let known = |old: &Address| after.iter().any(|new| new.is_same_daemon(old));
+                inner.machine.redial(!before.iter().any(known));
+                self.shared().restart.send_replace(());
+            }
+            Ok(())
+        })
+    }
+
+    /// Ends the client and its subscriptions, and waits up to half a second for the socket to close.
+    pub async fn close(&self) {
+        self.shared().restart_with(|inner| inner.machine.close());
+        // Nothing is ever sent on this channel, so the wait ends only with the driver.
+        let _ = self.0.driver_alive.clone().changed().await;
+    }
+
+    pub(crate) fn shared(&self) -> &Arc<Shared> {
+        &self.0.shared
+    }
+
+    pub(crate) async fn call(&self, action: Action<'_>) -> Result<Reply, Error> {
+        let (sender, reply) = oneshot::channel();
+        let call = self.shared().with(|inner, now| {
+            let call = inner.machine.call(now, action)?;
+            inner.callers.insert(call, sender);
+            Ok(call)
+        })?;
+        let _forget_on_cancel = Waiting { shared: self.shared(), call };
+        reply.await.expect("a sender is dropped only with its call")
+    }
+
+    pub(crate) async fn send(&self, action: Action<'_>) -> Result<(), Error> {
+        self.call(action).await.map(drop)
+    }
+
+    pub(crate) async fn call_for_session(&self, action: Action<'_>) -> Result<Arc<Session>, Error> {
+        match self.call(action).await? {
+            Reply::Session(session) => Ok(session),
+            _ => unreachable!("a wait for a session ends in that session"),
+        }
+    }
+}
+
+struct Waiting<'a> {
+    shared: &'a Shared,
+    call: CallId,
+}
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        self.shared.with(|inner, _| {
+            inner.callers.remove(&self.call);
+            inner.machine.cancel(self.call);
+        });
+    }
+}
+
+impl fmt::Debug for Surface {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let state = self.state();
+        f.debug_struct("Surface")
+            .field("profile", &state.profile)
+            .field("link", &state.link)
+            .finish()
+    }
+}
