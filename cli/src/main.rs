@@ -1,3 +1,49 @@
-//! The command.
+//! The `deckwire` command. It parses arguments and prints; the SDK and the daemon do the work.
 
-fn main() {}
+mod exit;
+mod live;
+mod print;
+mod target;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::exit::Done;
+use crate::target::Target;
+
+/// Show coding agents' sessions and answer their prompts, or run a daemon to develop against.
+///
+/// Deckwire is an independent implementation of the AgentDeck Surface Protocol v1.
+#[derive(Parser)]
+#[command(name = "deckwire", version, after_long_help = exit::HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Live(live::Command),
+}
+
+async fn run(Cli { command, target }: Cli) -> Done {
+    match command {
+        Command::Live(command) => command.run(&target).await,
+    }
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    print::start_log();
+    let done = tokio::runtime::Builder::new_current_thread().enable_all().build().map(|runtime| {
+        let done = runtime.block_on(run(cli));
+        // A name lookup or a read of the terminal may still block a thread, and must not hold the exit.
+        runtime.shutdown_background();
+        done
+    });
+    exit::conclude(done.unwrap_or_else(|error| Err(error.into())))
+}

@@ -1,0 +1,58 @@
+//! A live client of whichever profile the user named.
+
+use std::ops::Deref;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::Args;
+use deckwire::{Controller, Dashboard, DeckState, Link, Options, Profile, Sign, Surface};
+
+use crate::exit::Done;
+
+/// Long enough for a legacy daemon's two seconds and a slow network.
+const CONNECT_WITHIN: Duration = Duration::from_secs(8);
+
+#[derive(Args)]
+pub(crate) struct ProfileFlag {
+    /// The profile to offer
+    #[arg(long, value_name = "ID", default_value = "companion-control/v1")]
+    #[arg(value_parser = ["companion-control/v1", "dashboard-live/v1", "display-only/v1"])]
+    profile: String,
+}
+
+impl ProfileFlag {
+    pub(crate) fn open(&self, options: Options) -> Done<Client> {
+        Ok(match Profile::from(self.profile.as_str()) {
+            Profile::DisplayOnly => Client::Sign(Sign::new(options)?),
+            Profile::DashboardLive => Client::Dashboard(Dashboard::new(options)?),
+            _ => Client::Controller(Controller::new(options)?),
+        })
+    }
+}
+
+pub(crate) enum Client {
+    Sign(Sign),
+    Dashboard(Dashboard),
+    Controller(Controller),
+}
+
+impl Deref for Client {
+    type Target = Surface;
+
+    fn deref(&self) -> &Surface {
+        match self {
+            Self::Sign(sign) => sign,
+            Self::Dashboard(dashboard) => dashboard,
+            Self::Controller(controller) => controller,
+        }
+    }
+}
+
+/// The state after the first attempt to connect. A command that runs once does not retry.
+pub(crate) async fn first_verdict(surface: &Surface) -> Arc<DeckState> {
+    let mut states = surface.states();
+    let settled =
+        async { while states.next().await.is_some_and(|state| state.link == Link::Connecting) {} };
+    let _ = tokio::time::timeout(CONNECT_WITHIN, settled).await;
+    surface.state()
+}
