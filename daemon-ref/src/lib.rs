@@ -1,1 +1,47 @@
-//! The reference daemon.
+//! Deckwire's reference daemon for the AgentDeck Surface Protocol v1.
+//!
+//! There is one [`World`] of sessions, prompts, usage and timeline rows. *Sources* feed it: a
+//! [`Scenario`], the operator's routes, or your own code. *Transports* serve it to surfaces and
+//! bring their [`Action`]s back. A [`Daemon`] ties them to a port and a data folder.
+//!
+//! ```no_run
+//! use deckwire_daemon::{Ask, Config, Daemon, NewSession};
+//!
+//! # async fn example() -> Result<(), deckwire_daemon::Error> {
+//! let daemon = Daemon::start(Config::new("scratch")).await?;
+//! println!("connect to {}", daemon.url());
+//! let session = daemon.create_session(NewSession::new("shop"))?;
+//! let answer = daemon.world().ask(&session, Ask::gate("Allow Bash: make"))?.answer().await;
+//! println!("{answer:?}");
+//! daemon.shutdown().await;
+//! # Ok(())
+//! # }
+//! ```
+
+mod clock;
+mod config;
+mod daemon;
+mod error;
+mod fault;
+mod folder;
+mod http;
+mod hub;
+mod journal;
+mod live;
+mod operator;
+mod patch;
+mod scenario;
+mod sessions;
+mod text;
+mod world;
+
+pub use config::{Config, Like};
+pub use daemon::Daemon;
+pub use deckwire_protocol as protocol;
+pub use error::Error;
+pub use fault::Fault;
+pub use folder::default_data_dir;
+pub use journal::{CommandRecord, Refused, Surface};
+pub use scenario::Scenario;
+pub use sessions::NewSession;
+pub use world::{Action, Answer, Ask, Choice, Inbox, Input, Pending, Question, Refusal, World};

@@ -19,6 +19,9 @@ pub trait FromWire: Sized {
 
 /// A record that can take on the fields of a later, partial message.
 pub trait Overlay {
+    /// The names of the fields on the wire.
+    const KEYS: &'static [&'static str] = &[];
+
     /// Overwrites the fields that `json` has in readable form, and retains the others.
     /// Gives `None` if `json` is not an object.
     fn overlay(&mut self, json: &str) -> Option<()>;

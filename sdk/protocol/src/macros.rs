@@ -129,6 +129,8 @@ macro_rules! wire_record {
         }
 
         impl $crate::json::Overlay for $name {
+            const KEYS: &'static [&'static str] = &[$($key,)* $($($opt_key,)*)?];
+
             fn overlay(&mut self, json: &str) -> Option<()> {
                 use $crate::json::FromWire;
                 $crate::json::fields(json, |key, value| match key {

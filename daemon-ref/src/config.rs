@@ -1,0 +1,75 @@
+use std::net::{IpAddr, Ipv4Addr};
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use crate::{Error, Fault, Scenario, text};
+
+/// How to run a daemon.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Config {
+    /// Where the daemon keeps its token, `daemon.json` and all else. It is created if need be.
+    pub data_dir: PathBuf,
+    /// The address to listen on. Any but loopback also needs [`allow_lan`](Self::allow_lan).
+    pub bind: IpAddr,
+    /// Whether other machines may be served.
+    pub allow_lan: bool,
+    /// The port, or 0 for any free one.
+    pub port: u16,
+    /// The ports to try, in order, when that one is taken.
+    pub fallback_ports: Vec<u16>,
+    /// Whether callers on this machine need the token too.
+    pub require_token: bool,
+    /// The real daemon to imitate, if any.
+    pub like: Option<Like>,
+    /// The faults that are on at the start.
+    pub faults: Vec<Fault>,
+    /// The scenario to play. Without one the world starts empty.
+    pub scenario: Option<Scenario>,
+}
+
+impl Config {
+    /// An empty, faultless daemon on a free loopback port.
+    pub fn new(data_dir: impl Into<PathBuf>) -> Self {
+        Self {
+            data_dir: data_dir.into(),
+            bind: Ipv4Addr::LOCALHOST.into(),
+            allow_lan: false,
+            port: 0,
+            fallback_ports: Vec::new(),
+            require_token: false,
+            like: None,
+            faults: Vec::new(),
+            scenario: None,
+        }
+    }
+}
+
+/// A real daemon whose habits on the wire can be imitated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Like {
+    /// AgentDeck's command-line daemon, which enforces no capability.
+    Node,
+    /// AgentDeck's macOS daemon, which never pings.
+    Swift,
+    /// The command-line daemon before the Surface Protocol, which ignores offers.
+    Legacy,
+}
+
+impl FromStr for Like {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        match name {
+            "node" => Ok(Self::Node),
+            "swift" => Ok(Self::Swift),
+            "legacy" => Ok(Self::Legacy),
+            _ => Err(Error::Invalid(format!(
+                "{name:?} is not a daemon to imitate; {}",
+                text::suggest(name, &["node", "swift", "legacy"])
+            ))),
+        }
+    }
+}

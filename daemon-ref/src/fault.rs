@@ -1,0 +1,79 @@
+//! Misbehaviour on demand, for testing surfaces.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Error, text};
+
+macro_rules! faults {
+    ($($case:ident = $name:literal: $effect:literal,)+) => {
+        /// One way in which the daemon can be told to misbehave.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum Fault {
+            $(#[doc = $effect] $case,)+
+        }
+
+        impl Fault {
+            /// Every fault.
+            pub const ALL: &'static [Self] = &[$(Self::$case),+];
+
+            /// The name that `--fault`, scenarios and the operator's routes use.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$case => $name,)+ }
+            }
+
+            /// What it does, in one sentence.
+            pub fn effect(self) -> &'static str {
+                match self { $(Self::$case => $effect,)+ }
+            }
+        }
+    };
+}
+
+faults! {
+    NoWelcome = "no-welcome": "Offers are ignored.",
+    LateWelcome = "late-welcome": "The welcome comes 3 seconds after the offer.",
+    RejectOffer = "reject-offer": "Every offer is rejected and its socket closed.",
+    Silence = "silence": "Sockets stay open, but nothing is sent or read, not even pings.",
+    DropSocket = "drop-socket": "Each socket is cut, with no close frame, once it is 3 seconds old.",
+    DropOnCommand = "drop-on-command": "A control command is recorded but not applied, and its socket is cut.",
+    FailDelivery = "fail-delivery": "Valid commands never reach the agent, so prompts stay open.",
+    DropOutboxReply = "drop-outbox-reply": "An Outbox push is applied, and its connection cut before the reply.",
+    OddFields = "odd-fields": "Frames have fractional, mistyped and unknown fields, with junk between them.",
+    HalfEmoji = "half-emoji": "Every question ends in the first half of an emoji.",
+    Refuse401 = "refuse-401": "Every surface is refused with HTTP 401, whatever its token.",
+    Refuse4001 = "refuse-4001": "Every socket is upgraded and then closed with code 4001.",
+    StallHandshake = "stall-handshake": "A WebSocket handshake gets no reply.",
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Fault {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::ALL.iter().copied().find(|fault| fault.name() == name).ok_or_else(|| {
+            let known: Vec<_> = Self::ALL.iter().map(|fault| fault.name()).collect();
+            Error::Invalid(format!("{name:?} is not a fault; {}", text::suggest(name, &known)))
+        })
+    }
+}
+
+/// The faults that are on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Faults(u32);
+
+impl Faults {
+    pub(crate) fn has(self, fault: Fault) -> bool {
+        self.0 & (1 << fault as u32) != 0
+    }
+
+    pub(crate) fn set(&mut self, fault: Fault, on: bool) {
+        self.0 = self.0 & !(1 << fault as u32) | u32::from(on) << fault as u32;
+    }
+}

@@ -1,0 +1,133 @@
+//! The data folder: its lock, the token and `daemon.json`.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use deckwire_protocol::Token;
+use deckwire_protocol::local::{DAEMON_FILE, DaemonFile, HOME_FOLDER, HOME_VARIABLE, TOKEN_FILE};
+
+use crate::{Error, clock, text};
+
+const LOCK_FILE: &str = "daemon.lock";
+const TOKEN_BYTES: usize = 16;
+
+/// The folder that `DECKWIRE_HOME` names, or else `.deckwire` in the user's home.
+pub fn default_data_dir() -> Result<PathBuf, Error> {
+    match std::env::var_os(HOME_VARIABLE).filter(|named| !named.is_empty()) {
+        Some(named) => Ok(named.into()),
+        None => std::env::home_dir().map(|home| home.join(HOME_FOLDER)).ok_or_else(|| {
+            Error::Invalid(format!("this user has no home folder; set {HOME_VARIABLE}"))
+        }),
+    }
+}
+
+/// A data folder that this daemon alone uses, until it is dropped or the process dies.
+pub(crate) struct Folder {
+    path: PathBuf,
+    lock: File,
+}
+
+impl Folder {
+    pub(crate) fn claim(path: &Path) -> Result<Self, Error> {
+        create_private_dir(path)?;
+        let lock_path = path.join(LOCK_FILE);
+        let lock = private().truncate(false).open(&lock_path).map_err(Error::file(&lock_path))?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Self { path: path.to_owned(), lock }),
+            Err(TryLockError::WouldBlock) => Err(Error::FolderInUse(path.to_owned())),
+            Err(TryLockError::Error(cause)) => Err(Error::file(&lock_path)(cause)),
+        }
+    }
+
+    /// The stored token, or a new one if there is none yet.
+    pub(crate) fn token(&self) -> Result<Token, Error> {
+        let path = self.path.join(TOKEN_FILE);
+        let stored = match fs::read(&path) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return new_token(&self.path),
+            read => read.map_err(Error::file(&path))?,
+        };
+        let token = Token::new(String::from_utf8_lossy(&stored).trim_start_matches('\u{feff}'));
+        let secret = token.expose();
+        if secret.len() != 2 * TOKEN_BYTES || !secret.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return Err(Error::Invalid(format!(
+                "{} does not hold 32 hexadecimal digits; delete it to get a new token",
+                path.display()
+            )));
+        }
+        #[cfg(unix)]
+        fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o600))
+            .map_err(Error::file(&path))?;
+        Ok(token)
+    }
+
+    /// Tells local clients where the daemon listens.
+    pub(crate) fn announce(&self, port: u16) -> Result<(), Error> {
+        let mut file = DaemonFile::default();
+        file.port = port.into();
+        file.pid = Some(std::process::id());
+        file.started_at = Some(clock::iso());
+        write_json(&self.path.join(DAEMON_FILE), &file)
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(self.path.join(DAEMON_FILE));
+        // Closing is not enough while a child that another thread is forking shares the file.
+        let _ = self.lock.unlock();
+    }
+}
+
+pub(crate) fn new_token(data_dir: &Path) -> Result<Token, Error> {
+    let secret = text::random_hex(TOKEN_BYTES);
+    write_private(&data_dir.join(TOKEN_FILE), format!("{secret}\n").as_bytes())?;
+    Ok(Token::new(&secret))
+}
+
+pub(crate) fn create_private_dir(path: &Path) -> Result<(), Error> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).map_err(Error::file(path))
+}
+
+pub(crate) fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), Error> {
+    let json = serde_json::to_string(value).expect("stored values have only string keys");
+    write_private(path, format!("{json}\n").as_bytes())
+}
+
+/// Replaces a file in one step, so that no reader and no crash ever finds half of it.
+fn write_private(path: &Path, contents: &[u8]) -> Result<(), Error> {
+    let draft = path.with_extension("draft");
+    let write = || {
+        let mut file = private().truncate(true).open(&draft)?;
+        file.write_all(contents)?;
+        file.sync_all()?;
+        fs::rename(&draft, path)
+    };
+    write().map_err(Error::file(path))
+}
+
+fn private() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.write(true).create(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
+/// A text file, whichever system saved it.
+pub(crate) fn read_text(path: &Path, max_mib: u64) -> Result<String, Error> {
+    let (name, max_bytes) = (path.display(), max_mib << 20);
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(max_bytes + 1).read_to_end(&mut bytes))
+        .map_err(Error::file(path))?;
+    if bytes.len() as u64 > max_bytes {
+        return Err(Error::Invalid(format!("{name} is over {max_mib} MiB; shorten it")));
+    }
+    text::decode(&bytes).map_err(|line| {
+        Error::Invalid(format!("{name}:{line}: this is not UTF-8 text; save the file as UTF-8"))
+    })
+}

@@ -1,0 +1,118 @@
+//! What the operator can see of surfaces: who is connected, and what they sent.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::net::SocketAddr;
+
+use deckwire_protocol::{Capability, Profile, json};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::{Refusal, clock, text};
+
+const MAX_COMMANDS: usize = 2000;
+
+/// A command is kept whole up to this size, which holds the longest prompt.
+const MAX_COMMAND_BYTES: usize = 20 * 1024;
+
+/// A connected WebSocket client.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Surface {
+    /// Counts up from 1.
+    pub id: u64,
+    /// Where it connects from.
+    pub address: SocketAddr,
+    /// Its label, or else its client id or type, once it has registered.
+    pub name: Option<String>,
+    /// The profile that it negotiated, if it did.
+    pub profile: Option<Profile>,
+    /// Its grant.
+    pub capabilities: Vec<Capability>,
+}
+
+/// Something that a surface sent.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct CommandRecord {
+    /// Counts up from 1.
+    pub seq: u64,
+    /// When it came, in epoch milliseconds.
+    pub at: i64,
+    /// `websocket` or `outbox`.
+    pub via: &'static str,
+    /// The [`Surface::id`] of the socket that sent it.
+    pub surface: Option<u64>,
+    /// The command. Junk and oversized commands are kept as a shortened string.
+    pub command: Value,
+    /// Why it had no effect, if it had none.
+    pub refused: Option<Refused>,
+}
+
+impl CommandRecord {
+    /// The command's `type`, or that of the action inside a `session_command`.
+    pub fn kind(&self) -> &str {
+        self.command["command"]["type"].as_str().or(self.command["type"].as_str()).unwrap_or("")
+    }
+}
+
+/// A [`Refusal`], as the operator reads it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Refused {
+    /// [`Refusal::code`].
+    pub code: &'static str,
+    /// The reason in words.
+    pub message: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Journal {
+    pub(crate) surfaces: BTreeMap<u64, Surface>,
+    surfaces_seen: u64,
+    /// Each command stays text until someone asks, as parsed JSON can be many times larger.
+    commands: VecDeque<(CommandRecord, String)>,
+}
+
+impl Journal {
+    pub(crate) fn connect(&mut self, address: SocketAddr) -> u64 {
+        self.surfaces_seen += 1;
+        let id = self.surfaces_seen;
+        let surface = Surface { id, address, name: None, profile: None, capabilities: Vec::new() };
+        self.surfaces.insert(id, surface);
+        id
+    }
+
+    pub(crate) fn record(
+        &mut self,
+        via: &'static str,
+        surface: Option<u64>,
+        mut command: String,
+        refusal: Option<&Refusal>,
+    ) {
+        if command.len() > MAX_COMMAND_BYTES {
+            text::shorten(&mut command, 200);
+        }
+        let refused = refusal.map(|why| Refused { code: why.code(), message: why.to_string() });
+        let (seq, at) = (self.last_seq() + 1, clock::epoch_ms());
+        if self.commands.len() == MAX_COMMANDS {
+            self.commands.pop_front();
+        }
+        let record = CommandRecord { seq, at, via, surface, command: Value::Null, refused };
+        self.commands.push_back((record, command));
+    }
+
+    pub(crate) fn last_seq(&self) -> u64 {
+        self.commands.back().map_or(0, |(record, _)| record.seq)
+    }
+
+    pub(crate) fn commands_after(&self, seq: u64) -> Vec<CommandRecord> {
+        let parsed = |(record, text): &(CommandRecord, String)| CommandRecord {
+            command: serde_json::from_str(&json::repair_surrogates(text))
+                .unwrap_or_else(|_| text.as_str().into()),
+            ..record.clone()
+        };
+        self.commands.iter().filter(|(record, _)| record.seq > seq).map(parsed).collect()
+    }
+}

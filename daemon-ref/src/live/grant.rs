@@ -1,0 +1,102 @@
+//! Negotiation (spec §4), and what a grant lets a socket hear.
+
+use deckwire_protocol::json::{self, FromWire};
+use deckwire_protocol::limits::{MAX_ID_LEN, MAX_VERSION_LEN, is_identity_token};
+use deckwire_protocol::{Capability, PROTOCOL_VERSION, Profile, SurfaceError, Welcome};
+
+use super::habits::Habits;
+use crate::hub::Hub;
+use crate::world::Audience;
+
+pub(super) fn surface_error(code: &str, message: &str) -> SurfaceError {
+    let mut error = SurfaceError::default();
+    (error.error, error.message) = (code.to_owned(), Some(message.to_owned()));
+    error
+}
+
+/// Answers the `surface` object of a registration.
+pub(super) fn negotiate(offer: &str, hub: &Hub) -> Result<Welcome, SurfaceError> {
+    let habits = Habits::of(hub.config.like);
+    if read(offer, "protocol") != Some(f64::from(PROTOCOL_VERSION)) {
+        return Err(surface_error("surface_protocol_unsupported", "surface.protocol must be 1"));
+    }
+    for (name, max_len) in
+        [("clientId", MAX_ID_LEN), ("productId", MAX_ID_LEN), ("clientVersion", MAX_VERSION_LEN)]
+    {
+        if !read(offer, name).is_some_and(|value: String| is_identity_token(&value, max_len)) {
+            let rule = format!(
+                "surface.{name} must be 1 to {max_len} letters, digits, dots, hyphens or \
+                 underscores, and start with a letter or digit"
+            );
+            return Err(surface_error("surface_identity_invalid", &rule));
+        }
+    }
+    let profiles = json::field(offer, "profiles").and_then(json::items).unwrap_or_default();
+    let known = |offered| Some((read(offered, "id").filter(Profile::is_known)?, offered));
+    let Some((profile, offered)) = profiles.into_iter().find_map(known) else {
+        return Err(surface_error("surface_profile_unsupported", "no offered profile is known"));
+    };
+    let product: String = read(offer, "productId").unwrap_or_default();
+    if profile == Profile::PortableReader && !hub.knows_product(&product) {
+        let mend = "this product is not known; give its manifest to `deckwire serve --manifest`";
+        return Err(surface_error("surface_product_unsupported", mend));
+    }
+
+    let mut welcome = Welcome::default();
+    for capability in read::<Vec<Capability>>(offered, "capabilities").unwrap_or_default() {
+        let implemented = match capability {
+            Capability::TimelineToolEventsRead => habits.has_tool_rows,
+            Capability::InboxWs => habits.has_inbox,
+            _ => true,
+        };
+        if implemented
+            && profile.capabilities().contains(&capability)
+            && !welcome.capabilities.contains(&capability)
+        {
+            welcome.capabilities.push(capability);
+        }
+    }
+    (welcome.protocol, welcome.profile) = (PROTOCOL_VERSION, profile);
+    env!("CARGO_PKG_VERSION").clone_into(&mut welcome.server_version);
+    Ok(welcome)
+}
+
+pub(super) fn read<T: FromWire>(object: &str, name: &str) -> Option<T> {
+    T::from_wire(json::field(object, name)?)
+}
+
+/// What one socket may hear and do.
+pub(super) struct Grant {
+    /// `None` until the socket negotiates. Pre-Surface clients never do, and get all that is public.
+    pub(super) capabilities: Option<Vec<Capability>>,
+    pub(super) enforced: bool,
+}
+
+impl Grant {
+    pub(super) fn restricts(&self) -> bool {
+        self.enforced && self.capabilities.is_some()
+    }
+
+    pub(super) fn allows(&self, capability: &Capability) -> bool {
+        !self.restricts() || self.has(capability)
+    }
+
+    fn has(&self, capability: &Capability) -> bool {
+        self.capabilities.as_ref().is_some_and(|granted| granted.contains(capability))
+    }
+
+    pub(super) fn hears(&self, audience: Audience) -> bool {
+        match audience {
+            Audience::Roster => self.allows(&Capability::SessionsRead),
+            Audience::Usage => self.allows(&Capability::UsageRead),
+            Audience::Display => self.allows(&Capability::DisplayStateRead),
+            Audience::Timeline => self.allows(&Capability::TimelineRead),
+            Audience::Review => self.allows(&Capability::ReviewRun),
+            // These two are for those who opt in, on every daemon.
+            Audience::ToolRows => {
+                self.hears(Audience::Timeline) && self.has(&Capability::TimelineToolEventsRead)
+            }
+            Audience::Inbox => self.has(&Capability::InboxWs),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! How the operator's routes read requests and word their replies. Every error is `{"error": …}`.
+
+use axum::Json;
+use axum::body::Bytes;
+use axum::extract::{FromRequest, FromRequestParts, Query, Request};
+use axum::http::StatusCode;
+use axum::http::request::Parts;
+use axum::response::{IntoResponse, Response};
+use deckwire_protocol::json::repair_surrogates;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::http::failure;
+use crate::{Error, text};
+
+pub(crate) type Reply = Result<Json<Value>, Failure>;
+
+pub(crate) struct Failure(pub(crate) StatusCode, pub(crate) String);
+
+pub(crate) fn ok(body: Value) -> Reply {
+    Ok(Json(body))
+}
+
+pub(crate) fn done() -> Reply {
+    ok(json!({ "ok": true }))
+}
+
+impl From<String> for Failure {
+    fn from(mistake: String) -> Self {
+        Self(StatusCode::BAD_REQUEST, mistake)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let status = match error {
+            Error::UnknownSession(_) => StatusCode::NOT_FOUND,
+            Error::DuplicateSession(_) => StatusCode::CONFLICT,
+            Error::Invalid(_) => StatusCode::BAD_REQUEST,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        Self(status, error.to_string())
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        failure(self.0, &self.1)
+    }
+}
+
+/// A JSON body, whatever its `Content-Type` says. An empty one is `{}`.
+pub(crate) struct Body<T>(pub(crate) T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequest<S> for Body<T> {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Failure> {
+        let bytes = Bytes::from_request(request, &()).await.map_err(|rejection| {
+            Failure(
+                rejection.status(),
+                "the body must be at most 1 MiB, and arrive within 30 s".to_owned(),
+            )
+        })?;
+        let body = text::decode(&bytes).map_err(|_| "the body must be UTF-8".to_owned())?;
+        let body = if body.trim().is_empty() { "{}" } else { &body };
+        let read = serde_json::from_str(&repair_surrogates(body));
+        Ok(Self(read.map_err(|error| format!("the JSON body cannot be used: {error}"))?))
+    }
+}
+
+/// A query string.
+pub(crate) struct Params<T>(pub(crate) T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Params<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Failure> {
+        Ok(Self(Query::try_from_uri(&parts.uri).map_err(|rejection| rejection.body_text())?.0))
+    }
+}

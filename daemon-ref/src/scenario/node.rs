@@ -1,0 +1,186 @@
+//! Reading TOML values, with mistakes that know where they are.
+
+use std::ops::RangeInclusive;
+
+use deckwire_protocol::json::{FromWire, Overlay};
+use serde_json::Value;
+use toml::Spanned;
+use toml::de::{DeString, DeValue};
+
+use crate::patch::Patch;
+use crate::text;
+
+/// What is wrong and how to mend it, at a byte of the file.
+pub(crate) struct Mistake {
+    pub(super) at: usize,
+    pub(super) message: String,
+}
+
+pub(crate) type Parsed<T> = Result<T, Mistake>;
+
+/// A value, and the key that it stands under.
+#[derive(Clone, Copy)]
+pub(crate) struct Node<'a> {
+    pub(super) key: &'a str,
+    pub(super) value: &'a Spanned<DeValue<'a>>,
+}
+
+impl<'a> Node<'a> {
+    pub(crate) fn mistake(self, message: impl Into<String>) -> Mistake {
+        Mistake { at: self.value.span().start, message: message.into() }
+    }
+
+    pub(crate) fn must_be(self, what: &str) -> Mistake {
+        self.mistake(format!("`{}` must be {what}", self.key))
+    }
+
+    pub(crate) fn text(self) -> Parsed<String> {
+        // A multi-line string saved on Windows reads as it does elsewhere.
+        let text = self.value.get_ref().as_str().map(|text| text.replace("\r\n", "\n"));
+        text.ok_or_else(|| self.must_be("text in quotes"))
+    }
+
+    pub(crate) fn flag(self) -> Parsed<bool> {
+        self.value.get_ref().as_bool().ok_or_else(|| self.must_be("true or false, without quotes"))
+    }
+
+    pub(crate) fn number(self, range: RangeInclusive<f64>) -> Parsed<f64> {
+        let number = self.json().as_f64().filter(|number| range.contains(number));
+        number.ok_or_else(|| {
+            self.must_be(&format!("a number from {} to {}", range.start(), range.end()))
+        })
+    }
+
+    pub(crate) fn whole(self, range: RangeInclusive<u32>) -> Parsed<u32> {
+        let whole = self.json().as_u64().and_then(|whole| u32::try_from(whole).ok());
+        whole.filter(|whole| range.contains(whole)).ok_or_else(|| {
+            self.must_be(&format!("a whole number from {} to {}", range.start(), range.end()))
+        })
+    }
+
+    /// Text that is one of `known`.
+    pub(crate) fn one_of(self, known: &[&str]) -> Parsed<String> {
+        let name = self.text()?;
+        if known.contains(&name.as_str()) {
+            return Ok(name);
+        }
+        Err(self.mistake(format!(
+            "`{}` cannot be {name:?}; {}",
+            self.key,
+            text::suggest(&name, known)
+        )))
+    }
+
+    pub(crate) fn is_list(self) -> bool {
+        self.value.get_ref().is_array()
+    }
+
+    pub(crate) fn is_table(self) -> bool {
+        self.value.get_ref().is_table()
+    }
+
+    pub(crate) fn list<T>(self, each: impl FnMut(Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let items = self.value.get_ref().as_array().ok_or_else(|| match self.is_table() {
+            true => self.must_be(&format!(
+                "a list: head each item with [[{0}]], or write {0} = [{{ … }}]",
+                self.key
+            )),
+            false => self.must_be(&format!("a list: write {} = [ … ]", self.key)),
+        })?;
+        items.iter().map(|value| Self { value, ..self }).map(each).collect()
+    }
+
+    /// This table's entries, in the order in which they were written.
+    pub(crate) fn fields(self) -> Parsed<Vec<Self>> {
+        let table = self
+            .value
+            .get_ref()
+            .as_table()
+            .ok_or_else(|| self.must_be("written as { key = value, … }"))?;
+        let field =
+            |(key, value): (&'a Spanned<DeString<'a>>, _)| Self { key: key.get_ref(), value };
+        let mut fields: Vec<_> = table.iter().map(field).collect();
+        fields.sort_by_key(|field| field.value.span().start);
+        Ok(fields)
+    }
+
+    /// A table that has no keys but `known`.
+    pub(crate) fn table(self, what: &str, known: &[&str]) -> Parsed<Table<'a>> {
+        let fields = self.fields()?;
+        match fields.iter().find(|field| !known.contains(&field.key)) {
+            Some(odd) => {
+                let mend = text::suggest(odd.key, known);
+                Err(odd.mistake(format!("{what} has no key {:?}; {mend}", odd.key)))
+            }
+            None => Ok(Table { node: self, fields }),
+        }
+    }
+
+    /// Fields of a wire record. TOML has no null, so `unset` lists the fields to remove.
+    pub(crate) fn patch<T: Overlay + FromWire + serde::Serialize + Default>(
+        self,
+    ) -> Parsed<Patch<T>> {
+        let mut patch = Patch::default();
+        for field in self.fields()? {
+            let changes = match field.key {
+                "unset" => field.list(|name| Ok((name.text()?, Value::Null)))?,
+                _ if field.json().is_null() => return Err(field.must_be("a finite number")),
+                key => vec![(key.to_owned(), field.json())],
+            };
+            for (key, value) in changes {
+                patch.set(&key, value).map_err(|message| field.mistake(message))?;
+            }
+        }
+        Ok(patch)
+    }
+
+    /// The value as JSON. A date becomes text, and a number that JSON cannot hold becomes null.
+    pub(crate) fn json(self) -> Value {
+        let child = |value| Self { value, ..self }.json();
+        match self.value.get_ref() {
+            DeValue::String(text) => text.replace("\r\n", "\n").into(),
+            DeValue::Integer(whole) => {
+                i64::from_str_radix(whole.as_str(), whole.radix()).ok().into()
+            }
+            DeValue::Float(number) => number.as_str().parse::<f64>().ok().into(),
+            DeValue::Boolean(flag) => (*flag).into(),
+            DeValue::Datetime(time) => time.to_string().into(),
+            DeValue::Array(items) => items.iter().map(child).collect(),
+            DeValue::Table(table) => {
+                table.iter().map(|(key, value)| (key.get_ref().to_string(), child(value))).collect()
+            }
+        }
+    }
+}
+
+pub(crate) struct Table<'a> {
+    node: Node<'a>,
+    fields: Vec<Node<'a>>,
+}
+
+impl<'a> Table<'a> {
+    pub(crate) fn get(&self, key: &str) -> Option<Node<'a>> {
+        self.fields.iter().find(|field| field.key == key).copied()
+    }
+
+    pub(crate) fn optional<T>(
+        &self,
+        key: &str,
+        read: impl FnOnce(Node<'a>) -> Parsed<T>,
+    ) -> Parsed<Option<T>> {
+        self.get(key).map(read).transpose()
+    }
+
+    pub(crate) fn or_default<T: Default>(
+        &self,
+        key: &str,
+        read: impl FnOnce(Node<'a>) -> Parsed<T>,
+    ) -> Parsed<T> {
+        self.optional(key, read).map(Option::unwrap_or_default)
+    }
+
+    pub(crate) fn required(&self, key: &str, example: &str) -> Parsed<Node<'a>> {
+        self.get(key)
+            .ok_or_else(|| self.node.mistake(format!("`{key}` is missing; add {key} = {example}")))
+    }
+}

@@ -1,0 +1,64 @@
+//! Small text helpers.
+
+/// Shortens `text` to `max_chars` characters, the last of them an ellipsis.
+pub(crate) fn shorten(text: &mut String, max_chars: usize) {
+    let mut starts = text.char_indices().map(|(at, _)| at).skip(max_chars.saturating_sub(1));
+    if let (Some(last), Some(_)) = (starts.next(), starts.next()) {
+        text.truncate(last);
+        text.push('…');
+        text.shrink_to_fit();
+    }
+}
+
+/// Unpredictable hexadecimal digits, two for each byte.
+pub(crate) fn random_hex(bytes: usize) -> String {
+    let mut random = vec![0; bytes];
+    getrandom::fill(&mut random).expect("the operating system has a random source");
+    random.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// The mend for a name that is not one of `known`: the nearest one, or else all of them.
+pub(crate) fn suggest(name: &str, known: &[&str]) -> String {
+    let name: String = name.to_lowercase().chars().take(64).collect();
+    let distance = |known: &str| strsim::damerau_levenshtein(&name, &known.to_lowercase());
+    let nearest = known.iter().map(|known| (distance(known), known)).min();
+    match nearest {
+        Some((distance, known)) if distance <= 2 && distance < known.len() / 2 + 1 => {
+            format!("did you mean `{known}`?")
+        }
+        _ => format!("use one of: {}", known.join(", ")),
+    }
+}
+
+/// A file's text: UTF-8, or UTF-16 with a byte order mark, as Windows PowerShell writes. The error
+/// is the number of the first line that is neither.
+pub(crate) fn decode(bytes: &[u8]) -> Result<String, usize> {
+    let utf16 = |body: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<_> = body.as_chunks().0.iter().copied().map(unit).collect();
+        String::from_utf16(&units).map_err(|_| 1)
+    };
+    match bytes {
+        [0xFF, 0xFE, body @ ..] => utf16(body, u16::from_le_bytes),
+        [0xFE, 0xFF, body @ ..] => utf16(body, u16::from_be_bytes),
+        _ => match str::from_utf8(bytes) {
+            Ok(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
+            Err(error) => Err(bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count()),
+        },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shortening_counts_characters_and_splits_none() {
+        for (text, short) in
+            [("가나다", "가나다"), ("가나다라", "가나…"), ("😀😀😀😀", "😀😀…"), ("", "")]
+        {
+            let mut text = text.to_owned();
+            shorten(&mut text, 3);
+            assert_eq!(text, short);
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! The one world that sources feed and transports serve.
+//!
+//! Every method takes one short lock and never waits, so a source cannot be held up by a surface,
+//! nor a surface by a source.
+
+mod action;
+mod broadcast;
+mod prompt;
+mod report;
+mod roster;
+mod timeline;
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use deckwire_protocol::{HostDisplay, Session, TimelineEntry, Usage};
+use tokio::sync::{mpsc, watch};
+
+pub use action::{Action, Refusal};
+pub(crate) use broadcast::{Audience, Cursor, MAX_HISTORY_ROWS, Snapshot};
+pub use prompt::{Answer, Ask, Choice, Pending, Question};
+pub(crate) use report::tool_row;
+pub(crate) use roster::{check_id, timeline_id};
+
+use crate::Error;
+use crate::hub::lock;
+use broadcast::Broadcast;
+use roster::Roster;
+use timeline::Timeline;
+
+/// How many inputs may wait for one source before deliveries to it fail.
+const INBOX_CAPACITY: usize = 256;
+
+/// What a surface asks of a session's source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Input {
+    /// Text for the agent.
+    Prompt(String),
+    /// Stop the turn.
+    Interrupt,
+    /// Press Escape.
+    Escape,
+    /// Review the session, and end with [`World::finish_review`] or [`World::fail_review`].
+    Review,
+}
+
+/// Where a source receives the [`Input`]s for one session.
+///
+/// A delivery fails, and the surface's command is refused, while the inbox is full or dropped.
+#[derive(Debug)]
+pub struct Inbox {
+    session_id: String,
+    inputs: mpsc::Receiver<Input>,
+}
+
+impl Inbox {
+    /// The session's id.
+    pub fn session_id(&self) -> &str {
+        &self.session_id
+    }
+
+    /// The next input, or `None` once the session was removed. Safe to cancel.
+    pub async fn next(&mut self) -> Option<Input> {
+        self.inputs.recv().await
+    }
+}
+
+/// Sessions, their prompts, usage, the host's display and a bounded timeline. Clones share them.
+#[derive(Clone, Default)]
+pub struct World(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    state: Mutex<State>,
+    changes: watch::Sender<()>,
+}
+
+#[derive(Default)]
+struct State {
+    roster: Roster,
+    timeline: Timeline,
+    usage: Usage,
+    display: HostDisplay,
+    focus: Option<String>,
+    broadcast: Broadcast,
+    prompts_raised: u64,
+    deliveries_fail: bool,
+}
+
+impl World {
+    fn read<T>(&self, read: impl FnOnce(&mut State) -> T) -> T {
+        read(&mut lock(&self.0.state))
+    }
+
+    /// Makes a change, and wakes the watchers if there is anything new for them.
+    fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let (result, changed) = self.read(|state| {
+            let before = state.revision();
+            (change(state), state.revision() != before)
+        });
+        if changed {
+            self.0.changes.send_replace(());
+        }
+        result
+    }
+
+    /// Signals each change. Changes coalesce, so read what you need after each signal.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.0.changes.subscribe()
+    }
+
+    /// Every row, as surfaces see it.
+    pub fn sessions(&self) -> Vec<Session> {
+        self.read(|state| state.roster.entries().iter().map(|entry| entry.shown()).collect())
+    }
+
+    /// One row, as surfaces see it.
+    pub fn session(&self, id: &str) -> Option<Session> {
+        self.read(|state| state.roster.get(id).map(|entry| entry.shown()))
+    }
+
+    /// The session that a surface focused last.
+    pub fn focus(&self) -> Option<String> {
+        self.read(|state| state.focus.clone())
+    }
+
+    /// The usage figures.
+    pub fn usage(&self) -> Usage {
+        self.read(|state| state.shown_usage())
+    }
+
+    /// The state of the host's display.
+    pub fn display(&self) -> HostDisplay {
+        self.read(|state| state.shown_display())
+    }
+
+    /// Every timeline row that is still kept, oldest first.
+    pub fn timeline(&self) -> Vec<TimelineEntry> {
+        self.read(|state| state.timeline.rows().cloned().collect())
+    }
+
+    /// Adds a session whose source you are. It is alive and idle unless the row says otherwise.
+    pub fn add_session(&self, row: Session) -> Result<Inbox, Error> {
+        let (sender, inputs) = mpsc::channel(INBOX_CAPACITY);
+        let session_id = row.id.clone();
+        self.change(|state| state.roster.add(row, sender))?;
+        Ok(Inbox { session_id, inputs })
+    }
+
+    /// Edits a session's row, but for its id. `edit` must not call the world.
+    ///
+    /// An open prompt covers the row's state and prompt fields until it ends.
+    pub fn update_session(&self, id: &str, edit: impl FnOnce(&mut Session)) -> Result<(), Error> {
+        self.change(|state| state.roster.update(id, edit))
+    }
+
+    /// Removes a session. Its prompts are withdrawn and its inbox ends; its timeline rows stay.
+    pub fn remove_session(&self, id: &str) -> Result<(), Error> {
+        self.change(|state| {
+            state.focus.take_if(|focus| focus == id);
+            state.roster.remove(id)
+        })
+    }
+
+    /// Edits the usage figures. `edit` must not call the world.
+    pub fn update_usage(&self, edit: impl FnOnce(&mut Usage)) {
+        self.change(|state| {
+            edit(&mut state.usage);
+            state.broadcast.usage.outdate();
+        });
+    }
+
+    /// Edits the state of the host's display. `edit` must not call the world.
+    pub fn update_display(&self, edit: impl FnOnce(&mut HostDisplay)) {
+        self.change(|state| {
+            edit(&mut state.display);
+            state.broadcast.display.outdate();
+        });
+    }
+
+    pub(crate) fn fail_deliveries(&self, fail: bool) {
+        self.read(|state| state.deliveries_fail = fail);
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("World").finish_non_exhaustive()
+    }
+}

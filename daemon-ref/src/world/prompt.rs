@@ -1,0 +1,345 @@
+//! Prompts: raised by an asker, held on a session's row, and ended exactly once.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::time::Duration;
+
+use deckwire_protocol::{Decision, PromptOption, PromptType, Session, SessionState};
+use serde::Serialize;
+use tokio::sync::oneshot;
+use tokio::time::Instant;
+
+use super::World;
+use crate::{Error, text};
+
+const MAX_QUEUED_PROMPTS: usize = 8;
+const MAX_GROUP: usize = 4;
+const MAX_OPTIONS: usize = 32;
+const MAX_QUESTION_CHARS: usize = 4096;
+
+/// One question, with or without options.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Question {
+    /// What is asked.
+    pub text: String,
+    /// Lines of context.
+    pub detail: Option<String>,
+    /// The possible answers. Their indexes need not be their positions.
+    pub options: Vec<PromptOption>,
+    /// The row's state while it is shown, where that is not the usual one.
+    pub state: Option<SessionState>,
+    /// The row's `promptType`.
+    pub prompt_type: Option<PromptType>,
+}
+
+impl Question {
+    /// A question whose options are numbered from 0.
+    pub fn new(text: &str, labels: &[&str]) -> Self {
+        Self::indexed(text, &(0..).zip(labels.iter().copied()).collect::<Vec<_>>())
+    }
+
+    /// A question whose options have wire indexes of your choice.
+    pub fn indexed(text: &str, options: &[(u32, &str)]) -> Self {
+        let option = |&(index, label): &(u32, &str)| {
+            let mut option = PromptOption::default();
+            (option.index, option.label) = (index, label.to_owned());
+            option
+        };
+        let options = options.iter().map(option).collect();
+        Self { text: text.to_owned(), detail: None, options, state: None, prompt_type: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Form {
+    Gate,
+    Options,
+    Terminal,
+}
+
+type Deliver = Box<dyn FnMut(&Answer) -> Result<(), String> + Send>;
+
+/// A prompt to raise with [`World::ask`].
+pub struct Ask {
+    pub(super) form: Form,
+    pub(super) questions: Vec<Question>,
+    pub(super) request_id: Option<String>,
+    pub(super) deliver: Option<Deliver>,
+    replace: bool,
+}
+
+impl Ask {
+    fn new(form: Form, questions: Vec<Question>) -> Self {
+        Self { form, questions, request_id: None, deliver: None, replace: false }
+    }
+
+    /// An Allow or Deny gate.
+    pub fn gate(question: &str) -> Self {
+        Self::new(Form::Gate, vec![Question::new(question, &[])])
+    }
+
+    /// One question whose options are numbered from 0.
+    pub fn question(text: &str, labels: &[&str]) -> Self {
+        Self::group(vec![Question::new(text, labels)])
+    }
+
+    /// One to four questions, which are shown one at a time and answered together.
+    pub fn group(questions: Vec<Question>) -> Self {
+        Self::new(Form::Options, questions)
+    }
+
+    /// A prompt that only the agent's terminal can answer. Surfaces see it, and can only escape.
+    pub fn terminal(question: &str) -> Self {
+        Self::new(Form::Terminal, vec![Question::new(question, &[])])
+    }
+
+    /// Adds lines of context to the first question.
+    pub fn detail(mut self, detail: &str) -> Self {
+        if let Some(first) = self.questions.first_mut() {
+            first.detail = Some(detail.to_owned());
+        }
+        self
+    }
+
+    /// Gives a gate a request id of your choice instead of a random one.
+    pub fn request_id(mut self, id: &str) -> Self {
+        self.request_id = Some(id.to_owned());
+        self
+    }
+
+    /// Withdraws the session's open prompts in the same step, instead of queueing behind them.
+    pub fn replacing(mut self) -> Self {
+        self.replace = true;
+        self
+    }
+
+    /// Hands the answer to the agent before the prompt ends. If `deliver` fails, the press is
+    /// refused and the prompt stays answerable. It must neither block nor call the world.
+    pub fn delivered_by(
+        mut self,
+        deliver: impl FnMut(&Answer) -> Result<(), String> + Send + 'static,
+    ) -> Self {
+        self.deliver = Some(Box::new(deliver));
+        self
+    }
+
+    /// Says what is wrong with the prompt and how to mend it, if anything is.
+    pub(crate) fn validate(&self) -> Result<(), String> {
+        if !(1..=MAX_GROUP).contains(&self.questions.len()) {
+            return Err(format!("a group has 1 to {MAX_GROUP} questions"));
+        }
+        if self.request_id.as_ref().is_some_and(|id| self.form != Form::Gate || id.is_empty()) {
+            return Err("only a gate has a request id, and it is not empty".to_owned());
+        }
+        for Question { text, options, .. } in &self.questions {
+            if text.trim().is_empty() || text.chars().count() > MAX_QUESTION_CHARS {
+                return Err(format!("a question has 1 to {MAX_QUESTION_CHARS} characters"));
+            }
+            if self.form == Form::Options && !(1..=MAX_OPTIONS).contains(&options.len()) {
+                return Err(format!("a question has 1 to {MAX_OPTIONS} options"));
+            }
+            if options.iter().any(|option| option.label.trim().is_empty()) {
+                return Err("an option has no label; give each one some text".to_owned());
+            }
+            let mut indexes = HashSet::new();
+            if let Some(again) = options.iter().find(|option| !indexes.insert(option.index)) {
+                return Err(format!("two options have the index {}; change one", again.index));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Ask {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ask").field("questions", &self.questions).finish_non_exhaustive()
+    }
+}
+
+/// The option that was chosen for one question.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Choice {
+    /// Its wire index.
+    pub index: u32,
+    /// Its label.
+    pub label: String,
+}
+
+/// How a prompt ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Answer {
+    /// A gate was allowed or denied.
+    Decided(Decision),
+    /// Each question got a choice, in order.
+    Chosen(Vec<Choice>),
+    /// A surface sent an interrupt or an escape.
+    Dismissed,
+    /// The prompt was replaced or withdrawn, or its session or the daemon ended.
+    Withdrawn,
+    /// Nobody answered in time.
+    TimedOut,
+}
+
+pub(super) struct Held {
+    serial: u64,
+    pub(super) ask: Ask,
+    /// The choices for the group's earlier questions.
+    pub(super) choices: Vec<Choice>,
+    /// The question that was answered just before this one came up, and when.
+    pub(super) follows: Option<(String, Instant)>,
+    pub(super) bytes: usize,
+    pub(super) asker: oneshot::Sender<Answer>,
+}
+
+impl Held {
+    pub(super) fn question(&self) -> &Question {
+        &self.ask.questions[self.choices.len()]
+    }
+
+    /// Puts the prompt on a row, in place of whatever prompt fields the row had.
+    pub(super) fn cover(&self, row: &mut Session) {
+        let question = self.question();
+        let has_options = self.ask.form == Form::Options;
+        let usual = if has_options {
+            SessionState::AwaitingOption
+        } else {
+            SessionState::AwaitingPermission
+        };
+        row.state = Some(question.state.clone().unwrap_or(usual));
+        row.question = Some(question.text.clone());
+        row.question_detail.clone_from(&question.detail);
+        row.request_id.clone_from(&self.ask.request_id);
+        row.options = has_options.then(|| question.options.clone());
+        row.prompt_type.clone_from(&question.prompt_type);
+        row.live_answerable = Some(has_options);
+        let in_group =
+            |number: usize| u32::try_from(number).ok().filter(|_| self.ask.questions.len() > 1);
+        row.ask_group_index = in_group(self.choices.len());
+        row.ask_group_count = in_group(self.ask.questions.len());
+    }
+}
+
+/// An open prompt. Dropping it withdraws the prompt.
+#[derive(Debug)]
+#[must_use = "dropping a pending prompt withdraws it"]
+pub struct Pending {
+    world: World,
+    session_id: String,
+    serial: u64,
+    request_id: Option<String>,
+    receiver: oneshot::Receiver<Answer>,
+    ended: Option<Answer>,
+}
+
+impl Pending {
+    /// The request id, if the prompt is a gate.
+    pub fn request_id(&self) -> Option<&str> {
+        self.request_id.as_deref()
+    }
+
+    /// Waits for the prompt to end. Safe to cancel, and to call again.
+    pub async fn answer(&mut self) -> Answer {
+        if let Some(answer) = &self.ended {
+            return answer.clone();
+        }
+        let answer = (&mut self.receiver).await.unwrap_or(Answer::Withdrawn);
+        self.ended.insert(answer).clone()
+    }
+
+    /// Waits for the prompt to end, and withdraws it if that takes longer than `limit`.
+    pub async fn answer_within(&mut self, limit: Duration) -> Answer {
+        // A press that comes between the deadline and the withdrawal was accepted, so it counts.
+        if tokio::time::timeout(limit, self.answer()).await.is_err() && self.withdraw() {
+            self.ended = Some(Answer::TimedOut);
+        }
+        self.answer().await
+    }
+
+    /// Whether the prompt was still open.
+    fn withdraw(&self) -> bool {
+        let withdrawn = self.world.change(|state| {
+            let position = state.roster.position(&self.session_id).ok()?;
+            let prompts = &state.roster.entries()[position].prompts;
+            let place = prompts.iter().position(|held| held.serial == self.serial)?;
+            state.roster.edit(position).prompts.remove(place)
+        });
+        withdrawn.is_some()
+    }
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        if self.ended.is_none() {
+            self.withdraw();
+        }
+    }
+}
+
+impl World {
+    /// Raises a prompt on a session. If one is open there, the new one waits behind it.
+    pub fn ask(&self, session_id: &str, mut ask: Ask) -> Result<Pending, Error> {
+        ask.validate().map_err(Error::Invalid)?;
+        if ask.form == Form::Gate {
+            ask.request_id.get_or_insert_with(|| text::random_hex(6));
+        }
+        let request_id = ask.request_id.clone();
+        let bytes =
+            serde_json::to_string(&(&ask.questions, &request_id)).map_or(0, |json| json.len());
+        let (asker, receiver) = oneshot::channel();
+        let serial = self.change(|state| {
+            let position = state.roster.position(session_id)?;
+            let entries = state.roster.entries();
+            let staying = entries.iter().filter(|entry| !ask.replace || entry.row.id != session_id);
+            let mut gates =
+                staying.flat_map(|entry| &entry.prompts).map(|held| &held.ask.request_id);
+            if let Some(id) = request_id.as_ref().filter(|_| gates.any(|id| *id == request_id)) {
+                return Err(Error::Invalid(format!(
+                    "an open gate has the id {id:?}; choose another"
+                )));
+            }
+            if !ask.replace && entries[position].prompts.len() == MAX_QUEUED_PROMPTS {
+                return Err(Error::Invalid(format!(
+                    "{MAX_QUEUED_PROMPTS} prompts wait on this session; answer one first"
+                )));
+            }
+            state.roster.make_room(bytes)?;
+            state.prompts_raised += 1;
+            let serial = state.prompts_raised;
+            let prompts = &mut state.roster.edit(position).prompts;
+            if ask.replace {
+                prompts.clear();
+            }
+            prompts.push_back(Held {
+                serial,
+                ask,
+                choices: Vec::new(),
+                follows: None,
+                bytes,
+                asker,
+            });
+            Ok(serial)
+        })?;
+        let (world, session_id) = (self.clone(), session_id.to_owned());
+        Ok(Pending { world, session_id, serial, request_id, receiver, ended: None })
+    }
+
+    /// Withdraws a session's open prompts, as if they were answered in its terminal.
+    pub fn withdraw_prompts(&self, session_id: &str) -> Result<(), Error> {
+        self.change(|state| {
+            let position = state.roster.position(session_id)?;
+            state.roster.edit(position).prompts.clear();
+            Ok(())
+        })
+    }
+
+    pub(crate) fn withdraw_all(&self) {
+        self.change(|state| {
+            for position in 0..state.roster.entries().len() {
+                state.roster.edit(position).prompts.clear();
+            }
+        });
+    }
+}

@@ -1,0 +1,181 @@
+//! The sessions, and the one `sessions_list` frame that all clients share.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use deckwire_protocol::limits::MAX_MESSAGE_BYTES;
+use deckwire_protocol::{Session, SessionState};
+use tokio::sync::mpsc;
+use tokio::time::Instant;
+
+use super::Input;
+use super::broadcast::Cached;
+use super::prompt::Held;
+use crate::{Error, clock};
+
+const MAX_SESSIONS: usize = 2000;
+const MAX_ID_CHARS: usize = 150;
+
+/// Leaves room under the message limit for the fields that the world adds to each row.
+const MAX_ROSTER_BYTES: usize = MAX_MESSAGE_BYTES - 256 * MAX_SESSIONS;
+
+/// A roster id as timeline rows spell it: without `observed:<agent>:`.
+pub(crate) fn timeline_id(roster_id: &str) -> &str {
+    let observed = roster_id.strip_prefix("observed:").and_then(|rest| rest.split_once(':'));
+    observed.map_or(roster_id, |(_, bare)| bare)
+}
+
+pub(crate) fn check_id(id: &str) -> Result<(), String> {
+    let in_a_path = !matches!(id, "." | "..");
+    if (1..=MAX_ID_CHARS).contains(&id.chars().count())
+        && !id.contains(char::is_control)
+        && in_a_path
+    {
+        return Ok(());
+    }
+    Err(format!("a session id has 1 to {MAX_ID_CHARS} printable characters, and is not . or .."))
+}
+
+pub(super) struct Entry {
+    /// The row as its source left it, without any prompt.
+    pub(super) row: Session,
+    /// The first is shown, and the others wait their turn.
+    pub(super) prompts: VecDeque<Held>,
+    pub(super) source: mpsc::Sender<Input>,
+    added: Instant,
+    row_bytes: usize,
+    /// The shown row, kept so that a change costs only its own row's serialization.
+    json: Option<String>,
+}
+
+impl Entry {
+    pub(super) fn shown(&self) -> Session {
+        let mut row = self.row.clone();
+        let age = i64::try_from(self.added.elapsed().as_secs()).unwrap_or(i64::MAX);
+        row.elapsed_sec = Some(row.elapsed_sec.unwrap_or(0).saturating_add(age));
+        row.live_answerable.get_or_insert(false);
+        if let Some(prompt) = self.prompts.front() {
+            prompt.cover(&mut row);
+        }
+        row
+    }
+
+    fn bytes(&self) -> usize {
+        self.row_bytes + self.prompts.iter().map(|prompt| prompt.bytes).sum::<usize>()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Roster {
+    entries: Vec<Entry>,
+    pub(super) cached: Cached,
+}
+
+impl Roster {
+    pub(super) fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub(super) fn get(&self, id: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.row.id == id)
+    }
+
+    pub(super) fn position(&self, id: &str) -> Result<usize, Error> {
+        let found = self.entries.iter().position(|entry| entry.row.id == id);
+        found.ok_or_else(|| Error::UnknownSession(id.to_owned()))
+    }
+
+    /// The entry at a position, for a change that surfaces must hear of.
+    pub(super) fn edit(&mut self, position: usize) -> &mut Entry {
+        self.cached.outdate();
+        let entry = &mut self.entries[position];
+        entry.json = None;
+        entry
+    }
+
+    pub(super) fn add(
+        &mut self,
+        mut row: Session,
+        source: mpsc::Sender<Input>,
+    ) -> Result<(), Error> {
+        check_id(&row.id).map_err(Error::Invalid)?;
+        if self.entries.iter().any(|entry| timeline_id(&entry.row.id) == timeline_id(&row.id)) {
+            return Err(Error::DuplicateSession(row.id));
+        }
+        if self.entries.len() == MAX_SESSIONS {
+            return Err(Error::Invalid(format!(
+                "there are {MAX_SESSIONS} sessions; end one first"
+            )));
+        }
+        row.port.get_or_insert(0);
+        row.alive.get_or_insert(true);
+        row.state.get_or_insert(SessionState::Idle);
+        row.started_at.get_or_insert_with(clock::iso);
+        let row_bytes = to_json(&row).len();
+        self.make_room(row_bytes)?;
+        let (prompts, added) = (VecDeque::new(), Instant::now());
+        self.entries.push(Entry { row, prompts, source, added, row_bytes, json: None });
+        self.cached.outdate();
+        Ok(())
+    }
+
+    pub(super) fn update(
+        &mut self,
+        id: &str,
+        edit: impl FnOnce(&mut Session),
+    ) -> Result<(), Error> {
+        let position = self.position(id)?;
+        let before = &self.entries[position];
+        let mut row = before.row.clone();
+        edit(&mut row);
+        id.clone_into(&mut row.id);
+        row.port.get_or_insert(0);
+        row.alive.get_or_insert(true);
+        if row != before.row {
+            let row_bytes = to_json(&row).len();
+            self.make_room(row_bytes.saturating_sub(before.row_bytes))?;
+            let entry = self.edit(position);
+            (entry.row, entry.row_bytes) = (row, row_bytes);
+        }
+        Ok(())
+    }
+
+    pub(super) fn remove(&mut self, id: &str) -> Result<(), Error> {
+        self.entries.remove(self.position(id)?);
+        self.cached.outdate();
+        Ok(())
+    }
+
+    /// Fails if the roster, grown by `bytes`, could be too large for a client to accept.
+    pub(super) fn make_room(&self, bytes: usize) -> Result<(), Error> {
+        if self.entries.iter().map(Entry::bytes).sum::<usize>() + bytes > MAX_ROSTER_BYTES {
+            return Err(Error::Invalid(
+                "the roster would not fit in one 4 MiB message; shorten the text or end a session"
+                    .to_owned(),
+            ));
+        }
+        Ok(())
+    }
+
+    /// Has every row written anew, with its `elapsedSec` brought up to date.
+    pub(super) fn refresh(&mut self) {
+        self.entries.iter_mut().for_each(|entry| entry.json = None);
+        self.cached.outdate();
+    }
+
+    pub(super) fn frame(&mut self) -> Arc<str> {
+        self.cached.frame(|| {
+            let mut frame = String::from(r#"{"type":"sessions_list","sessions":["#);
+            for (position, entry) in self.entries.iter_mut().enumerate() {
+                let json = entry.json.take().unwrap_or_else(|| to_json(&entry.shown()));
+                frame.push_str(if position == 0 { "" } else { "," });
+                frame.push_str(entry.json.insert(json));
+            }
+            frame + "]}"
+        })
+    }
+}
+
+fn to_json(row: &Session) -> String {
+    serde_json::to_string(row).expect("rows have only string keys")
+}
