@@ -8,6 +8,7 @@ macro_rules! records {
     ($($item:item)*) => {$(
         #[derive(Clone, Debug, PartialEq, ::serde::Serialize)]
         #[cfg_attr(feature = "schema", derive(::schemars::JsonSchema))]
+        #[cfg_attr(feature = "uniffi", derive(::uniffi::Record))]
         #[serde(rename_all = "camelCase")]
         #[non_exhaustive]
         $item
@@ -18,6 +19,8 @@ mod address;
 mod address_book;
 mod control;
 mod error;
+#[cfg(feature = "uniffi")]
+mod ffi;
 mod handshake;
 mod identity;
 mod liveness;
@@ -50,3 +53,6 @@ pub use ticket::Ticket;
 pub use time::Now;
 pub use usage::{Gauge, GaugeWindow, QuotaProvider};
 pub use views::{AgentFamily, AgentSummary, Slot, Status};
+
+#[cfg(feature = "uniffi")]
+uniffi::setup_scaffolding!();

@@ -10,6 +10,7 @@ const MAX_EVENTS: usize = 256;
 /// Something that happened once. Everything else is in the state.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
 #[non_exhaustive]
 // Nearly every event is a timeline row, so boxing it would save nothing.

@@ -19,7 +19,7 @@ use crate::proof::{self, Proof};
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
 #[serde(transparent)]
-pub struct Roster(Arc<[Arc<Session>]>);
+pub struct Roster(pub(crate) Arc<[Arc<Session>]>);
 
 impl Deref for Roster {
     type Target = [Arc<Session>];

@@ -24,3 +24,6 @@ pub use session::*;
 pub use timeline::*;
 pub use token::Token;
 pub use usage::*;
+
+#[cfg(feature = "uniffi")]
+uniffi::setup_scaffolding!();

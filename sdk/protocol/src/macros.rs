@@ -75,6 +75,16 @@ macro_rules! open_enum {
             }
         }
 
+        // It crosses as text, since a new case of a Swift or Kotlin enum would break callers.
+        // The bindings' generator makes a constant of the line after each `@case`.
+        #[cfg(feature = "uniffi")]
+        ::uniffi::custom_type!(
+            $(#[$meta])* $(#[doc = "@case"] #[doc = $text] $(#[$case_meta])*)+
+            $name,
+            String,
+            { lower: |value| value.as_str().to_owned(), try_lift: |text| Ok(text.as_str().into()) }
+        );
+
         #[cfg(feature = "schema")]
         impl ::schemars::JsonSchema for $name {
             fn schema_name() -> ::std::borrow::Cow<'static, str> {
@@ -118,6 +128,7 @@ macro_rules! wire_record {
         $(#[$meta])*
         #[derive(Clone, Debug, Default, PartialEq, ::serde::Serialize)]
         #[cfg_attr(feature = "schema", derive(::schemars::JsonSchema))]
+        #[cfg_attr(feature = "uniffi", derive(::uniffi::Record))]
         #[non_exhaustive]
         pub struct $name {
             $($(#[$field_meta])* #[serde(rename = $key)] pub $field: $kind,)*
