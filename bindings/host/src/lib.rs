@@ -1,0 +1,42 @@
+//! What the language bindings share. It is private to them, and knows none of their languages.
+//!
+//! Everything here returns at once. What happens later rings a [`Bell`], and the language then
+//! fetches it on its own thread: [`Client::state`], [`EventQueue::drain`] or [`Call::result`].
+//! Nothing travels with the ring, so a wait that is cancelled loses nothing.
+
+mod args;
+mod bell;
+mod call;
+mod client;
+mod fork;
+mod functions;
+mod live;
+mod mirror;
+mod runtime;
+mod subscribe;
+
+pub use bell::Bell;
+pub use call::Call;
+pub use client::Client;
+pub use deckwire::{Error, ErrorCode, ErrorKind};
+pub use functions::call_function;
+pub use runtime::Runtime;
+pub use subscribe::{EventQueue, Watch};
+
+/// An error as `{"code", "kind", "message"}`.
+pub fn error_json(error: &Error) -> String {
+    to_json(&serde_json::json!({
+        "code": error.code(),
+        "kind": error.kind(),
+        "message": error.message(),
+    }))
+}
+
+fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("records have only text keys")
+}
+
+/// No lock here guards anything that a panic could leave half done.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,82 @@
+//! The records as TypeScript.
+
+use crate::model::{Definition, Field, Presence, Shape, Type};
+
+const HEADER: &str =
+    "// Written by `deckwire-typegen typescript` from the Rust records. Do not edit.
+
+/** A value that this version does not know. It is kept as text, and never acts as a known one. */
+type Unknown = string & {}
+";
+
+pub(crate) fn write(definitions: &[Definition]) -> String {
+    definitions.iter().map(definition).fold(HEADER.into(), |all, one| all + "\n" + &one)
+}
+
+fn definition(Definition { name, doc, shape }: &Definition) -> String {
+    let name = rename(name);
+    let body = match shape {
+        Shape::OpenEnum(values) => {
+            let cases: String = values.iter().map(|value| format!("\n  | '{value}'")).collect();
+            format!("export type {name} ={cases}\n  | Unknown\n")
+        }
+        Shape::Record(fields) => format!("export interface {name} {{\n{}}}\n", members(fields, 2)),
+        Shape::Union(cases) => {
+            let case = |(doc, fields): &(String, Vec<Field>)| {
+                format!("{}  | {{\n{}    }}\n", comment(doc, 2), members(fields, 6))
+            };
+            format!("export type {name} =\n{}", cases.iter().map(case).collect::<String>())
+        }
+        // The brand keeps a request id from being passed for a ticket.
+        Shape::Alias(Type::Text) => {
+            format!("export type {name} = string & {{ readonly __brand: '{name}' }}\n")
+        }
+        Shape::Alias(inner) => format!("export type {name} = {}\n", kind(inner)),
+    };
+    comment(doc, 0) + &body
+}
+
+fn members(fields: &[Field], indent: usize) -> String {
+    let member = |field: &Field| {
+        let (mark, or_null) = match field.presence {
+            Presence::Always => ("", ""),
+            Presence::Nullable => ("", " | null"),
+            Presence::Optional => ("?", ""),
+        };
+        let (doc, name, kind) = (comment(&field.doc, indent), &field.name, kind(&field.kind));
+        format!("{doc}{:indent$}readonly {name}{mark}: {kind}{or_null}\n", "")
+    };
+    fields.iter().map(member).collect()
+}
+
+fn kind(of: &Type) -> String {
+    match of {
+        Type::Text => "string".into(),
+        Type::Integer | Type::Number => "number".into(),
+        Type::Boolean => "boolean".into(),
+        Type::Constant(tag) => format!("'{tag}'"),
+        Type::List(item) if matches!(**item, Type::List(_)) => {
+            format!("readonly ({})[]", kind(item))
+        }
+        Type::List(item) => format!("readonly {}[]", kind(item)),
+        Type::Map(value) => format!("Readonly<Record<string, {}>>", kind(value)),
+        Type::Named(name) => rename(name).into(),
+    }
+}
+
+/// `Event` is a global in JavaScript.
+fn rename(name: &str) -> &str {
+    if name == "Event" { "DeckEvent" } else { name }
+}
+
+fn comment(doc: &str, indent: usize) -> String {
+    let pad = " ".repeat(indent);
+    match doc.lines().collect::<Vec<_>>()[..] {
+        [] => String::new(),
+        [line] => format!("{pad}/** {line} */\n"),
+        ref lines => {
+            let starred = |line: &&str| format!("{pad} * {line}").trim_end().to_owned() + "\n";
+            format!("{pad}/**\n{}{pad} */\n", lines.iter().map(starred).collect::<String>())
+        }
+    }
+}
