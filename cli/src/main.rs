@@ -2,6 +2,7 @@
 
 mod exit;
 mod live;
+mod operator;
 mod print;
 mod target;
 
@@ -28,11 +29,14 @@ struct Cli {
 enum Command {
     #[command(flatten)]
     Live(live::Command),
+    #[command(flatten)]
+    Operator(operator::Command),
 }
 
 async fn run(Cli { command, target }: Cli) -> Done {
     match command {
         Command::Live(command) => command.run(&target).await,
+        Command::Operator(command) => command.run(&target).await,
     }
 }
 

@@ -46,7 +46,6 @@ impl Target {
     }
 
     /// The daemon's HTTP address, with its token.
-    #[allow(dead_code)]
     pub(crate) async fn address(&self) -> Done<Address> {
         let address: Address = match self.url() {
             Some(url) => url.parse()?,
@@ -59,7 +58,6 @@ impl Target {
     }
 
     /// Deckwire's own data folder.
-    #[allow(dead_code)]
     pub(crate) fn own_data_dir(&self) -> Done<PathBuf> {
         self.data_dir.clone().or_else(deckwire::local::data_dir).ok_or_else(|| {
             let message = "There is no home folder. Give --data-dir, or set DECKWIRE_HOME.";

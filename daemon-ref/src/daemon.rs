@@ -11,7 +11,7 @@ use crate::{CommandRecord, Config, Error, Fault, NewSession, Surface, World, htt
 /// A running daemon. Dropping it stops it; [`shutdown`](Self::shutdown) also waits for that.
 pub struct Daemon {
     hub: Arc<Hub>,
-    _folder: Folder,
+    folder: Folder,
 }
 
 impl Daemon {
@@ -24,7 +24,7 @@ impl Daemon {
         let token = folder.token()?;
         let (listeners, port) = http::listen(&config)?;
         let hub = Hub::new(config, port, token);
-        let daemon = Self { hub: hub.clone(), _folder: folder };
+        let daemon = Self { hub: hub.clone(), folder };
 
         for &fault in &hub.config.faults {
             hub.set_fault(fault, true);
@@ -33,8 +33,10 @@ impl Daemon {
             scenario.play(&hub)?;
         }
         hub.spawn(hub.world.clone().repeat_snapshots());
+        sessions::restore(&hub)?;
+        hub.spawn(sessions::keep_saving(hub.clone()));
+        daemon.folder.announce(port)?;
         http::serve(&hub, listeners)?;
-        daemon._folder.announce(port)?;
         Ok(daemon)
     }
 
@@ -127,6 +129,7 @@ impl Drop for Daemon {
     fn drop(&mut self) {
         drop(self.hub.take_tasks());
         self.hub.world.withdraw_all();
+        sessions::close(&self.hub);
     }
 }
 

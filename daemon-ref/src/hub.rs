@@ -31,6 +31,7 @@ pub(crate) struct Hub {
     pub(crate) journal: watch::Sender<Journal>,
     /// Becomes true when the operator asks the daemon to stop.
     pub(crate) stop_requested: watch::Sender<bool>,
+    pub(crate) shelf: Mutex<crate::sessions::Shelf>,
     token: Mutex<Token>,
     runtime: tokio::runtime::Handle,
     /// `None` once the daemon has stopped.
@@ -46,6 +47,7 @@ impl Hub {
             switches: watch::Sender::default(),
             journal: watch::Sender::default(),
             stop_requested: watch::Sender::default(),
+            shelf: Mutex::default(),
             token: Mutex::new(token),
             runtime: tokio::runtime::Handle::current(),
             tasks: Mutex::new(Some(JoinSet::new())),

@@ -23,6 +23,8 @@ pub(crate) fn routes(hub: &Arc<Hub>) -> Router {
     Router::new()
         .route("/operator/sessions", get(world::list).post(world::create))
         .route("/operator/sessions/{id}", patch(world::update).delete(world::remove))
+        .route("/operator/sessions/{id}/kill", post(world::kill))
+        .route("/operator/sessions/{id}/reopen", post(world::reopen))
         .route("/operator/sessions/{id}/review", post(world::review))
         .route("/operator/timeline", get(world::timeline).post(world::add_row))
         .route("/operator/usage", patch(world::usage))
@@ -83,7 +85,11 @@ async fn rotate_token(State(hub): Shared) -> Reply {
 }
 
 async fn shutdown(State(hub): Shared) -> Reply {
-    hub.stop_requested.send_replace(true);
+    // Gives this reply time to leave.
+    hub.clone().spawn(async move {
+        tokio::time::sleep(Duration::from_millis(50)).await;
+        hub.stop_requested.send_replace(true);
+    });
     done()
 }
 

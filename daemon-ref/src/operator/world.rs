@@ -12,11 +12,13 @@ use crate::{NewSession, sessions};
 type Fields = Body<Map<String, Value>>;
 
 pub(super) async fn list(State(hub): Shared) -> Reply {
-    ok(json!({ "sessions": hub.world.sessions(), "focus": hub.world.focus() }))
+    let (running, stopped) = (hub.world.sessions(), sessions::stopped(&hub));
+    ok(json!({ "sessions": running, "stopped": stopped, "focus": hub.world.focus() }))
 }
 
-pub(super) async fn create(State(hub): Shared, Body(fields): Fields) -> Reply {
+pub(super) async fn create(State(hub): Shared, Body(mut fields): Fields) -> Reply {
     let mut session = NewSession::new("");
+    session.lasting = fields.remove("lasting").is_none_or(|lasting| lasting != false);
     Patch::from_fields(fields)?.apply(&mut session.row);
     if session.row.project_name.trim().is_empty() {
         return Err("a session needs a project name, in `projectName`".to_owned().into());
@@ -36,7 +38,17 @@ pub(super) async fn update(
 }
 
 pub(super) async fn remove(State(hub): Shared, Path(id): Path<String>) -> Reply {
-    hub.world.remove_session(&id)?;
+    sessions::delete(&hub, &id)?;
+    done()
+}
+
+pub(super) async fn kill(State(hub): Shared, Path(id): Path<String>) -> Reply {
+    sessions::kill(&hub, &id)?;
+    done()
+}
+
+pub(super) async fn reopen(State(hub): Shared, Path(id): Path<String>) -> Reply {
+    sessions::reopen(&hub, &id)?;
     done()
 }
 

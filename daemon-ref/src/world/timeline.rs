@@ -2,7 +2,10 @@
 
 use std::collections::VecDeque;
 
+use deckwire_protocol::json::Overlay;
 use deckwire_protocol::{TimelineEntry, TimelineKind};
+
+use super::{World, timeline_id};
 
 const CAPACITY: usize = 1000;
 
@@ -10,14 +13,18 @@ pub(super) fn is_tool_row(row: &TimelineEntry) -> bool {
     row.tool_event == Some(true)
 }
 
+/// Rows have no id on the wire. Here each has a number, which tells a row from its twin.
 #[derive(Default)]
 pub(super) struct Timeline {
-    rows: VecDeque<TimelineEntry>,
+    rows: VecDeque<(u64, TimelineEntry)>,
+    last_number: u64,
 }
 
 impl Timeline {
-    pub(super) fn rows(&self) -> impl DoubleEndedIterator<Item = &TimelineEntry> {
-        self.rows.iter()
+    pub(super) fn rows(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = &TimelineEntry> + ExactSizeIterator {
+        self.rows.iter().map(|(_, row)| row)
     }
 
     pub(super) fn push(&mut self, row: TimelineEntry) {
@@ -25,9 +32,10 @@ impl Timeline {
         let orphan = is_tool_row(&row)
             && row.kind == TimelineKind::ToolResolved
             && row.tool_use_id.is_some()
-            && !self.rows.iter().rev().any(|earlier| same_call(earlier, &row));
+            && !self.rows().rev().any(|earlier| same_call(earlier, &row));
         if !orphan {
-            self.rows.push_back(row);
+            self.last_number += 1;
+            self.rows.push_back((self.last_number, row));
         }
         if self.rows.len() > CAPACITY {
             self.evict();
@@ -37,17 +45,17 @@ impl Timeline {
     /// Tool rows go first, a request with its result, so that they never displace a row that every
     /// client reads (spec §6).
     fn evict(&mut self) {
-        let oldest = self.rows.iter().position(is_tool_row).unwrap_or(0);
-        if let Some(evicted) = self.rows.remove(oldest).filter(is_tool_row) {
-            self.rows.retain(|row| !same_call(row, &evicted));
+        let oldest = self.rows().position(is_tool_row).unwrap_or(0);
+        if let Some((_, evicted)) = self.rows.remove(oldest).filter(|(_, row)| is_tool_row(row)) {
+            self.rows.retain(|(_, row)| !same_call(row, &evicted));
         }
     }
 
-    /// Replaces the newest row that `row` amends, by the rules that clients match upserts by.
+    /// Amends the newest row that matches, by the rules that clients match upserts by.
     pub(super) fn upsert(&mut self, row: TimelineEntry) {
         let shared = |a: &Option<String>, b: &Option<String>| a.is_some() && a == b;
         let agree = |a: &Option<String>, b: &Option<String>| a.is_none() || b.is_none() || a == b;
-        let newest = |amended: &dyn Fn(&TimelineEntry) -> bool| self.rows.iter().rposition(amended);
+        let newest = |amended: &dyn Fn(&TimelineEntry) -> bool| self.rows().rposition(amended);
         let ends_task = |row: &TimelineEntry| row.kind == TimelineKind::TaskEnd;
         let found =
             newest(&|old| ends_task(old) && ends_task(&row) && shared(&old.task_id, &row.task_id))
@@ -63,7 +71,7 @@ impl Timeline {
         match found {
             Some(position) => {
                 let json = serde_json::to_string(&row).expect("rows have only string keys");
-                deckwire_protocol::json::Overlay::overlay(&mut self.rows[position], &json);
+                self.rows[position].1.overlay(&json);
             }
             None => self.push(row),
         }
@@ -75,4 +83,30 @@ fn same_call(a: &TimelineEntry, b: &TimelineEntry) -> bool {
         && a.tool_use_id.is_some()
         && a.tool_use_id == b.tool_use_id
         && a.session_id == b.session_id
+}
+
+impl World {
+    /// Visits every row but tool rows, with its number. `visit` must not call the world.
+    pub(crate) fn each_turn_row(&self, mut visit: impl FnMut(u64, &TimelineEntry)) {
+        self.read(|state| {
+            let rows = state.timeline.rows.iter().filter(|(_, row)| !is_tool_row(row));
+            rows.for_each(|(number, row)| visit(*number, row));
+        });
+    }
+
+    /// Adds a saved row before any client connects, and gives its number.
+    pub(crate) fn restore_row(&self, row: TimelineEntry) -> u64 {
+        self.read(|state| {
+            state.timeline.push(row);
+            state.timeline.last_number
+        })
+    }
+
+    pub(crate) fn forget_rows(&self, session_id: &str) {
+        let id = Some(timeline_id(session_id));
+        self.read(|state| {
+            state.timeline.rows.retain(|(_, row)| row.session_id.as_deref() != id);
+            state.broadcast.outdate_histories();
+        });
+    }
 }

@@ -1,0 +1,54 @@
+//! `deckwire ask`.
+
+use std::time::Duration;
+
+use clap::Args;
+use serde_json::json;
+
+use super::wire::{Operator, session_route};
+use crate::exit::{Done, Exit, Failure};
+use crate::print;
+use crate::target::{Target, seconds};
+
+#[derive(Args)]
+pub(crate) struct Ask {
+    /// The session's id
+    session: String,
+    /// The question
+    text: String,
+    /// A possible answer; may be repeated. With none, the prompt is an Allow or Deny gate
+    #[arg(long = "option", value_name = "LABEL", allow_hyphen_values = true)]
+    options: Vec<String>,
+    /// Lines of context for the question
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    detail: Option<String>,
+    /// Withdraw the prompt after this long, and exit with status 6 [default: wait for ever]
+    #[arg(long, value_name = "SECS", value_parser = seconds)]
+    timeout: Option<Duration>,
+}
+
+impl Ask {
+    pub(super) async fn run(self, target: &Target) -> Done {
+        let operator = Operator::connect(target).await?;
+        let body = json!({
+            "question": self.text,
+            "options": self.options,
+            "detail": self.detail,
+            "timeoutSec": self.timeout.map(|timeout| timeout.as_secs_f64()),
+        });
+        let reply = operator
+            .call_and_wait(self.timeout, &session_route(&self.session, "/ask"), &body)
+            .await?;
+        if target.json {
+            print::json(&reply)?;
+        }
+        let why = match (reply["status"].as_str(), reply["answer"].as_str()) {
+            (_, Some(_)) if target.json => return Ok(()),
+            (_, Some(answer)) => return print::line(answer),
+            (Some("timed_out"), _) => "Nobody answered in time.",
+            (Some("dismissed"), _) => "A surface dismissed the prompt without answering it.",
+            _ => "The prompt was withdrawn before anyone answered it.",
+        };
+        Err(Failure::new(Exit::Unconfirmed, why))
+    }
+}

@@ -1,0 +1,93 @@
+//! `deckwire session`.
+
+use clap::Subcommand;
+use deckwire::display_text;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::wire::{Operator, session_route};
+use crate::exit::Done;
+use crate::print;
+use crate::target::Target;
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Create a lasting session, and print its id
+    Create {
+        /// The project's name, which surfaces show
+        #[arg(long, value_name = "NAME")]
+        project: String,
+        /// Its id [default: the project's name and a random suffix]
+        #[arg(long)]
+        id: Option<String>,
+        /// The agent type that surfaces see, such as codex-cli [default: claude-code]
+        #[arg(long, value_name = "TYPE")]
+        agent_type: Option<String>,
+    },
+    /// List the sessions, running and stopped
+    List,
+    /// Stop a session and take it off the roster; it stays saved
+    Kill {
+        /// The session's id
+        id: String,
+    },
+    /// Put a stopped session back on the roster
+    Reopen {
+        /// The session's id
+        id: String,
+    },
+    /// Stop a session, and delete it and its timeline
+    Delete {
+        /// The session's id
+        id: String,
+    },
+}
+
+impl Command {
+    pub(super) async fn run(self, target: &Target) -> Done {
+        let operator = Operator::connect(target).await?;
+        let (method, id, verb) = match self {
+            Self::Create { project, id, agent_type } => {
+                let mut body = json!({ "projectName": project, "id": id });
+                if let Some(agent_type) = agent_type {
+                    body["agentType"] = agent_type.into();
+                }
+                let row = operator.call(Method::POST, "/operator/sessions", &body).await?;
+                return if target.json { print::json(&row) } else { print::line(text(&row["id"])) };
+            }
+            Self::List => {
+                let reply = operator.call(Method::GET, "/operator/sessions", &Value::Null).await?;
+                return list(&reply, target.json);
+            }
+            Self::Kill { id } => (Method::POST, id, "/kill"),
+            Self::Reopen { id } => (Method::POST, id, "/reopen"),
+            Self::Delete { id } => (Method::DELETE, id, ""),
+        };
+        let reply = operator.call(method, &session_route(&id, verb), &Value::Null).await?;
+        if target.json { print::json(&reply) } else { Ok(()) }
+    }
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn list(reply: &Value, as_json: bool) -> Done {
+    let rows_of = |key: &str| reply[key].as_array().cloned().unwrap_or_default();
+    let mut rows = rows_of("sessions");
+    rows.extend(rows_of("stopped").into_iter().filter(Value::is_object).map(|mut row| {
+        row["state"] = "stopped".into();
+        row
+    }));
+    if as_json {
+        return print::json(&rows);
+    }
+    let cell = |row: &Value, key: &str| display_text(text(&row[key]));
+    let width = |key| rows.iter().map(|row| cell(row, key).chars().count()).max().unwrap_or(0);
+    let (ids, states, agents) = (width("id"), width("state"), width("agentType"));
+    rows.iter().try_for_each(|row| {
+        let [id, state, agent, project] =
+            ["id", "state", "agentType", "projectName"].map(|key| cell(row, key));
+        print::line(&format!("{id:ids$}  {state:states$}  {agent:agents$}  {project}"))
+    })
+}

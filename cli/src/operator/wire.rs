@@ -1,0 +1,134 @@
+//! Calls to the reference daemon's operator routes.
+
+use std::time::Duration;
+
+use deckwire::Address;
+use deckwire_daemon::protocol::local::{Health, REFERENCE_DAEMON};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::{Client, Method, RequestBuilder, StatusCode};
+use serde_json::Value;
+
+use crate::exit::{Done, Exit, Failure};
+use crate::target::Target;
+
+const REPLY_WITHIN: Duration = Duration::from_secs(15);
+const MAX_REPLY_BYTES: usize = 16 << 20;
+
+pub(crate) struct Operator {
+    address: Address,
+    client: Client,
+}
+
+/// A session's route, whatever characters its id has.
+pub(crate) fn session_route(id: &str, rest: &str) -> String {
+    format!("/operator/sessions/{}{rest}", utf8_percent_encode(id, NON_ALPHANUMERIC))
+}
+
+impl Operator {
+    pub(crate) fn at(address: Address) -> Done<Self> {
+        if address.is_secure() {
+            let message = "The operator's commands work only on the daemon's own machine. Give its ws:// address.";
+            return Err(Failure::new(Exit::Usage, message));
+        }
+        let client =
+            Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build();
+        Ok(Self { address, client: client.map_err(std::io::Error::other)? })
+    }
+
+    /// The daemon that the flags name, once it has shown itself to be the reference daemon.
+    pub(crate) async fn connect(target: &Target) -> Done<Self> {
+        let operator = Self::at(target.address().await?)?;
+        if operator.health().await?.implementation.as_deref() != Some(REFERENCE_DAEMON) {
+            let message = format!(
+                "The daemon at {} is not Deckwire's, and only Deckwire's has this command. Start one with `deckwire serve`.",
+                operator.address
+            );
+            return Err(Failure::new(Exit::Unreachable, message));
+        }
+        Ok(operator)
+    }
+
+    pub(crate) async fn health(&self) -> Done<Health> {
+        let request = self.client.get(self.address.http_url("/health")).timeout(REPLY_WITHIN);
+        let (_, body) = self.exchange(request).await?;
+        let health =
+            serde_json::from_slice::<Health>(&body).ok().filter(|health| health.mode == "daemon");
+        health.ok_or_else(|| {
+            let message = format!(
+                "What answers at {} is no daemon. Check the address and port.",
+                self.address
+            );
+            Failure::new(Exit::Unreachable, message)
+        })
+    }
+
+    pub(crate) async fn call(&self, method: Method, route: &str, body: &Value) -> Done<Value> {
+        self.call_within(Some(REPLY_WITHIN), method, route, body).await
+    }
+
+    /// Calls a route that replies only after `wait`, or whenever it likes if that is `None`.
+    pub(crate) async fn call_and_wait(
+        &self,
+        wait: Option<Duration>,
+        route: &str,
+        body: &Value,
+    ) -> Done<Value> {
+        let limit = wait.map(|wait| wait.saturating_add(REPLY_WITHIN));
+        self.call_within(limit, Method::POST, route, body).await
+    }
+
+    async fn call_within(
+        &self,
+        limit: Option<Duration>,
+        method: Method,
+        route: &str,
+        body: &Value,
+    ) -> Done<Value> {
+        let mut request = self.client.request(method, self.address.http_url(route));
+        if !body.is_null() {
+            request = request.json(body);
+        }
+        if let Some(token) = self.address.token() {
+            request = request.bearer_auth(token);
+        }
+        if let Some(limit) = limit {
+            request = request.timeout(limit);
+        }
+        let (status, reply) = self.exchange(request).await?;
+        let reply: Value = serde_json::from_slice(&reply).unwrap_or_default();
+        let said = || reply["error"].as_str().map_or_else(|| status.to_string(), str::to_owned);
+        Err(match status.as_u16() {
+            200..300 => return Ok(reply),
+            401 => Failure::new(
+                Exit::Unauthorized,
+                "The daemon needs its token. Give --token, or the --data-dir that it runs from.",
+            ),
+            403 => Failure::new(Exit::Unauthorized, said()),
+            400 | 413 => Failure::new(Exit::Usage, said()),
+            404 | 409 => Failure::new(Exit::Refused, said()),
+            _ => Failure::new(Exit::Failed, said()),
+        })
+    }
+
+    async fn exchange(&self, request: RequestBuilder) -> Done<(StatusCode, Vec<u8>)> {
+        let unreachable = |error: reqwest::Error| {
+            let what = match (error.is_connect(), error.is_timeout()) {
+                (true, _) => {
+                    "cannot be reached. Check the address, or start one with `deckwire up`"
+                }
+                (_, true) => "did not reply in time",
+                _ => "closed the connection before it replied",
+            };
+            Failure::new(Exit::Unreachable, format!("The daemon at {} {what}.", self.address))
+        };
+        let mut response = request.send().await.map_err(unreachable)?;
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
+            body.extend_from_slice(&chunk);
+            if body.len() > MAX_REPLY_BYTES {
+                return Err(Failure::new(Exit::Unreachable, "The daemon's reply is over 16 MiB."));
+            }
+        }
+        Ok((response.status(), body))
+    }
+}
