@@ -2,11 +2,15 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::fmt::Display;
 use std::rc::Rc;
 
+use futures_util::future::LocalBoxFuture;
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::profile::Profile;
+use crate::schema::Schema;
 use crate::secrets::Secrets;
 
 /// A failure shows at most this many of its last frames, each cut to this many characters.
@@ -20,6 +24,95 @@ pub(crate) enum Stop {
 }
 
 pub(crate) type Check<T = ()> = Result<T, Stop>;
+
+/// Fails the case with a message.
+macro_rules! fail {
+    ($($message:tt)+) => {
+        return Err($crate::case::Stop::Failed(format!($($message)+)))
+    };
+}
+
+/// Fails the case unless the condition holds.
+macro_rules! ensure {
+    ($holds:expr, $($message:tt)+) => {
+        if !$holds {
+            $crate::case::fail!($($message)+);
+        }
+    };
+}
+
+/// Ends a case that cannot be tested here.
+macro_rules! skip {
+    ($($message:tt)+) => {
+        return Err($crate::case::Stop::Skipped(format!($($message)+)))
+    };
+}
+
+/// A table of [`Script`]s: id, spec section, profiles, capabilities needed, function and rule.
+macro_rules! scripts {
+    ($($id:literal, $section:literal, $profiles:expr, [$($need:literal),*], $run:ident, $rule:literal;)+) => {
+        &[$($crate::case::Script {
+            case: $crate::case::Case { id: $id, section: $section, rule: $rule, run: |stage| Box::pin($run(stage)) },
+            profiles: $profiles,
+            needs: &[$($need),*],
+        }),+]
+    };
+}
+
+pub(crate) use {ensure, fail, scripts, skip};
+
+impl From<std::io::Error> for Stop {
+    fn from(error: std::io::Error) -> Self {
+        Self::Failed(format!("the runner itself failed: {error}"))
+    }
+}
+
+pub(crate) fn ensure_fits(schema: &Schema, document: &Value, what: &str) -> Check {
+    match schema.problems(document).first() {
+        Some(problem) => fail!("{what} does not fit the schema: {problem}"),
+        None => Ok(()),
+    }
+}
+
+/// A case that talks to a peer, once for each of its profiles.
+pub(crate) struct Script<Stage> {
+    pub(crate) case: Case<Play<Stage>>,
+    pub(crate) profiles: &'static [Profile],
+    /// It is skipped when the peer lacks one of these capabilities.
+    pub(crate) needs: &'static [&'static str],
+}
+
+type Play<Stage> = for<'a> fn(&'a mut Stage) -> LocalBoxFuture<'a, Check>;
+
+/// Which cases to run.
+#[derive(clap::Args)]
+pub(crate) struct Selection {
+    /// Test only this profile (repeatable)
+    #[arg(long = "profile", value_name = "ID")]
+    profiles: Vec<Profile>,
+    /// Run only the cases whose id starts with this (repeatable)
+    #[arg(long = "case", value_name = "PREFIX")]
+    pub(crate) prefixes: Vec<String>,
+}
+
+impl Selection {
+    pub(crate) fn has_profile(&self, profile: Profile) -> bool {
+        self.profiles.is_empty() || self.profiles.contains(&profile)
+    }
+
+    pub(crate) fn pick<Stage>(
+        &self,
+        tables: &[&'static [Script<Stage>]],
+    ) -> Vec<(&'static Script<Stage>, Profile)> {
+        let is_named = |id: &str| {
+            self.prefixes.is_empty() || self.prefixes.iter().any(|prefix| id.starts_with(prefix))
+        };
+        let scripts = tables.iter().copied().flatten().filter(|script| is_named(script.case.id));
+        let runs = scripts
+            .flat_map(|script| script.profiles.iter().map(move |&profile| (script, profile)));
+        runs.filter(|&(_, profile)| self.has_profile(profile)).collect()
+    }
+}
 
 /// One rule of the spec, checked by `run`.
 pub(crate) struct Case<Run> {
@@ -87,6 +180,14 @@ pub(crate) struct Trace {
 impl Trace {
     pub(crate) fn new(secrets: &Secrets) -> Self {
         Self { frames: Rc::default(), secrets: secrets.clone() }
+    }
+
+    pub(crate) fn note(&self, from: &str, text: impl Display) {
+        let mut frames = self.frames.borrow_mut();
+        if frames.len() == SHOWN_FRAMES {
+            frames.pop_front();
+        }
+        frames.push_back(Frame { from: from.to_owned(), text: text.to_string() });
     }
 
     fn frames(&self) -> Vec<Frame> {

@@ -1,17 +1,15 @@
 //! `deckwire-conform`: tests any manifest, daemon or client against the Surface Protocol v1.
 
-#[allow(dead_code)]
 mod case;
-#[allow(dead_code)]
+mod client;
+mod daemon;
 mod json;
 mod manifest;
 mod profile;
-#[allow(dead_code)]
 mod report;
-#[allow(dead_code)]
 mod schema;
-#[allow(dead_code)]
 mod secrets;
+mod socket;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -43,6 +41,10 @@ struct Arguments {
 enum Subject {
     /// Check an agentdeck-surface.json file
     Manifest { file: PathBuf },
+    /// Test a running daemon. Without --driver, this touches no agent, prompt or stage
+    Daemon(daemon::Options),
+    /// Play the daemon, well and badly, and judge a client through its adapter
+    Client(client::Options),
 }
 
 async fn run(arguments: Arguments) -> Result<Verdict, String> {
@@ -53,6 +55,8 @@ async fn run(arguments: Arguments) -> Result<Verdict, String> {
             manifest.name_in(&mut report);
             report
         }
+        Subject::Daemon(options) => daemon::run(&options).await?,
+        Subject::Client(options) => client::run(&options).await?,
     };
     // A closed pipe must not cost the report files.
     let _ = std::io::stdout().write_all(report.to_terminal().as_bytes());

@@ -36,6 +36,13 @@ impl Secrets {
         }
     }
 
+    /// Makes up a token in the real daemons' form.
+    pub(crate) fn invent(&self) -> String {
+        let token = format!("{:032x}", fastrand::u128(..));
+        self.add(&token);
+        token
+    }
+
     /// Masks the known tokens, and whatever else is labelled as a credential.
     pub(crate) fn redact(&self, text: &str) -> String {
         let mut text =

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use crate::case::{Outcome, Stop, Trace};
 use crate::json::{self, Loose};
+use crate::profile::{Profile, Tuple};
 use crate::report::{self, Release, Report};
 use crate::schema::Problem;
 use crate::secrets::{self, Secrets};
@@ -49,6 +50,26 @@ impl Manifest {
             .enumerate()
             .map(|(index, case)| case.outcome(None, check(index, case.run), &trace))
             .collect()
+    }
+
+    pub(crate) fn document(&self) -> &Value {
+        self.0.as_ref().unwrap_or(&Value::Null)
+    }
+
+    /// The entry that declares `profile`, or null.
+    pub(crate) fn entry(&self, profile: Profile) -> &Value {
+        self.document()["profiles"].item_with("id", profile.id())
+    }
+
+    pub(crate) fn tuples(&self) -> Vec<Tuple> {
+        let tuples = self.document()["products"].items().iter().flat_map(|product| {
+            let id = product["productId"].text();
+            product["otaIdentities"]
+                .items()
+                .iter()
+                .map(|ota| Tuple::new(id, ota["board"].text(), ota["updateChannel"].text()))
+        });
+        tuples.collect()
     }
 
     /// Puts the release, the digest and any warnings in a report.
