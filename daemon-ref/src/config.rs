@@ -2,7 +2,7 @@ use std::net::{IpAddr, Ipv4Addr};
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use crate::{Error, Fault, Scenario, text};
+use crate::{Error, Fault, PortableConfig, Scenario, text};
 
 /// How to run a daemon.
 #[derive(Clone, Debug)]
@@ -26,6 +26,8 @@ pub struct Config {
     pub faults: Vec<Fault>,
     /// The scenario to play. Without one the world starts empty.
     pub scenario: Option<Scenario>,
+    /// Products, packs and weather for portable readers.
+    pub portable: PortableConfig,
 }
 
 impl Config {
@@ -41,6 +43,7 @@ impl Config {
             like: None,
             faults: Vec::new(),
             scenario: None,
+            portable: PortableConfig::default(),
         }
     }
 }

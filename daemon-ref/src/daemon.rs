@@ -6,6 +6,7 @@ use deckwire_protocol::Token;
 
 use crate::folder::Folder;
 use crate::hub::Hub;
+use crate::portable::{self, Portable};
 use crate::{CommandRecord, Config, Error, Fault, NewSession, Surface, World, http, sessions};
 
 /// A running daemon. Dropping it stops it; [`shutdown`](Self::shutdown) also waits for that.
@@ -22,8 +23,9 @@ impl Daemon {
         }
         let folder = Folder::claim(&config.data_dir)?;
         let token = folder.token()?;
+        let portable = Portable::open(&config)?;
         let (listeners, port) = http::listen(&config)?;
-        let hub = Hub::new(config, port, token);
+        let hub = Hub::new(config, port, token, portable);
         let daemon = Self { hub: hub.clone(), folder };
 
         for &fault in &hub.config.faults {
@@ -33,6 +35,7 @@ impl Daemon {
             scenario.play(&hub)?;
         }
         hub.spawn(hub.world.clone().repeat_snapshots());
+        hub.spawn(portable::send_hints(hub.clone()));
         sessions::restore(&hub)?;
         hub.spawn(sessions::keep_saving(hub.clone()));
         daemon.folder.announce(port)?;
@@ -128,6 +131,7 @@ impl Daemon {
 impl Drop for Daemon {
     fn drop(&mut self) {
         drop(self.hub.take_tasks());
+        self.hub.portable.close();
         self.hub.world.withdraw_all();
         sessions::close(&self.hub);
     }

@@ -8,10 +8,8 @@ use tokio::task::JoinSet;
 
 use crate::fault::Faults;
 use crate::journal::Journal;
+use crate::portable::Portable;
 use crate::{Config, Fault, Refusal, World};
-
-/// The products that the real daemons accept as portable readers.
-const KNOWN_PRODUCTS: [&str; 2] = ["io.pocketdaily.reader", "dev.agentdeck.dashboard-firmware"];
 
 /// What the operator can switch while sockets are open.
 #[derive(Clone, Copy, Default)]
@@ -27,6 +25,7 @@ pub(crate) struct Hub {
     pub(crate) config: Config,
     pub(crate) port: u16,
     pub(crate) world: World,
+    pub(crate) portable: Portable,
     pub(crate) switches: watch::Sender<Switches>,
     pub(crate) journal: watch::Sender<Journal>,
     /// Becomes true when the operator asks the daemon to stop.
@@ -39,11 +38,12 @@ pub(crate) struct Hub {
 }
 
 impl Hub {
-    pub(crate) fn new(config: Config, port: u16, token: Token) -> Arc<Self> {
+    pub(crate) fn new(config: Config, port: u16, token: Token, portable: Portable) -> Arc<Self> {
         Arc::new(Self {
             config,
             port,
             world: World::default(),
+            portable,
             switches: watch::Sender::default(),
             journal: watch::Sender::default(),
             stop_requested: watch::Sender::default(),
@@ -95,11 +95,10 @@ impl Hub {
     }
 
     pub(crate) fn knows_product(&self, product_id: &str) -> bool {
-        KNOWN_PRODUCTS.contains(&product_id)
+        self.portable.is_reader(product_id)
     }
 
     /// Notes a command that came over HTTP, and what became of it.
-    #[allow(dead_code)]
     pub(crate) fn record(&self, via: &'static str, command: &str, outcome: Result<(), &Refusal>) {
         self.record_from(via, None, command, outcome);
     }

@@ -18,16 +18,16 @@ pub(crate) use access::Access;
 pub(crate) use server::{Peer, Slot, hang_up, listen, serve};
 
 use crate::hub::Hub;
-use crate::{Error, Fault, Like, live, operator};
+use crate::{Error, Fault, Like, live, operator, portable};
 
 /// The largest request body, unless a route sets its own limit.
 const MAX_BODY_BYTES: usize = 1024 * 1024;
 
 fn router(hub: &Arc<Hub>) -> Result<Router, Error> {
-    #[allow(unused_mut)]
     let mut for_surfaces = Router::new();
     if hub.config.like != Some(Like::Legacy) {
-        // The portable reader's routes are merged here.
+        let for_operator = portable::operator_routes(hub).layer(middleware::from_fn(operator_only));
+        for_surfaces = for_surfaces.merge(portable::routes(hub)).merge(for_operator);
     }
     let for_surfaces = for_surfaces
         .fallback(async || failure(StatusCode::NOT_FOUND, "no such route"))

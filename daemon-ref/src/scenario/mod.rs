@@ -15,6 +15,7 @@ use toml::de::{DeTable, DeValue};
 
 use crate::hub::Hub;
 use crate::patch::Patch;
+use crate::portable::{ScriptedCard, ScriptedWeather};
 use crate::world::{check_id, timeline_id};
 use crate::{Error, Fault, Inbox, NewSession, folder, sessions, text};
 use actor::Actor;
@@ -42,6 +43,8 @@ pub struct Scenario {
     usage: Patch<Usage>,
     display: Patch<HostDisplay>,
     parts: Vec<Part>,
+    pub(crate) weather: Option<ScriptedWeather>,
+    pub(crate) cards: Vec<ScriptedCard>,
 }
 
 /// One script, and the rows that play it. A `[[script]]` has none.
@@ -128,6 +131,7 @@ impl Scenario {
             }
             for (number, row) in (1..).zip(rows) {
                 start(Some(hub.world.add_session(row.clone())?), number);
+                hub.world.mark_simulated(&row.id);
             }
         }
         Ok(())
@@ -141,6 +145,7 @@ pub(crate) fn check_speed(speed: f64) -> Result<f64, Error> {
 
 /// Plays an agent that has no script, and only reacts to what surfaces send it.
 pub(crate) fn simulate(hub: &Arc<Hub>, inbox: Inbox) {
+    hub.world.mark_simulated(inbox.session_id());
     hub.spawn(Actor::new(hub, Some(inbox), &Arc::default(), 1, fastrand::Rng::new(), 1.0).act());
 }
 
@@ -150,7 +155,8 @@ fn scenario(root: Node<'_>) -> Parsed<Scenario> {
             root.mistake("the scenario is empty; add [[session]], and under it project = \"shop\"")
         );
     }
-    let keys = ["seed", "speed", "faults", "usage", "display", "session", "script"];
+    let keys =
+        ["seed", "speed", "faults", "usage", "display", "session", "script", "weather", "card"];
     let table = root.table("a scenario", &keys)?;
     let mut ids = HashSet::new();
     let mut parts =
@@ -168,6 +174,8 @@ fn scenario(root: Node<'_>) -> Parsed<Scenario> {
         usage: table.or_default("usage", Node::patch)?,
         display: table.or_default("display", Node::patch)?,
         parts,
+        weather: table.optional("weather", ScriptedWeather::read)?,
+        cards: table.or_default("card", ScriptedCard::read_all)?,
     })
 }
 

@@ -28,7 +28,6 @@ pub(crate) enum Audience {
     Timeline,
     ToolRows,
     Review,
-    #[allow(dead_code)]
     Inbox,
 }
 
@@ -180,7 +179,6 @@ impl World {
     }
 
     /// Sends a frame once to every client in its audience.
-    #[allow(dead_code)]
     pub(crate) fn announce(&self, audience: Audience, frame: String) {
         self.change(|state| state.broadcast.push(audience, frame));
     }

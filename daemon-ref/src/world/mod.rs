@@ -179,6 +179,18 @@ impl World {
         });
     }
 
+    pub(crate) fn mark_simulated(&self, id: &str) {
+        self.change(|state| {
+            if let Ok(position) = state.roster.position(id) {
+                state.roster.edit(position).is_simulated = true;
+            }
+        });
+    }
+
+    pub(crate) fn is_simulated(&self, id: &str) -> bool {
+        self.read(|state| state.roster.get(id).is_some_and(|entry| entry.is_simulated))
+    }
+
     pub(crate) fn fail_deliveries(&self, fail: bool) {
         self.read(|state| state.deliveries_fail = fail);
     }

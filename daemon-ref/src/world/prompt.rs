@@ -185,6 +185,7 @@ pub enum Answer {
 
 pub(super) struct Held {
     serial: u64,
+    raised: Instant,
     pub(super) ask: Ask,
     /// The choices for the group's earlier questions.
     pub(super) choices: Vec<Choice>,
@@ -314,6 +315,7 @@ impl World {
             }
             prompts.push_back(Held {
                 serial,
+                raised: Instant::now(),
                 ask,
                 choices: Vec::new(),
                 follows: None,
@@ -332,6 +334,14 @@ impl World {
             let position = state.roster.position(session_id)?;
             state.roster.edit(position).prompts.clear();
             Ok(())
+        })
+    }
+
+    /// The longest that a session's present question can have been on show.
+    pub(crate) fn prompt_age(&self, session_id: &str) -> Option<Duration> {
+        self.read(|state| {
+            let held = state.roster.get(session_id)?.prompts.front()?;
+            Some(held.follows.as_ref().map_or(held.raised, |(_, since)| *since).elapsed())
         })
     }
 

@@ -42,6 +42,8 @@ pub(super) struct Entry {
     /// The first is shown, and the others wait their turn.
     pub(super) prompts: VecDeque<Held>,
     pub(super) source: mpsc::Sender<Input>,
+    /// Whether the agent is played by this process, and so ends with it.
+    pub(super) is_simulated: bool,
     added: Instant,
     row_bytes: usize,
     /// The shown row, kept so that a change costs only its own row's serialization.
@@ -114,7 +116,15 @@ impl Roster {
         let row_bytes = to_json(&row).len();
         self.make_room(row_bytes)?;
         let (prompts, added) = (VecDeque::new(), Instant::now());
-        self.entries.push(Entry { row, prompts, source, added, row_bytes, json: None });
+        self.entries.push(Entry {
+            row,
+            prompts,
+            source,
+            is_simulated: false,
+            added,
+            row_bytes,
+            json: None,
+        });
         self.cached.outdate();
         Ok(())
     }

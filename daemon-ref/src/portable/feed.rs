@@ -1,0 +1,139 @@
+//! `GET /feed` and `GET /glance-frame`.
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::http::header::{CACHE_CONTROL, CONNECTION, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use deckwire_protocol::Capability;
+use deckwire_protocol::portable::{CardFeed, FirmwareAdvert, Weather, reply_header};
+
+use super::activity::{Activity, Phase};
+use super::caller::Caller;
+use super::cards::{Sources, feedback};
+use super::deck::{self, Deck};
+use super::frame::{Content, Panel};
+use super::identity::Identity;
+use super::moment::Moment;
+use super::packs::{FONT, LEARNING, PackKind};
+use super::products::POCKET;
+use super::refusal::Refusal;
+use super::store::off_thread;
+use super::view::{Form, View};
+
+pub(super) async fn feed(caller: Caller) -> Result<Response, Refusal> {
+    let identity = caller.identity(&Capability::FeedPull)?;
+    if let Some(redirect) = identity.as_ref().and_then(|_| caller.redirect()) {
+        return Ok(redirect);
+    }
+    caller.hub.portable.readers.note_pull(&caller, identity.as_ref());
+    let weather = caller.hub.portable.weather.snapshot(&Moment::now()).await;
+    let feed = off_thread(move || build(&caller, identity.as_ref(), weather.as_ref())).await?;
+    Ok(([(CONNECTION, "close"), (CACHE_CONTROL, "no-store")], Json(feed)).into_response())
+}
+
+fn build(
+    caller: &Caller,
+    identity: Option<&Identity>,
+    weather: Option<&Weather>,
+) -> rusqlite::Result<CardFeed> {
+    let (hub, now) = (&caller.hub, &Moment::now());
+    let portable = &hub.portable;
+    let form = match identity {
+        Some(identity) => Form::Negotiated(&identity.grant),
+        None if caller.params.get("surface") == Some("pocket-reader") => Form::Pocket,
+        None => Form::Plain,
+    };
+    let view = View::of(form, hub.config.like);
+    let activity = &Activity::of(&hub.world);
+    let sources = Sources { activity, weather, scripted: &portable.scripted_cards, now };
+    let deck = Deck::build(&portable.store.lock(), &view, &sources)?;
+    let is_busy = activity.sessions.iter().any(|session| Phase::of(session) <= Phase::Working);
+
+    let mut feed = CardFeed::default();
+    feed.kind = "card_feed".to_owned();
+    feed.rev = 1;
+    feed.server_time = now.ms;
+    feed.server_hm = now.hm(now.ms);
+    feed.next_pull_sec = if is_busy { view.pace.busy_sec } else { view.pace.quiet_sec };
+    feed.fw = firmware_advert(caller, identity, &view)?;
+
+    // Firmware comes before all else: a small reader needs its memory for the download.
+    let is_current = view.conditional && caller.params.get("sig") == Some(&deck.signature);
+    if feed.fw.is_some() || is_current {
+        feed.unchanged = Some(true);
+    } else {
+        feedback::remember(&portable.store.lock(), &deck.drafts)?;
+        (feed.cards, feed.glance) = (deck.cards, deck.glance);
+    }
+    feed.deck_sig = Some(deck.signature);
+    if let Some(identity) =
+        identity.filter(|it| feed.fw.is_none() && it.target.product_id == POCKET)
+    {
+        let advert = |kind: &PackKind| {
+            let pack = portable.packs.get(kind).filter(|_| identity.grant.contains(&kind.update));
+            pack.map(|pack| pack.advert.clone())
+        };
+        (feed.learning_pack, feed.font_pack) = (advert(&LEARNING), advert(&FONT));
+    }
+    Ok(feed)
+}
+
+fn firmware_advert(
+    caller: &Caller,
+    identity: Option<&Identity>,
+    view: &View,
+) -> rusqlite::Result<Option<FirmwareAdvert>> {
+    let Some(target) = caller.update_target(identity)?.filter(|_| view.firmware) else {
+        return Ok(None);
+    };
+    let installed = identity.map(|identity| identity.client_version.as_str());
+    Ok(caller.hub.portable.stages.advertise(&target, installed)?.map(|stage| {
+        let mut advert = FirmwareAdvert::default();
+        (advert.size, advert.md5) = (stage.size, stage.md5);
+        if identity.is_some() {
+            advert.product_id = Some(target.product_id);
+            advert.board = Some(target.board);
+            advert.update_channel = Some(target.update_channel);
+        }
+        advert
+    }))
+}
+
+pub(super) async fn glance_frame(caller: Caller) -> Result<Response, Refusal> {
+    let identity = caller.identity(&Capability::GlanceRead)?;
+    if let Some(redirect) = identity.as_ref().and_then(|_| caller.redirect()) {
+        return Ok(redirect);
+    }
+    let panel = Panel::asked(caller.board(identity.as_ref()), &caller.params);
+    let weather = caller.hub.portable.weather.snapshot(&Moment::now()).await;
+    // One at a time: a large frame takes megabytes and a core.
+    let turn = caller.hub.portable.drawing.clone().lock_owned().await;
+    Ok(off_thread(move || {
+        let _turn = turn;
+        draw(&caller, panel, weather)
+    })
+    .await)
+}
+
+fn draw(caller: &Caller, panel: Panel, weather: Option<Weather>) -> Response {
+    let now = Moment::now();
+    let glance = deck::glance(weather, Some(&Activity::of(&caller.hub.world)), &now);
+    let content = Content { glance: &glance, date: now.today(), clock: &now.hm(now.ms) };
+    let signature = panel.signature(&content);
+    let is_current = caller.params.get("sig") == Some(&signature);
+    let headers = [
+        (reply_header::FRAME_WIDTH, panel.width.to_string()),
+        (reply_header::FRAME_HEIGHT, panel.height.to_string()),
+        (reply_header::FRAME_SIG, signature),
+        ("cache-control", "no-store".to_owned()),
+    ];
+    if is_current {
+        return (StatusCode::NOT_MODIFIED, headers).into_response();
+    }
+    let frame = panel.render(&content);
+    let (content_type, body) = match caller.params.get("format") {
+        Some("png") => ("image/png", frame.png()),
+        _ => ("application/octet-stream", frame.packed()),
+    };
+    (headers, [(CONTENT_TYPE, content_type)], body).into_response()
+}

@@ -1,0 +1,31 @@
+//! Reading the files that an operator supplies.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+
+const MAX_JSON_BYTES: usize = 1024 * 1024;
+
+/// Reads an ordinary file of at most `max_bytes`.
+pub(super) fn read_bounded(path: &Path, max_bytes: usize) -> io::Result<Vec<u8>> {
+    // Checked before opening: opening a pipe would wait for ever.
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not an ordinary file"));
+    }
+    let mut bytes = Vec::new();
+    File::open(path)?.take(max_bytes as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > max_bytes {
+        return Err(io::Error::other(format!("it is larger than {} MiB", max_bytes >> 20)));
+    }
+    Ok(bytes)
+}
+
+/// Reads JSON as editors save it: UTF-8, or UTF-16 with a byte order mark.
+pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, String> {
+    let bytes = read_bounded(path, MAX_JSON_BYTES).map_err(|error| error.to_string())?;
+    let text = crate::text::decode(&bytes)
+        .map_err(|line| format!("line {line} is not UTF-8 text; save the file as UTF-8"))?;
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())
+}

@@ -1,0 +1,142 @@
+//! The `portable-reader/v1` transport: Card Feed, Outbox, Glance Frames, firmware and packs.
+
+mod activity;
+mod caller;
+mod cards;
+mod deck;
+mod digest;
+mod downloads;
+mod feed;
+mod files;
+mod frame;
+mod identity;
+mod inbox;
+mod moment;
+mod operator;
+mod outbox;
+mod packs;
+mod products;
+mod readers;
+mod refusal;
+mod segment;
+mod stages;
+mod store;
+mod subnet;
+mod text;
+mod view;
+mod weather;
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::routing::{get, post};
+use tokio::sync::watch;
+
+pub(crate) use cards::ScriptedCard;
+pub(crate) use inbox::send_hints;
+pub use outbox::ledger::{OutboxEffect, outbox_effects};
+pub use products::UpdateTarget;
+pub(crate) use weather::ScriptedWeather;
+pub use weather::WeatherLocation;
+
+use crate::hub::Hub;
+use crate::{Config, Error};
+use caller::Caller;
+use packs::{FONT, LEARNING, Packs};
+use products::Products;
+use store::Store;
+
+/// How to serve portable readers.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PortableConfig {
+    /// Integration manifests whose products are accepted, beside the two that real daemons know.
+    pub manifests: Vec<PathBuf>,
+    /// A folder with a learning pack, a font pack or both, each beside its `ID.manifest.json`.
+    pub pack_dir: Option<PathBuf>,
+    /// The place to fetch the weather for. Without one the scenario's weather is served, if any.
+    pub weather: Option<WeatherLocation>,
+    /// The network interface to redirect readers to, where its name does not show it to be Wi-Fi.
+    pub wifi_interface: Option<String>,
+    /// Makes [`Fault::DropOutboxReply`](crate::Fault::DropOutboxReply) drop half of the replies,
+    /// chosen by this seed, and not all of them.
+    pub reply_drop_seed: Option<u64>,
+}
+
+/// What the portable routes share.
+pub(crate) struct Portable {
+    products: Products,
+    packs: Packs,
+    store: Store,
+    stages: stages::Stages,
+    weather: weather::Provider,
+    scripted_cards: Vec<ScriptedCard>,
+    readers: readers::Readers,
+    /// Signals a change in the store that a feed may show.
+    changes: watch::Sender<()>,
+    drawing: Arc<tokio::sync::Mutex<()>>,
+    reply_dice: Mutex<Option<fastrand::Rng>>,
+    is_closed: AtomicBool,
+}
+
+impl Portable {
+    /// Reads the manifests and packs, and opens the store of a folder that this daemon has claimed.
+    pub(crate) fn open(config: &Config) -> Result<Self, Error> {
+        let PortableConfig { manifests, pack_dir, weather, reply_drop_seed, .. } = &config.portable;
+        let products = Products::load(manifests)?;
+        let packs = pack_dir.as_deref().map(Packs::load).transpose()?.unwrap_or_default();
+        let store = store::open(&config.data_dir)?;
+        let failed = |error| store::unusable(&config.data_dir, &error);
+        outbox::ledger::recover(&store.lock()).map_err(failed)?;
+
+        let scenario = config.scenario.as_ref();
+        let script = scenario.and_then(|scenario| scenario.weather.clone());
+        Ok(Self {
+            products,
+            packs,
+            stages: stages::Stages::new(store.clone(), &config.data_dir),
+            weather: weather::Provider::open(weather.clone(), script, &store).map_err(failed)?,
+            store,
+            scripted_cards: scenario.map(|scenario| scenario.cards.clone()).unwrap_or_default(),
+            readers: readers::Readers::default(),
+            changes: watch::Sender::default(),
+            drawing: Arc::default(),
+            reply_dice: Mutex::new(reply_drop_seed.map(fastrand::Rng::with_seed)),
+            is_closed: AtomicBool::new(false),
+        })
+    }
+
+    /// Lets the decision under way finish and no other begin, before the folder is given up.
+    pub(crate) fn close(&self) {
+        self.is_closed.store(true, Ordering::Relaxed);
+        drop(self.store.lock());
+    }
+
+    pub(crate) fn is_reader(&self, product_id: &str) -> bool {
+        self.products.is_reader(product_id)
+    }
+}
+
+/// The routes for readers. They belong behind the token check.
+pub(crate) fn routes(hub: &Arc<Hub>) -> Router {
+    Router::new()
+        .route("/feed", get(feed::feed))
+        .route("/outbox", post(outbox::push))
+        .route("/glance-frame", get(feed::glance_frame))
+        .route("/esp32/fw", get(downloads::firmware))
+        .route("/learning/pack", get(async |caller: Caller| downloads::pack(&caller, &LEARNING)))
+        .route("/fonts/pack", get(async |caller: Caller| downloads::pack(&caller, &FONT)))
+        .with_state(hub.clone())
+}
+
+/// The routes for the operator alone: a staged path makes any file of this user downloadable.
+pub(crate) fn operator_routes(hub: &Arc<Hub>) -> Router {
+    let staging = post(operator::stage).delete(operator::unstage);
+    Router::new()
+        .route("/esp32/ota", staging.layer(DefaultBodyLimit::max(operator::MAX_STAGE_BODY_BYTES)))
+        .route("/operator/portable", get(operator::overview))
+        .with_state(hub.clone())
+}

@@ -1,0 +1,51 @@
+//! Text within a reader's byte budgets.
+
+use unicode_segmentation::UnicodeSegmentation;
+
+const ELLIPSIS: &str = "…";
+
+/// `text` as one line of at most `max_bytes`, cut between graphemes.
+///
+/// Control characters become spaces, since they blank some e-ink panels and are illegal in SVG.
+pub(super) fn line(text: &str, max_bytes: usize) -> String {
+    let breaks =
+        |c: char| c.is_whitespace() || c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    let words: Vec<&str> = text.split(breaks).filter(|word| !word.is_empty()).collect();
+    let whole = words.join(" ");
+    if whole.len() <= max_bytes {
+        return whole;
+    }
+    let Some(room) = max_bytes.checked_sub(ELLIPSIS.len()) else {
+        return String::new();
+    };
+    let starts = whole.grapheme_indices(true).map(|(at, _)| at);
+    let end = starts.take_while(|&at| at <= room).last().unwrap_or(0);
+    format!("{}{ELLIPSIS}", whole[..end].trim_end())
+}
+
+/// `1 session`, `2 sessions`.
+pub(super) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_keeps_the_budget_and_splits_no_grapheme() {
+        let text = "가나다 👩‍👩‍👧 e\u{301}nd";
+        for budget in 0..text.len() {
+            let cut = line(text, budget);
+            assert!(cut.len() <= budget, "{cut:?} is over {budget}");
+            let kept = cut.trim_end_matches(ELLIPSIS);
+            assert!(text.grapheme_indices(true).any(|(at, _)| &text[..at] == kept), "{cut:?}");
+        }
+        assert_eq!(line(text, text.len()), text);
+    }
+
+    #[test]
+    fn control_characters_become_one_space() {
+        assert_eq!(line(" a\u{1b}\0\n\tb\u{ffff}", 40), "a b");
+    }
+}

@@ -1,0 +1,46 @@
+//! The weather that readers get: MET Norway's for a set location, else the scenario's, else none.
+
+mod fetch;
+mod forecast;
+mod location;
+mod met;
+#[cfg(test)]
+mod met_tests;
+mod scripted;
+
+use deckwire_protocol::portable::Weather;
+
+pub use location::WeatherLocation;
+pub(crate) use scripted::ScriptedWeather;
+
+use super::moment::Moment;
+use super::store::Store;
+
+pub(super) enum Provider {
+    Met(Box<met::Met>),
+    Scenario { script: ScriptedWeather, started_at: i64 },
+    Absent,
+}
+
+impl Provider {
+    pub(super) fn open(
+        location: Option<WeatherLocation>,
+        script: Option<ScriptedWeather>,
+        store: &Store,
+    ) -> rusqlite::Result<Self> {
+        Ok(match (location, script) {
+            (Some(location), _) => Self::Met(Box::new(met::Met::open(location, store.clone())?)),
+            (None, Some(script)) => Self::Scenario { script, started_at: Moment::now().ms },
+            (None, None) => Self::Absent,
+        })
+    }
+
+    /// A failing service never falls back on the scenario: a reader's provider does not change.
+    pub(super) async fn snapshot(&self, now: &Moment) -> Option<Weather> {
+        match self {
+            Self::Met(met) => met.snapshot(now).await,
+            Self::Scenario { script, started_at } => script.snapshot(*started_at, now),
+            Self::Absent => None,
+        }
+    }
+}

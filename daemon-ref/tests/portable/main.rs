@@ -1,0 +1,14 @@
+//! The daemon's `portable-reader/v1` routes, over real HTTP.
+#![allow(clippy::unwrap_used, reason = "test helpers fail by panicking")]
+
+mod feed;
+mod frames;
+mod identity;
+mod imitation;
+mod inbox;
+mod ota;
+mod outbox;
+mod pack_files;
+mod packs;
+mod rig;
+mod upstream;
