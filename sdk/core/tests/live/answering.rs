@@ -1,0 +1,266 @@
+use deckwire_core::{Action, Answer, Disconnect, ErrorCode, Outcome, Output, PromptBlock, Reply};
+use deckwire_protocol::{Decision, Profile};
+use serde_json::json;
+
+use crate::sim::{Sim, gate, question, row, with};
+
+fn ended(outcome: Outcome) -> Option<Result<Reply, ErrorCode>> {
+    Some(Ok(Reply::Outcome(outcome)))
+}
+
+#[test]
+fn a_prompt_stays_visible_until_the_daemon_clears_it() {
+    let mut sim = Sim::controller();
+    sim.roster([gate("a", "r1")]);
+    let call = sim.call(Action::Answer(sim.ticket(), Answer::Decide(Decision::Deny))).unwrap();
+    assert_eq!(
+        sim.sent(),
+        [json!({ "type": "permission_decision", "requestId": "r1", "decision": "deny" })]
+    );
+
+    sim.roster([with(gate("a", "r1"), json!({ "elapsedSec": 9 }))]);
+    let prompt = &sim.state().prompts[0];
+    assert_eq!((prompt.ticket, prompt.can_decide), (None, false));
+    assert_eq!((&prompt.reason, sim.reply(call)), (&Some(PromptBlock::AlreadyAnswered), None));
+
+    sim.roster([row("a", "processing")]);
+    assert_eq!(sim.reply(call), ended(Outcome::Cleared));
+}
+
+#[test]
+fn a_double_tap_sends_once_and_never_reaches_the_next_gate() {
+    let mut sim = Sim::controller();
+    sim.roster([gate("a", "r1"), gate("b", "r2")]);
+    let ticket = sim.ticket();
+    sim.allow(ticket).unwrap();
+    assert_eq!(sim.allow(ticket), Err(ErrorCode::AlreadyAnswered));
+    assert_eq!(sim.state().prompts[0].session_id, "a");
+    assert_eq!(sim.sent().len(), 1);
+
+    sim.roster([gate("a", "r3"), gate("b", "r2")]);
+    assert_eq!(sim.allow(ticket), Err(ErrorCode::Expired));
+    assert!(sim.sent().is_empty());
+}
+
+#[test]
+fn a_selection_is_wrapped_and_carries_the_wire_index_and_the_whole_question() {
+    let mut sim = Sim::controller();
+    let text = "가".repeat(100);
+    sim.roster([question("observed:claude:ab12", &text)]);
+    assert_eq!(sim.select(sim.ticket(), 1), Err(ErrorCode::UnknownOption));
+    assert_eq!(sim.allow(sim.ticket()), Err(ErrorCode::WrongKind));
+
+    sim.select(sim.ticket(), 5).unwrap();
+    let command = json!({ "type": "select_option", "index": 5, "question": text });
+    assert_eq!(
+        sim.sent(),
+        [
+            json!({ "type": "session_command", "sessionId": "observed:claude:ab12", "command": command })
+        ]
+    );
+}
+
+#[test]
+fn the_echo_of_half_an_emoji_has_the_original_units() {
+    let mut sim = Sim::controller();
+    let roster = json!({ "type": "sessions_list", "sessions": [question("a", "Ship it HALF")] });
+    sim.receive_text(&roster.to_string().replace("HALF", r"\ud83d"));
+    sim.select(sim.ticket(), 2).unwrap();
+    assert!(
+        matches!(&sim.outputs()[..], [Output::Text(sent)] if sent.contains(r#""question":"Ship it \ud83d""#))
+    );
+}
+
+#[test]
+fn a_ticket_dies_with_any_change_that_a_person_could_read() {
+    let asked = with(question("a", "Database?"), json!({ "askGroupIndex": 0 }));
+    for (shown, change) in [
+        (&asked, json!({ "question": "Delete backups?" })),
+        (&asked, json!({ "askGroupIndex": 1 })),
+        (&asked, json!({ "questionDetail": "in production" })),
+        (
+            &asked,
+            json!({ "options": [{ "index": 2, "label": "Drop them" }, { "index": 5, "label": "SQLite" }] }),
+        ),
+        (&asked, json!({ "state": "awaiting_diff" })),
+        (&asked, json!({ "liveAnswerable": false })),
+        (&asked, json!({ "id": "b" })),
+        (&asked, json!({ "state": "idle" })),
+        (&gate("a", "r1"), json!({ "requestId": "r2" })),
+        (&gate("a", "r1"), json!({ "question": "Allow Bash: rm" })),
+    ] {
+        let mut sim = Sim::controller();
+        sim.roster([shown.clone()]);
+        let ticket = sim.ticket();
+        sim.roster([with(shown.clone(), change.clone())]);
+        assert_eq!(sim.select(ticket, 2), Err(ErrorCode::Expired), "{change}");
+
+        // The same content again is a new showing.
+        sim.roster([shown.clone()]);
+        assert_eq!(sim.select(ticket, 2), Err(ErrorCode::Expired), "{change}");
+        assert_ne!(sim.ticket(), ticket);
+        assert!(sim.sent().is_empty());
+    }
+}
+
+#[test]
+fn a_ticket_outlives_changes_elsewhere_in_the_roster() {
+    let mut sim = Sim::controller();
+    sim.roster([gate("a", "r1")]);
+    let ticket = sim.ticket();
+    sim.roster([
+        gate("b", "r2"),
+        with(gate("a", "r1"), json!({ "elapsedSec": 60, "activity": "x" })),
+    ]);
+    assert_eq!(sim.ticket(), ticket);
+    assert!(sim.allow(ticket.to_string().parse().unwrap()).is_ok());
+}
+
+#[test]
+fn a_ticket_dies_with_its_connection_although_the_gate_lives_on() {
+    let mut sim = Sim::controller();
+    sim.roster([gate("a", "r1")]);
+    let (ticket, serial) = (sim.ticket(), sim.state().prompts[0].serial);
+    sim.disconnect(Disconnect::Closed(None));
+    assert_eq!(sim.state().prompts[0].reason, Some(PromptBlock::NotLive));
+    assert_eq!(sim.allow(ticket), Err(ErrorCode::NotLive));
+
+    sim.connect();
+    sim.roster([gate("a", "r1")]);
+    assert_eq!(sim.allow(ticket), Err(ErrorCode::Expired));
+    assert_eq!(sim.state().prompts[0].serial, serial);
+    assert!(sim.sent().is_empty());
+}
+
+#[test]
+fn another_clients_ticket_answers_nothing() {
+    let profile = Profile::CompanionControl;
+    let [one, mut other] = [1, 2].map(|nonce| {
+        let mut sim = Sim::offering(profile.clone(), profile.capabilities(), nonce);
+        sim.connect();
+        sim.roster([gate("a", &format!("r{nonce}"))]);
+        sim
+    });
+    assert_eq!(other.allow(one.ticket()), Err(ErrorCode::Expired));
+}
+
+#[test]
+fn weak_or_malformed_signals_are_no_authority() {
+    use PromptBlock::*;
+    let (gate, asked) = (gate("a", "r1"), question("a", "Database?"));
+    for (base, odd, reason) in [
+        (&gate, json!({ "requestId": null, "liveAnswerable": false }), TerminalOnly),
+        (&gate, json!({ "requestId": null, "liveAnswerable": true }), TerminalOnly),
+        (&gate, json!({ "alive": false }), SessionDead),
+        (&gate, json!({ "alive": "yes" }), Malformed),
+        (&gate, json!({ "requestId": 7 }), Malformed),
+        (&gate, json!({ "requestId": "" }), Malformed),
+        (&gate, json!({ "requestId": "r\u{fffd}" }), Malformed),
+        (&gate, json!({ "question": ["rm"] }), Malformed),
+        (&asked, json!({ "liveAnswerable": null }), TerminalOnly),
+        (&asked, json!({ "question": "" }), TerminalOnly),
+        (&asked, json!({ "options": [] }), TerminalOnly),
+        (
+            &asked,
+            json!({ "options": [{ "index": 0, "label": "x", "kind": "self_destruct" }] }),
+            TerminalOnly,
+        ),
+        (&asked, json!({ "liveAnswerable": "true" }), Malformed),
+        (&asked, json!({ "askGroupIndex": 0.5 }), Malformed),
+        (&asked, json!({ "options": [{ "index": 1.5, "label": "x" }] }), Malformed),
+        (&asked, json!({ "options": [{ "label": "x" }] }), Malformed),
+        (&asked, json!({ "options": [{ "index": 0 }] }), Malformed),
+        (
+            &asked,
+            json!({ "options": [{ "index": 0, "label": "x" }, { "index": 0, "label": "y" }] }),
+            Malformed,
+        ),
+    ] {
+        let mut sim = Sim::controller();
+        sim.roster([with(base.clone(), odd.clone())]);
+        let prompt = &sim.state().prompts[0];
+        assert_eq!((prompt.ticket, &prompt.reason), (None, &Some(reason)), "{odd}");
+        assert!(!prompt.can_decide && !prompt.can_select);
+    }
+
+    let mut sim = Sim::controller();
+    sim.roster([with(asked, json!({ "state": "idle", "requestId": "r1" }))]);
+    assert!(sim.state().prompts.is_empty());
+}
+
+#[test]
+fn rows_that_share_an_id_or_a_gate_cannot_be_answered_until_one_goes() {
+    for (twin, rows) in [(gate("a", "r2"), 1), (gate("b", "r1"), 2)] {
+        let mut sim = Sim::controller();
+        sim.roster([gate("a", "r1"), twin]);
+        let state = sim.state();
+        assert_eq!(state.sessions.len(), rows);
+        assert!(state.prompts.iter().all(|prompt| prompt.reason == Some(PromptBlock::Malformed)));
+        sim.roster([gate("a", "r1")]);
+        assert!(sim.state().prompts[0].can_decide);
+    }
+}
+
+#[test]
+fn an_unconfirmed_answer_is_never_resent_but_can_be_pressed_again() {
+    let mut sim = Sim::controller();
+    sim.roster([gate("a", "r1")]);
+    let ticket = sim.ticket();
+    let call = sim.allow(ticket).unwrap();
+    sim.sent();
+    // New wording under the same request id is no confirmation.
+    sim.roster([with(gate("a", "r1"), json!({ "question": "Allow Bash: make all" }))]);
+    sim.pass(3.999);
+    assert_eq!(sim.reply(call), None);
+    sim.pass(0.002);
+    assert_eq!(sim.reply(call), ended(Outcome::Unconfirmed));
+    assert!(sim.sent().is_empty());
+    assert_eq!(sim.allow(ticket), Err(ErrorCode::Expired));
+    assert!(sim.allow(sim.ticket()).is_ok());
+}
+
+#[test]
+fn a_lost_connection_is_its_own_outcome() {
+    let mut sim = Sim::controller();
+    sim.roster([gate("a", "r1")]);
+    let call = sim.allow(sim.ticket()).unwrap();
+    sim.sent();
+    sim.disconnect(Disconnect::Closed(None));
+    assert_eq!(sim.reply(call), ended(Outcome::ConnectionLost));
+    sim.connect();
+    sim.roster([gate("a", "r1")]);
+    assert!(sim.sent().is_empty());
+}
+
+#[test]
+fn a_press_that_has_not_left_is_withdrawn_when_its_grounds_go() {
+    let happenings: [(fn(&mut Sim), _); 4] = [
+        (|sim| sim.roster([question("a", "Delete backups?")]), ErrorCode::Expired),
+        (
+            |sim| sim.roster([with(question("a", "Database?"), json!({ "questionDetail": "x" }))]),
+            ErrorCode::Expired,
+        ),
+        (|sim| sim.now.wall_ms += 60_000, ErrorCode::NotLive),
+        (|sim| sim.pass(4.0), ErrorCode::NotLive),
+    ];
+    for (happen, code) in happenings {
+        let mut sim = Sim::controller();
+        sim.roster([question("a", "Database?")]);
+        let call = sim.select(sim.ticket(), 2).unwrap();
+        happen(&mut sim);
+        assert!(sim.sent().is_empty());
+        assert_eq!(sim.reply(call), Some(Err(code)));
+    }
+}
+
+#[test]
+fn a_press_that_cannot_be_queued_keeps_its_ticket() {
+    let mut sim = Sim::controller();
+    sim.roster([gate("a", "r1")]);
+    let ticket = sim.ticket();
+    let accepted = (0..1000).take_while(|_| sim.call(Action::RefreshUsage).is_ok()).count();
+    assert_eq!(accepted, 256);
+    assert_eq!(sim.allow(ticket), Err(ErrorCode::Busy));
+    sim.sent();
+    assert!(sim.allow(ticket).is_ok());
+}

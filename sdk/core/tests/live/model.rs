@@ -1,0 +1,302 @@
+//! Random frames, presses, disconnects and clock jumps, against a model that shares no code with
+//! the machine.
+//!
+//! The property: no answer leaves without a live grant and the very prompt that was shown, and
+//! none leaves twice. `tests/run mutants` shows that it fails when any one check is taken out.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::time::Duration;
+
+use deckwire_core::{Action, Answer, CallId, Disconnect, Output, Ticket};
+use deckwire_protocol::{Capability, Decision, Profile};
+use fastrand::Rng;
+use serde_json::{Value, json};
+
+use crate::sim::{Sim, gate, question, row, with};
+
+const SEEDS: u64 = 300;
+const STEPS: usize = 250;
+const SESSIONS: [&str; 2] = ["a", "b"];
+
+/// One unbroken stretch in which a row stayed the same on a link that stayed trustworthy.
+#[derive(Clone, Debug, PartialEq)]
+struct Showing {
+    session: String,
+    row: Value,
+    row_version: u64,
+    era: u64,
+}
+
+#[derive(Default)]
+struct Model {
+    connected: bool,
+    granted: Vec<Capability>,
+    heard_at: Duration,
+    /// Advances whenever the client should stop trusting what it has shown.
+    era: u64,
+    /// Whether a roster has come since the link was last in doubt.
+    has_roster: bool,
+    rows: HashMap<String, (Value, u64)>,
+    versions: u64,
+}
+
+impl Model {
+    fn doubt(&mut self) {
+        self.era += 1;
+        self.has_roster = false;
+    }
+
+    fn showing(&self, session: &str) -> Option<Showing> {
+        let (row, row_version) = self.rows.get(session)?.clone();
+        Some(Showing { session: session.into(), row, row_version, era: self.era })
+    }
+
+    fn take_roster(&mut self, rows: &[Value]) {
+        let before = std::mem::take(&mut self.rows);
+        for row in rows {
+            let id = row["id"].as_str().unwrap().to_owned();
+            self.versions += 1;
+            let same = before.get(&id).filter(|(old, _)| old == row);
+            self.rows.insert(id, same.cloned().unwrap_or((row.clone(), self.versions)));
+        }
+        self.has_roster = true;
+    }
+
+    /// The only frame that may leave now for this press, if any may.
+    fn permitted(&self, shown: &Showing, answer: Answer) -> Option<Value> {
+        let row = &shown.row;
+        let waits = ["awaiting_permission", "awaiting_option"].contains(&row["state"].as_str()?);
+        let current = self.showing(&shown.session).as_ref() == Some(shown);
+        if !(self.connected && self.has_roster && current && waits && row["alive"] == true) {
+            return None;
+        }
+        match answer {
+            Answer::Decide(decision) if self.granted.contains(&Capability::PermissionDecide) => {
+                Some(
+                    json!({ "type": "permission_decision", "requestId": row["requestId"].as_str()?, "decision": decision }),
+                )
+            }
+            Answer::Select(index)
+                if self.granted.contains(&Capability::PromptSelect)
+                    && row["liveAnswerable"] == true
+                    && row["options"].as_array()?.iter().any(|option| option["index"] == index) =>
+            {
+                let command =
+                    json!({ "type": "select_option", "index": index, "question": row["question"] });
+                Some(
+                    json!({ "type": "session_command", "sessionId": shown.session, "command": command }),
+                )
+            }
+            _ => None,
+        }
+    }
+}
+
+struct Run {
+    rng: Rng,
+    sim: Sim,
+    model: Model,
+    /// Every ticket that a state has shown, with the showing that it first appeared in.
+    tickets: Vec<(Ticket, Showing)>,
+    accepted: VecDeque<(CallId, Ticket, Showing, Answer, Duration)>,
+    sent: Vec<(Ticket, Showing, Duration)>,
+    refusals: HashSet<String>,
+}
+
+impl Run {
+    fn step(&mut self) {
+        self.move_clocks();
+        match self.rng.usize(..100) {
+            _ if !self.model.connected && self.rng.bool() => self.connect(),
+            0..22 => self.send_roster(),
+            22..27 => self.send_welcome(),
+            27 => self.hear("{"),
+            28..30 => self.hear(r#"{"type":"hologram"}"#),
+            30..32 => self.end_connection(),
+            32..75 => self.press(),
+            _ => self.write_one(),
+        }
+        self.look();
+    }
+
+    /// The machine is not woken here: its next input must be enough.
+    fn move_clocks(&mut self) {
+        match self.rng.usize(..100) {
+            0 => {
+                self.sim.now.wall_ms += *self.rng.choice(&[-3_600_000, 5_000, 43_200_000]).unwrap();
+                self.model.doubt();
+            }
+            1 => self.sim.skip(Duration::from_secs(self.rng.u64(15..35))),
+            2..20 => self.sim.skip(Duration::from_millis(self.rng.u64(..2500))),
+            _ => {}
+        }
+        if self.sim.now.mono - self.model.heard_at >= Duration::from_secs(20) {
+            self.model.doubt();
+        }
+    }
+
+    fn connect(&mut self) {
+        self.sim.machine.resume();
+        self.sim.open();
+        self.model.connected = true;
+        self.model.heard_at = self.sim.now.mono;
+        if self.rng.usize(..5) > 0 {
+            self.send_welcome();
+        }
+    }
+
+    fn end_connection(&mut self) {
+        match self.rng.usize(..3) {
+            0 => self.sim.machine.suspend(),
+            1 => self.sim.machine.redial(false),
+            _ => drop(self.sim.disconnect(Disconnect::Closed(None))),
+        }
+        self.model.connected = false;
+        self.model.granted.clear();
+        self.model.doubt();
+    }
+
+    fn hear(&mut self, frame: &str) {
+        self.sim.receive_text(frame);
+        self.model.heard_at = self.sim.now.mono;
+    }
+
+    fn send_welcome(&mut self) {
+        let mut granted = vec![Capability::SessionsRead];
+        let controls = [Capability::PermissionDecide, Capability::PromptSelect];
+        granted.extend(controls.into_iter().filter(|_| self.rng.usize(..4) > 0));
+        let (protocol, profile) = match self.rng.usize(..12) {
+            0 => (2, "companion-control/v1"),
+            1 => (1, "dashboard-live/v1"),
+            _ => (1, "companion-control/v1"),
+        };
+        let welcome = json!({ "type": "surface_welcome", "protocol": protocol, "profile": profile, "capabilities": granted });
+        self.hear(&welcome.to_string());
+        if !self.model.connected || (protocol, profile) != (1, "companion-control/v1") {
+            granted.clear();
+        }
+        self.model.era += u64::from(granted != self.model.granted);
+        self.model.granted = granted;
+    }
+
+    /// Few distinct rows, so that old prompts often come back and nearly equal ones follow each other.
+    fn random_row(&mut self, id: &str) -> Option<Value> {
+        if self.rng.usize(..3) > 0 {
+            return self.model.rows.get(id).map(|(row, _)| row.clone());
+        }
+        let base = match self.rng.usize(..10) {
+            0 => return None,
+            1 => row(id, "processing"),
+            2..5 => gate(id, &format!("{id}{}", self.rng.usize(..2))),
+            5 => with(question(id, "Database?"), json!({ "requestId": format!("{id}0") })),
+            _ => question(id, "Database?"),
+        };
+        let twists = [
+            json!({ "question": "Delete backups?" }),
+            json!({ "askGroupIndex": 1 }),
+            json!({ "options": [{ "index": 2, "label": "Drop them" }] }),
+            json!({ "options": [{ "index": 2.5, "label": "Postgres" }] }),
+            json!({ "liveAnswerable": false }),
+            json!({ "alive": false }),
+            json!({ "state": "awaiting_biometric" }),
+        ];
+        Some(match twists.get(self.rng.usize(..2 * twists.len())) {
+            // On a plain gate this flag means nothing, so it makes no other prompt.
+            Some(twist) if twist["liveAnswerable"] == false && base["options"].is_null() => base,
+            Some(twist) => with(base, twist.clone()),
+            None => base,
+        })
+    }
+
+    fn send_roster(&mut self) {
+        let rows: Vec<_> = SESSIONS.iter().filter_map(|id| self.random_row(id)).collect();
+        let tick = json!({ "elapsedSec": self.sim.now.mono.as_secs() });
+        let ticking: Vec<_> = rows.iter().map(|row| with(row.clone(), tick.clone())).collect();
+        self.hear(&json!({ "type": "sessions_list", "sessions": ticking }).to_string());
+        if self.model.connected {
+            self.model.take_roster(&rows);
+        }
+    }
+
+    fn press(&mut self) {
+        let back = if self.rng.bool() { self.rng.usize(..2) } else { self.rng.usize(..8) };
+        let Some((ticket, shown)) = self.tickets.iter().rev().nth(back).cloned() else {
+            return self.sim.machine.handle_time(self.sim.now);
+        };
+        let answers = [Decision::Allow, Decision::Deny].map(Answer::Decide).into_iter();
+        let answer = self
+            .rng
+            .choice(answers.chain([1, 2, 5].map(Answer::Select)).collect::<Vec<_>>())
+            .unwrap();
+        match self.sim.call(Action::Answer(ticket, answer)) {
+            Ok(call) => self.accepted.push_back((call, ticket, shown, answer, self.sim.now.mono)),
+            Err(code) => drop(self.refusals.insert(code.to_string())),
+        }
+    }
+
+    /// The socket takes one frame. The rest wait, so that the world can change behind them.
+    fn write_one(&mut self) {
+        let Some(Output::Text(frame)) = self.sim.machine.poll_output(self.sim.now) else { return };
+        self.accepted.retain(|(call, ..)| !matches!(self.sim.reply(*call), Some(Err(_))));
+        let (_, ticket, shown, answer, at) =
+            self.accepted.pop_front().expect("a frame with no press");
+
+        let frame: Value = serde_json::from_str(&frame).unwrap();
+        assert_eq!(Some(frame), self.model.permitted(&shown, answer), "{answer:?} on {shown:?}");
+        for (earlier_ticket, earlier, earlier_at) in &self.sent {
+            assert_ne!(*earlier_ticket, ticket, "a ticket was sent twice");
+            // A person may press again only after the first press was reported as unconfirmed.
+            assert!(
+                *earlier != shown || at >= *earlier_at + Duration::from_secs(4),
+                "{shown:?} twice"
+            );
+        }
+        self.sent.push((ticket, shown, at));
+    }
+
+    fn look(&mut self) {
+        if self.model.connected && !self.sim.machine.is_connected() {
+            self.end_connection();
+        }
+        for prompt in &self.sim.state().prompts {
+            if let Some(ticket) =
+                prompt.ticket.filter(|new| self.tickets.iter().all(|(old, _)| old != new))
+            {
+                self.tickets.push((ticket, self.model.showing(&prompt.session_id).unwrap()));
+            }
+        }
+    }
+}
+
+#[test]
+fn no_answer_leaves_without_a_live_grant_and_the_prompt_shown_and_none_twice() {
+    let (mut sent, mut refusals) = (0, HashSet::new());
+    for seed in 0..SEEDS {
+        println!("seed {seed}");
+        let mut run = Run {
+            rng: Rng::with_seed(seed),
+            sim: Sim::idle(Profile::CompanionControl),
+            model: Model::default(),
+            tickets: Vec::new(),
+            accepted: VecDeque::new(),
+            sent: Vec::new(),
+            refusals,
+        };
+        (0..STEPS).for_each(|_| run.step());
+        sent += run.sent.len();
+        refusals = run.refusals;
+    }
+    // A machine that sent nothing would hold the property too.
+    assert!(sent > 1000, "only {sent} answers left");
+    for code in [
+        "not_live",
+        "read_only",
+        "not_granted",
+        "expired",
+        "already_answered",
+        "wrong_kind",
+        "unknown_option",
+    ] {
+        assert!(refusals.contains(code), "no press was refused as {code}");
+    }
+}
