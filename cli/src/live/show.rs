@@ -4,6 +4,10 @@ use std::collections::HashSet;
 use std::future::pending;
 use std::time::Duration;
 
+use deckwire::Capability::{DisplayStateRead, UsageRead};
+use deckwire::Options;
+
+use super::view;
 use super::client::{Client, first_verdict};
 use super::lines::{ended_lines, event_line, state_lines};
 use crate::exit::Done;
@@ -27,7 +31,6 @@ pub(super) async fn status(client: &Client, json: bool) -> Done {
 
 /// The Swift daemon sends the display state and usage up to 300 ms after the roster.
 async fn wait_for_figures(client: &Client) {
-    use deckwire::Capability::{DisplayStateRead, UsageRead};
     let mut states = client.states();
     let complete = async {
         while states.next().await.is_some_and(|state| {
@@ -39,9 +42,16 @@ async fn wait_for_figures(client: &Client) {
 }
 
 /// Follows the state until interrupted, or for `limit`.
-pub(super) async fn watch(client: &Client, json: bool, limit: Option<Duration>) -> Done {
-    let follow =
-        async { if json { follow_as_json(client).await } else { follow_as_lines(client).await } };
+pub(super) async fn watch(client: &Client, options: Options, place: String, json: bool, limit: Option<Duration>) -> Done {
+    let follow = async {
+        if json {
+            follow_as_json(client).await
+        } else if view::is_possible() {
+            view::run(client, options, place).await
+        } else {
+            follow_as_lines(client).await
+        }
+    };
     let time_up = async {
         match limit {
             Some(limit) => tokio::time::sleep(limit).await,

@@ -1,0 +1,103 @@
+//! The live view in a terminal.
+
+mod app;
+mod draw;
+#[cfg(test)]
+mod tests;
+
+use std::io::{self, IsTerminal};
+use std::time::Instant;
+
+use deckwire::{Controller, Dashboard, Error, Options};
+use ratatui::DefaultTerminal;
+use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste};
+use ratatui::crossterm::execute;
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+
+use self::app::{App, Request};
+use super::client::Client;
+use super::lines::{describe_outcome, event_line};
+use crate::exit::Done;
+
+pub(super) fn is_possible() -> bool {
+    io::stdin().is_terminal()
+        && io::stdout().is_terminal()
+        && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+}
+
+/// Puts the terminal back however the view ends.
+struct Screen(DefaultTerminal);
+
+impl Screen {
+    fn enter() -> io::Result<Self> {
+        let screen = Self(ratatui::try_init()?);
+        // Pasted text must not count as key presses, since any "y" in it would allow a tool.
+        let _ = execute!(io::stdout(), EnableBracketedPaste);
+        Ok(screen)
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        let _ = execute!(io::stdout(), DisableBracketedPaste);
+        ratatui::restore();
+    }
+}
+
+/// Runs until the user quits. `place` says in the heading where the daemon is.
+pub(super) async fn run(client: &Client, options: Options, place: String) -> Done {
+    // The protocol gives control and the timeline to different profiles, so they take two sockets.
+    let (controller, dashboard) = match client {
+        Client::Controller(controller) => (Some(controller), Some(Dashboard::new(options)?)),
+        Client::Dashboard(dashboard) => (None, Some(dashboard.clone())),
+        Client::Sign(_) => (None, None),
+    };
+    let (mut states, mut reviews) = (client.states(), client.events());
+    let mut rows = dashboard.as_ref().map_or_else(|| client.events(), |dashboard| dashboard.events());
+    let mut app = App::new(client.state(), place, controller.is_some());
+    let mut screen = Screen::enter()?;
+    let mut input = read_terminal();
+    let mut calls = JoinSet::new();
+    loop {
+        screen.0.draw(|frame| draw::draw(frame, &mut app))?;
+        app.drawn(Instant::now());
+        tokio::select! {
+            Some(state) = states.next() => app.show(state),
+            Some(_) = rows.next() => app.timeline = dashboard.iter().flat_map(Dashboard::timeline).collect(),
+            Some(event) = reviews.next(), if controller.is_some() => app.notice = event_line(&event),
+            Some(Ok(notice)) = calls.join_next() => app.notice = Some(notice),
+            typed = input.recv() => match typed.map_or(Some(Request::Quit), |(event, at)| app.handle(event, at)) {
+                Some(Request::Quit) => return Ok(()),
+                Some(request) => drop(controller.map(|deck| calls.spawn(perform(deck.clone(), request)))),
+                None => {}
+            },
+        }
+    }
+}
+
+/// Each event comes with the time at which it was read, which may be well before it is handled.
+fn read_terminal() -> mpsc::Receiver<(event::Event, Instant)> {
+    let (sender, receiver) = mpsc::channel(256);
+    std::thread::spawn(move || {
+        while event::read().is_ok_and(|event| sender.blocking_send((event, Instant::now())).is_ok()) {}
+    });
+    receiver
+}
+
+/// Makes a call, and says how it went.
+async fn perform(deck: Controller, request: Request) -> String {
+    let answered = |what: &str, outcome: Result<_, Error>| outcome.map(|end| format!("{what} {}", describe_outcome(&end)));
+    let sent = |what: &str, sent: Result<(), Error>| sent.map(|()| format!("Sent {what}."));
+    let said = match request {
+        Request::Allow(ticket) => answered("Sent Allow.", deck.allow(ticket).await),
+        Request::Deny(ticket) => answered("Sent Deny.", deck.deny(ticket).await),
+        Request::Select(ticket, index) => answered("Sent the choice.", deck.select(ticket, index).await),
+        Request::Prompt(session, text) => sent("the prompt", deck.prompt(&session, &text).await),
+        Request::Interrupt(session) => sent("an interrupt", deck.interrupt(&session).await),
+        Request::Escape(session) => sent("Escape", deck.escape(&session).await),
+        Request::Review(session) => sent("the request for a review", deck.review(&session).await),
+        Request::Quit => Ok(String::new()),
+    };
+    said.unwrap_or_else(|error| error.to_string())
+}

@@ -1,0 +1,101 @@
+use std::time::{Duration, Instant};
+
+use deckwire::{Controller, Options};
+use deckwire_daemon::{Ask, Config, Daemon, NewSession, Pending, Question};
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
+use ratatui::crossterm::event::{Event, KeyCode};
+
+use super::app::{App, Request};
+use super::draw::draw;
+
+struct Rig {
+    daemon: Daemon,
+    deck: Controller,
+    app: App,
+    now: Instant,
+    _home: tempfile::TempDir,
+}
+
+impl Rig {
+    async fn new() -> Self {
+        let home = tempfile::tempdir().unwrap();
+        let daemon = Daemon::start(Config::new(home.path())).await.unwrap();
+        daemon.create_session(NewSession::new("shop").with_id("s1")).unwrap();
+        let deck = Controller::new(Options::new().url(&daemon.url())).unwrap();
+        let state = deck.wait_until_live(Duration::from_secs(60)).await.unwrap();
+        Self { daemon, deck, app: App::new(state, String::new(), true), now: Instant::now(), _home: home }
+    }
+
+    async fn ask(&mut self, ask: Ask) -> Pending {
+        let before = self.app.prompt().map(|(_, prompt)| prompt.serial);
+        let pending = self.daemon.world().ask("s1", ask.replacing()).unwrap();
+        let mut states = self.deck.states();
+        while self.app.prompt().is_none_or(|(_, prompt)| Some(prompt.serial) == before) {
+            self.app.show(states.next().await.unwrap());
+        }
+        pending
+    }
+
+    fn draw(&mut self, columns: u16, rows: u16) -> String {
+        let mut terminal = Terminal::new(TestBackend::new(columns, rows)).unwrap();
+        terminal.draw(|frame| draw(frame, &mut self.app)).unwrap();
+        self.app.drawn(self.now);
+        terminal.backend().to_string()
+    }
+
+    fn press(&mut self, key: char, after_ms: u64) -> Option<Request> {
+        self.now += Duration::from_millis(after_ms);
+        self.app.handle(Event::Key(KeyCode::Char(key).into()), self.now)
+    }
+}
+
+#[tokio::test]
+async fn a_key_answers_only_a_prompt_that_has_been_on_screen_for_a_moment() {
+    let mut rig = Rig::new().await;
+    let _first = rig.ask(Ask::gate("Allow Bash: make")).await;
+    assert_eq!(rig.press('y', 1000), None);
+    assert!(rig.draw(80, 24).contains("Allow Bash: make"));
+    let ticket = rig.app.state.prompts[0].ticket.unwrap();
+    assert_eq!(rig.press('y', 400), Some(Request::Allow(ticket)));
+
+    let _second = rig.ask(Ask::gate("Allow Bash: rm -rf ~")).await;
+    assert_eq!(rig.press('y', 50), None);
+    rig.draw(80, 24);
+    assert_eq!(rig.press('y', 399), None);
+    assert_eq!(rig.app.handle(Event::Paste("yyy".into()), rig.now + Duration::from_secs(1)), None);
+    assert_eq!(rig.press('n', 1), Some(Request::Deny(rig.app.state.prompts[0].ticket.unwrap())));
+}
+
+#[tokio::test]
+async fn a_digit_sends_the_wire_index_of_the_option_at_that_position() {
+    let mut rig = Rig::new().await;
+    let _asked = rig.ask(Ask::group(vec![Question::indexed("Database?", &[(2, "Postgres"), (5, "SQLite")])])).await;
+    rig.draw(80, 24);
+    let ticket = rig.app.state.prompts[0].ticket.unwrap();
+    assert_eq!(rig.press('2', 400), Some(Request::Select(ticket, 5)));
+    assert_eq!((rig.press('3', 0), rig.press('y', 0)), (None, None));
+}
+
+#[tokio::test]
+async fn typing_a_prompt_answers_nothing() {
+    let mut rig = Rig::new().await;
+    let _gate = rig.ask(Ask::gate("Allow Bash: make")).await;
+    rig.draw(80, 24);
+    assert!("pyq".chars().all(|key| rig.press(key, 500).is_none()));
+    let sent = rig.app.handle(Event::Key(KeyCode::Enter.into()), rig.now);
+    assert_eq!(sent, Some(Request::Prompt("s1".into(), "yq".into())));
+}
+
+#[tokio::test]
+async fn any_text_is_drawn_cleanly_at_any_size_and_a_cut_is_announced() {
+    let mut rig = Rig::new().await;
+    let _gate = rig.ask(Ask::gate(&format!("\u{1b}[31m{} the end", "가👩‍💻 ".repeat(200)))).await;
+    assert!(rig.draw(120, 40).contains("the end"));
+    assert!(rig.draw(40, 12).contains("more lines"));
+    for (columns, rows) in [(0, 0), (1, 1), (5, 30), (200, 3), (20, 8), (500, 200)] {
+        assert!(!rig.draw(columns, rows).contains('\u{1b}'));
+    }
+    rig.draw(80, 4);
+    assert_eq!(rig.press('y', 1000), None);
+}
