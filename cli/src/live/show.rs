@@ -7,9 +7,9 @@ use std::time::Duration;
 use deckwire::Capability::{DisplayStateRead, UsageRead};
 use deckwire::Options;
 
-use super::view;
 use super::client::{Client, first_verdict};
 use super::lines::{ended_lines, event_line, state_lines};
+use super::view;
 use crate::exit::Done;
 use crate::print;
 
@@ -42,7 +42,13 @@ async fn wait_for_figures(client: &Client) {
 }
 
 /// Follows the state until interrupted, or for `limit`.
-pub(super) async fn watch(client: &Client, options: Options, place: String, json: bool, limit: Option<Duration>) -> Done {
+pub(super) async fn watch(
+    client: &Client,
+    options: Options,
+    place: String,
+    json: bool,
+    limit: Option<Duration>,
+) -> Done {
     let follow = async {
         if json {
             follow_as_json(client).await

@@ -90,7 +90,8 @@ impl App {
 
     /// Notes which ticket has just been put before the user's eyes.
     pub(super) fn drawn(&mut self, now: Instant) {
-        let ticket = self.prompt().and_then(|(_, prompt)| prompt.ticket).filter(|_| self.prompt_visible);
+        let ticket =
+            self.prompt().and_then(|(_, prompt)| prompt.ticket).filter(|_| self.prompt_visible);
         if ticket != self.on_screen.map(|(shown, _)| shown) {
             self.on_screen = ticket.map(|ticket| (ticket, now));
         }
@@ -108,7 +109,8 @@ impl App {
         if self.draft.is_some() {
             return self.edit(key.code);
         }
-        let (position, options) = self.prompt().map_or((0, 0), |(at, prompt)| (at, prompt.options.len()));
+        let (position, options) =
+            self.prompt().map_or((0, 0), |(at, prompt)| (at, prompt.options.len()));
         match key.code {
             KeyCode::Char('q') => return Some(Request::Quit),
             KeyCode::Tab => self.pin((position + 1) % self.state.prompts.len().max(1)),
@@ -118,7 +120,9 @@ impl App {
             KeyCode::Right => self.option = (self.option + 1).min(options.saturating_sub(1)),
             KeyCode::PageUp => self.scroll = self.scroll.saturating_sub(3),
             KeyCode::PageDown => self.scroll += 3,
-            code @ (KeyCode::Char('y' | 'n' | '1'..='9') | KeyCode::Enter) => return self.answer(code, at),
+            code @ (KeyCode::Char('y' | 'n' | '1'..='9') | KeyCode::Enter) => {
+                return self.answer(code, at);
+            }
             KeyCode::Char(letter) if self.in_control => return self.steer(letter),
             _ => {}
         }
@@ -145,7 +149,13 @@ impl App {
             'i' => return Some(Request::Interrupt(session_id)),
             'e' => return Some(Request::Escape(session_id)),
             'r' => return Some(Request::Review(session_id)),
-            'p' => self.draft = Some(Draft { session_id, project: session.project_name.clone(), text: String::new() }),
+            'p' => {
+                self.draft = Some(Draft {
+                    session_id,
+                    project: session.project_name.clone(),
+                    text: String::new(),
+                })
+            }
             _ => {}
         }
         None
@@ -156,7 +166,9 @@ impl App {
             KeyCode::Char(letter) => return self.write(&letter.to_string()),
             KeyCode::Backspace => drop(self.draft.as_mut()?.text.pop()),
             KeyCode::Esc => self.draft = None,
-            KeyCode::Enter => return self.draft.take().map(|draft| Request::Prompt(draft.session_id, draft.text)),
+            KeyCode::Enter => {
+                return self.draft.take().map(|draft| Request::Prompt(draft.session_id, draft.text));
+            }
             _ => {}
         }
         None
@@ -167,7 +179,9 @@ impl App {
         if text.chars().chain(more.chars()).count() <= MAX_PROMPT_CHARS {
             text.push_str(more);
         } else {
-            self.notice = Some(format!("That would make the prompt longer than {MAX_PROMPT_CHARS} characters."));
+            self.notice = Some(format!(
+                "That would make the prompt longer than {MAX_PROMPT_CHARS} characters."
+            ));
         }
         None
     }

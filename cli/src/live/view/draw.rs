@@ -21,20 +21,36 @@ const PROMPT_MIN_ROWS: u16 = 7;
 const USAGE_COLUMNS: u16 = 36;
 
 pub(super) fn draw(frame: &mut Frame<'_>, app: &mut App) {
-    let [heading, body, notice, keys] =
-        Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1), Constraint::Length(1)])
-            .areas(frame.area());
+    let [heading, body, notice, keys] = Layout::vertical([
+        Constraint::Length(1),
+        Constraint::Fill(1),
+        Constraint::Length(1),
+        Constraint::Length(1),
+    ])
+    .areas(frame.area());
     let columns = body.width.saturating_sub(FRAME_COLUMNS).into();
-    let asked = app.prompt().map(|(_, prompt)| prompt_lines(prompt, app.option, columns)).unwrap_or_default();
+    let asked = app
+        .prompt()
+        .map(|(_, prompt)| prompt_lines(prompt, app.option, columns))
+        .unwrap_or_default();
 
     // The prompt gets its room first: it is what a key will answer.
     let prompt_rows = rows(asked.len()).max(PROMPT_MIN_ROWS).min(body.height);
     let rest = body.height - prompt_rows;
     let session_rows = rows(app.state.sessions.len() + 1).min(rest.max(1) * 3 / 4).min(rest);
-    let [sessions, prompt, lower] =
-        Layout::vertical([Constraint::Length(session_rows), Constraint::Length(prompt_rows), Constraint::Fill(1)]).areas(body);
-    let usage_columns = if app.state.gauges.is_empty() || lower.width < 2 * USAGE_COLUMNS { 0 } else { USAGE_COLUMNS };
-    let [timeline, usage] = Layout::horizontal([Constraint::Fill(1), Constraint::Length(usage_columns)]).areas(lower);
+    let [sessions, prompt, lower] = Layout::vertical([
+        Constraint::Length(session_rows),
+        Constraint::Length(prompt_rows),
+        Constraint::Fill(1),
+    ])
+    .areas(body);
+    let usage_columns = if app.state.gauges.is_empty() || lower.width < 2 * USAGE_COLUMNS {
+        0
+    } else {
+        USAGE_COLUMNS
+    };
+    let [timeline, usage] =
+        Layout::horizontal([Constraint::Fill(1), Constraint::Length(usage_columns)]).areas(lower);
 
     frame.render_widget(heading_line(app), heading);
     draw_sessions(frame, sessions, app);
@@ -55,7 +71,11 @@ fn rows(lines: usize) -> u16 {
 
 fn panel(title: &str, border: Color) -> Block<'static> {
     let title = Span::styled(format!(" {title} "), Style::reset().bold());
-    Block::bordered().border_type(BorderType::Rounded).border_style(border).padding(Padding::horizontal(1)).title(title)
+    Block::bordered()
+        .border_type(BorderType::Rounded)
+        .border_style(border)
+        .padding(Padding::horizontal(1))
+        .title(title)
 }
 
 fn colour(status: &Status) -> Color {
@@ -96,7 +116,13 @@ fn draw_sessions(frame: &mut Frame<'_>, area: Rect, app: &App) {
             Span::from(display_text(doing)),
         ])
     };
-    let widths = [Constraint::Max(16), Constraint::Max(12), Constraint::Length(12), Constraint::Max(7), Constraint::Fill(1)];
+    let widths = [
+        Constraint::Max(16),
+        Constraint::Max(12),
+        Constraint::Length(12),
+        Constraint::Max(7),
+        Constraint::Fill(1),
+    ];
     let table = Table::new(app.state.sessions.iter().map(|session| row(session)), widths)
         .header(Row::new(["Project", "Agent", "State", "Context", "Doing"]).fg(MUTED))
         .highlight_symbol("▸ ")
@@ -119,7 +145,10 @@ fn draw_prompt(frame: &mut Frame<'_>, area: Rect, app: &mut App, lines: Vec<Line
     }
     let mut block = panel(&title, if prompt.ticket.is_some() { Color::Yellow } else { MUTED });
     if let waiting @ 2.. = app.state.prompts.len() {
-        block = block.title(Line::from(format!(" {} of {waiting}: Tab for the next ", position + 1)).right_aligned());
+        block = block.title(
+            Line::from(format!(" {} of {waiting}: Tab for the next ", position + 1))
+                .right_aligned(),
+        );
     }
     if let hidden @ 1.. = lines.len().saturating_sub(room + app.scroll) {
         block = block.title_bottom(format!(" {hidden} more lines: PgDn ").red().bold());
@@ -129,24 +158,44 @@ fn draw_prompt(frame: &mut Frame<'_>, area: Rect, app: &mut App, lines: Vec<Line
 }
 
 fn prompt_lines(prompt: &Prompt, highlighted: usize, columns: usize) -> Vec<Line<'static>> {
-    let question = prompt.question.as_deref().unwrap_or("The question is only in the agent's terminal.");
-    let mut lines: Vec<Line<'_>> = wrap(question, columns).into_iter().map(|line| line.bold().into()).collect();
+    let question =
+        prompt.question.as_deref().unwrap_or("The question is only in the agent's terminal.");
+    let mut lines: Vec<Line<'_>> =
+        wrap(question, columns).into_iter().map(|line| line.bold().into()).collect();
     let details = prompt.question_detail.iter().flat_map(|detail| detail.lines());
     lines.extend(details.flat_map(|detail| wrap(detail, columns)).map(Line::from));
     lines.push(Line::default());
     for (position, option) in prompt.options.iter().enumerate() {
         let hint = if option.recommended == Some(true) { " (recommended)" } else { "" };
-        let style = if prompt.can_select && position == highlighted { Style::new().yellow() } else { Style::new() };
+        let style = if prompt.can_select && position == highlighted {
+            Style::new().yellow()
+        } else {
+            Style::new()
+        };
         let label = wrap(&format!("{}{hint}", option.label), columns.saturating_sub(5));
         for (line, text) in label.into_iter().enumerate() {
-            let cap = if line == 0 { key_cap(&(position + 1).to_string(), prompt.can_select) } else { "   ".into() };
+            let cap = if line == 0 {
+                key_cap(&(position + 1).to_string(), prompt.can_select)
+            } else {
+                "   ".into()
+            };
             lines.push(Line::from(vec![cap, Span::styled(format!(" {text}"), style)]));
         }
     }
     if prompt.can_decide {
-        lines.push(Line::from(vec![key_cap("y", true).green(), " Allow    ".into(), key_cap("n", true).red(), " Deny".into()]));
+        lines.push(Line::from(vec![
+            key_cap("y", true).green(),
+            " Allow    ".into(),
+            key_cap("n", true).red(),
+            " Deny".into(),
+        ]));
     }
-    lines.extend(prompt.reason.as_ref().map(|block| format!("No keys: {}.", describe_block(block)).fg(MUTED).into()));
+    lines.extend(
+        prompt
+            .reason
+            .as_ref()
+            .map(|block| format!("No keys: {}.", describe_block(block)).fg(MUTED).into()),
+    );
     lines
 }
 
@@ -180,9 +229,14 @@ fn entry_line(entry: &TimelineEntry) -> Line<'static> {
     };
     let project = display_text_within(entry.project_name.as_deref().unwrap_or_default(), 12);
     let gap = " ".repeat(12_usize.saturating_sub(Span::from(&project).width()));
-    let detail = entry.detail.as_deref().filter(|_| entry.tool_event == Some(true)).unwrap_or_default();
+    let detail =
+        entry.detail.as_deref().filter(|_| entry.tool_event == Some(true)).unwrap_or_default();
     Line::from(vec![
-        format!("{} {project}{gap} ", display_text_within(entry.local_hm.as_deref().unwrap_or_default(), 5)).fg(MUTED),
+        format!(
+            "{} {project}{gap} ",
+            display_text_within(entry.local_hm.as_deref().unwrap_or_default(), 5)
+        )
+        .fg(MUTED),
         format!("{mark} ").fg(tint),
         display_text(&entry.raw).into(),
         format!(" {}", display_text(detail)).fg(MUTED),
@@ -209,13 +263,17 @@ fn gauge_line(gauge: &Gauge) -> Line<'static> {
 
 fn keys_line(app: &App, columns: usize) -> Line<'static> {
     if let Some(draft) = &app.draft {
-        let label = format!(" To {} (Enter sends, Esc cancels): ", display_text_within(&draft.project, 16));
+        let label =
+            format!(" To {} (Enter sends, Esc cancels): ", display_text_within(&draft.project, 16));
         let room = columns.saturating_sub(Span::from(&label).width() + 2);
         let tail = wrap(&draft.text, room).pop().unwrap_or_default();
         let space = if draft.text.ends_with(' ') { " " } else { "" };
         return Line::from(vec![label.cyan(), format!("{tail}{space}").into(), " ".reversed()]);
     }
     let steering = [("p", "prompt"), ("i", "interrupt"), ("e", "escape"), ("r", "review")];
-    let keys = [("↑↓", "session")].into_iter().chain(steering.into_iter().filter(|_| app.in_control)).chain([("q", "quit")]);
+    let keys = [("↑↓", "session")]
+        .into_iter()
+        .chain(steering.into_iter().filter(|_| app.in_control))
+        .chain([("q", "quit")]);
     keys.flat_map(|(key, does)| [format!(" {key}").bold(), format!(" {does} ").fg(MUTED)]).collect()
 }

@@ -54,7 +54,8 @@ pub(super) async fn run(client: &Client, options: Options, place: String) -> Don
         Client::Sign(_) => (None, None),
     };
     let (mut states, mut reviews) = (client.states(), client.events());
-    let mut rows = dashboard.as_ref().map_or_else(|| client.events(), |dashboard| dashboard.events());
+    let mut rows =
+        dashboard.as_ref().map_or_else(|| client.events(), |dashboard| dashboard.events());
     let mut app = App::new(client.state(), place, controller.is_some());
     let mut screen = Screen::enter()?;
     let mut input = read_terminal();
@@ -80,19 +81,25 @@ pub(super) async fn run(client: &Client, options: Options, place: String) -> Don
 fn read_terminal() -> mpsc::Receiver<(event::Event, Instant)> {
     let (sender, receiver) = mpsc::channel(256);
     std::thread::spawn(move || {
-        while event::read().is_ok_and(|event| sender.blocking_send((event, Instant::now())).is_ok()) {}
+        while event::read().is_ok_and(|event| sender.blocking_send((event, Instant::now())).is_ok())
+        {
+        }
     });
     receiver
 }
 
 /// Makes a call, and says how it went.
 async fn perform(deck: Controller, request: Request) -> String {
-    let answered = |what: &str, outcome: Result<_, Error>| outcome.map(|end| format!("{what} {}", describe_outcome(&end)));
+    let answered = |what: &str, outcome: Result<_, Error>| {
+        outcome.map(|end| format!("{what} {}", describe_outcome(&end)))
+    };
     let sent = |what: &str, sent: Result<(), Error>| sent.map(|()| format!("Sent {what}."));
     let said = match request {
         Request::Allow(ticket) => answered("Sent Allow.", deck.allow(ticket).await),
         Request::Deny(ticket) => answered("Sent Deny.", deck.deny(ticket).await),
-        Request::Select(ticket, index) => answered("Sent the choice.", deck.select(ticket, index).await),
+        Request::Select(ticket, index) => {
+            answered("Sent the choice.", deck.select(ticket, index).await)
+        }
         Request::Prompt(session, text) => sent("the prompt", deck.prompt(&session, &text).await),
         Request::Interrupt(session) => sent("an interrupt", deck.interrupt(&session).await),
         Request::Escape(session) => sent("Escape", deck.escape(&session).await),

@@ -24,7 +24,13 @@ impl Rig {
         daemon.create_session(NewSession::new("shop").with_id("s1")).unwrap();
         let deck = Controller::new(Options::new().url(&daemon.url())).unwrap();
         let state = deck.wait_until_live(Duration::from_secs(60)).await.unwrap();
-        Self { daemon, deck, app: App::new(state, String::new(), true), now: Instant::now(), _home: home }
+        Self {
+            daemon,
+            deck,
+            app: App::new(state, String::new(), true),
+            now: Instant::now(),
+            _home: home,
+        }
     }
 
     async fn ask(&mut self, ask: Ask) -> Pending {
@@ -70,7 +76,9 @@ async fn a_key_answers_only_a_prompt_that_has_been_on_screen_for_a_moment() {
 #[tokio::test]
 async fn a_digit_sends_the_wire_index_of_the_option_at_that_position() {
     let mut rig = Rig::new().await;
-    let _asked = rig.ask(Ask::group(vec![Question::indexed("Database?", &[(2, "Postgres"), (5, "SQLite")])])).await;
+    let _asked = rig
+        .ask(Ask::group(vec![Question::indexed("Database?", &[(2, "Postgres"), (5, "SQLite")])]))
+        .await;
     rig.draw(80, 24);
     let ticket = rig.app.state.prompts[0].ticket.unwrap();
     assert_eq!(rig.press('2', 400), Some(Request::Select(ticket, 5)));

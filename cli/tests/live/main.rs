@@ -1,0 +1,8 @@
+//! The live commands, as processes, against a daemon in this one.
+
+#![allow(clippy::unwrap_used)]
+
+mod control;
+mod network;
+mod rig;
+mod show;

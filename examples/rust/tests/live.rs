@@ -1,0 +1,34 @@
+//! The live examples, run as their users would.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use deckwire_daemon::protocol::Decision;
+use deckwire_daemon::{Answer, Ask, Config, Daemon, NewSession};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::process::Command;
+
+#[tokio::test]
+async fn the_sign_shows_a_gate_and_the_approver_allows_it() {
+    let home = tempfile::tempdir().unwrap();
+    let daemon = Daemon::start(Config::new(home.path())).await.unwrap();
+    let session = daemon.create_session(NewSession::new("shop")).unwrap();
+    let mut gate = daemon.world().ask(&session, Ask::gate("Allow Bash: make")).unwrap();
+    let start = |program| {
+        let mut command = Command::new(program);
+        command.arg(daemon.url()).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
+        let mut child = command.spawn().unwrap();
+        (BufReader::new(child.stdout.take().unwrap()).lines(), child)
+    };
+
+    let run = async {
+        let (mut statuses, _sign) = start(env!("CARGO_BIN_EXE_example-sign"));
+        while statuses.next_line().await.unwrap().unwrap() != "approval" {}
+        let (mut asked, mut approver) = start(env!("CARGO_BIN_EXE_example-approve"));
+        assert_eq!(asked.next_line().await.unwrap().unwrap(), "shop: Allow Bash: make");
+        approver.stdin.as_mut().unwrap().write_all(b"maybe\nallow\n").await.unwrap();
+        assert_eq!(gate.answer().await, Answer::Decided(Decision::Allow));
+        assert_eq!(statuses.next_line().await.unwrap().unwrap(), "idle");
+    };
+    tokio::time::timeout(Duration::from_secs(120), run).await.unwrap();
+}

@@ -1,0 +1,9 @@
+//! The live clients over real sockets, against the reference daemon and against mocks.
+
+#![allow(clippy::unwrap_used)]
+
+mod connecting;
+mod controlling;
+mod discovering;
+mod rig;
+mod viewing;
