@@ -22,7 +22,7 @@
 //! # }
 //! ```
 //!
-//! The `tls` feature adds `wss://` addresses.
+//! The `tls` feature adds `wss://` addresses, and the `reader` feature the offline `Reader`.
 
 mod clock;
 mod controller;
@@ -30,6 +30,8 @@ mod dial;
 mod driver;
 pub mod local;
 mod options;
+#[cfg(feature = "reader")]
+pub mod reader;
 mod retry;
 mod shared;
 mod subscribe;
@@ -51,6 +53,8 @@ pub use deckwire_protocol::{
     Subscription, TimelineEntry, TimelineKind, Usage, WaitingOn,
 };
 pub use options::Options;
+#[cfg(feature = "reader")]
+pub use reader::{Reader, ReaderOptions};
 pub use subscribe::{Events, States};
 pub use surface::Surface;
 pub use viewers::{Dashboard, Sign};

@@ -238,7 +238,7 @@ pub(crate) fn expired() -> Error {
 }
 
 /// Whether the daemon still waits for the same answer. If not, a press has cleared.
-fn is_same_prompt(old: &Session, new: &Session) -> bool {
+pub(crate) fn is_same_prompt(old: &Session, new: &Session) -> bool {
     fn choices(session: &Session) -> impl Iterator<Item = (u32, &str)> {
         session.options.iter().flatten().map(|option| (option.index, option.label.as_str()))
     }
@@ -250,7 +250,7 @@ fn is_same_prompt(old: &Session, new: &Session) -> bool {
 }
 
 /// Whether a person would have read the same thing. If not, the ticket is void.
-fn looks_the_same(old: &Session, new: &Session) -> bool {
+pub(crate) fn looks_the_same(old: &Session, new: &Session) -> bool {
     old.state == new.state
         && old.question == new.question
         && old.question_detail == new.question_detail

@@ -53,6 +53,50 @@ open_enum! {
         Timeout = "timeout",
         /// The session ended while it was waited for.
         SessionEnded = "session_ended",
+        /// The reader has no such card.
+        UnknownCard = "unknown_card",
+        /// The Outbox has no such decision.
+        UnknownDecision = "unknown_decision",
+        /// 10,000 decisions already wait in the Outbox.
+        OutboxFull = "outbox_full",
+        /// A push was answered, but not with a result for each decision. The rest stay saved.
+        Unacknowledged = "unacknowledged",
+        /// The daemon offers this reader no such file, or no longer does.
+        NotOffered = "not_offered",
+        /// The call needs a reader with an identity.
+        IdentityRequired = "identity_required",
+        /// The daemon finds the reader's identity incomplete or malformed.
+        IdentityInvalid = "identity_invalid",
+        /// The daemon does not speak this version of the protocol.
+        ProtocolUnsupported = "protocol_unsupported",
+        /// The daemon does not serve the profile.
+        ProfileUnsupported = "profile_unsupported",
+        /// The route needs a capability that the identity does not offer.
+        CapabilityRequired = "capability_required",
+        /// The daemon does not know the product.
+        ProductUnsupported = "product_unsupported",
+        /// The daemon does not serve this profile or pack to the product.
+        ProductMismatch = "product_mismatch",
+        /// The daemon does not know the board for the product.
+        BoardMismatch = "board_mismatch",
+        /// The daemon does not know the update channel for the product.
+        ChannelMismatch = "channel_mismatch",
+        /// A redirect leads to an address that must not get the token, or nowhere.
+        RedirectRefused = "redirect_refused",
+        /// The daemon is starting, stopping or handing over.
+        Unavailable = "unavailable",
+        /// The daemon reported a failure of its own.
+        DaemonFailed = "daemon_failed",
+        /// A download failed a check, and was not installed.
+        CorruptDownload = "corrupt_download",
+        /// The caller cancelled a download.
+        Cancelled = "cancelled",
+        /// A file cannot be read or written, as on a full disk. What was saved is unchanged.
+        Storage = "storage",
+        /// A reader's store is damaged, and was set aside.
+        StoreDamaged = "store_damaged",
+        /// A later version of Deckwire wrote the store.
+        StoreTooNew = "store_too_new",
     }
 }
 
@@ -92,12 +136,36 @@ impl ErrorCode {
             | Self::EmptyText
             | Self::TextTooLong
             | Self::Busy
+            | Self::UnknownCard
+            | Self::UnknownDecision
+            | Self::OutboxFull
+            | Self::NotOffered
             | Self::Closed => ErrorKind::Refused,
-            Self::InvalidAddress | Self::InvalidArgument => ErrorKind::Invalid,
-            Self::Unreachable | Self::Incompatible => ErrorKind::Unreachable,
+            Self::InvalidAddress | Self::InvalidArgument | Self::IdentityRequired => {
+                ErrorKind::Invalid
+            }
+            Self::Unreachable
+            | Self::Incompatible
+            | Self::IdentityInvalid
+            | Self::ProtocolUnsupported
+            | Self::ProfileUnsupported
+            | Self::CapabilityRequired
+            | Self::ProductUnsupported
+            | Self::ProductMismatch
+            | Self::BoardMismatch
+            | Self::ChannelMismatch
+            | Self::RedirectRefused
+            | Self::Unavailable => ErrorKind::Unreachable,
             Self::Unauthorized => ErrorKind::Unauthorized,
-            Self::Timeout | Self::ConnectionLost => ErrorKind::Unconfirmed,
-            Self::SessionEnded | Self::Unknown(_) => ErrorKind::Failed,
+            Self::Timeout | Self::ConnectionLost | Self::Unacknowledged => ErrorKind::Unconfirmed,
+            Self::SessionEnded
+            | Self::DaemonFailed
+            | Self::CorruptDownload
+            | Self::Cancelled
+            | Self::Storage
+            | Self::StoreDamaged
+            | Self::StoreTooNew
+            | Self::Unknown(_) => ErrorKind::Failed,
         }
     }
 }

@@ -28,6 +28,8 @@ mod machine;
 mod mailbox;
 mod outgoing;
 mod proof;
+#[cfg(feature = "reader")]
+pub mod reader;
 mod roster;
 mod state;
 mod text;

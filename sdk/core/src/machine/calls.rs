@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use deckwire_protocol::limits::MAX_PROMPT_CHARS;
-use deckwire_protocol::{Capability, Command, ControlMode, Profile, Session, SessionAction};
+use deckwire_protocol::{Capability, Command, Profile, Session, SessionAction};
 
 use super::{Machine, Reply};
 use crate::control::{self, Fate};
-use crate::proof::{is_living, is_waiting};
+use crate::proof::{check_takes_text, is_living};
 use crate::text::check_text;
 use crate::timeline::bare_id;
 use crate::waits::{Awaited, Wait};
@@ -116,7 +116,8 @@ impl Machine {
             }
             Action::Prompt(id, text) | Action::PromptAndWait(id, text, _) => {
                 let session = self.controllable(&Capability::SessionPrompt, id)?;
-                check_prompt(session, text)?;
+                check_text("prompt", text, MAX_PROMPT_CHARS)?;
+                check_takes_text(session)?;
                 wrap(session, SessionAction::SendPrompt { text: text.to_owned() })
             }
             Action::Interrupt(id) => wrap(
@@ -291,17 +292,6 @@ impl Machine {
     fn withdraw(&mut self, call: CallId) -> bool {
         self.connection_mut().is_some_and(|connection| connection.outgoing.withdraw(call))
     }
-}
-
-fn check_prompt(session: &Session, text: &str) -> Result<(), Error> {
-    check_text("prompt", text, MAX_PROMPT_CHARS)?;
-    // A daemon queues text for an observed session, but types it into any other's terminal.
-    if is_waiting(session) && session.control_mode != Some(ControlMode::Observed) {
-        let message =
-            "The session shows a prompt, which this text would answer. Answer that first.";
-        return Err(Error::new(ErrorCode::SessionWaiting, message));
-    }
-    Ok(())
 }
 
 fn outcome(outcome: Outcome) -> Result<Reply, Error> {

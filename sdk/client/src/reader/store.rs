@@ -1,0 +1,235 @@
+//! The store's file: making it, transactions on it, and setting it aside when it is damaged.
+//!
+//! Each transaction opens its own connection, with a rollback journal. An idle WAL connection
+//! would hold file locks, for which iOS kills a suspended app.
+
+use std::fs::{self, DirBuilder, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::ErrorCode::{DatabaseBusy, DatabaseCorrupt, NotADatabase};
+use rusqlite::{Connection, OpenFlags, TransactionBehavior};
+
+use super::device::{blocking, flush_folder};
+use super::tables::{SCHEMA, Tables};
+use crate::{Error, ErrorCode};
+
+const FILE: &str = "reader.sqlite";
+const SET_ASIDE: &str = "damaged-";
+/// "DkWr".
+const APPLICATION_ID: i64 = 0x446b_5772;
+const FORMAT: i64 = 1;
+const LOCK_WAIT: Duration = Duration::from_secs(10);
+
+/// Why a transaction was rolled back.
+pub(super) enum Fault {
+    Refused(Error),
+    Damaged(String),
+    Locked,
+    Disk(String),
+}
+
+pub(super) type Result<T, E = Fault> = std::result::Result<T, E>;
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Self::Disk(error.to_string())
+    }
+}
+
+impl From<rusqlite::Error> for Fault {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(DatabaseCorrupt | NotADatabase) => Self::Damaged(error.to_string()),
+            Some(DatabaseBusy) => Self::Locked,
+            _ => Self::Disk(error.to_string()),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Store {
+    folder: PathBuf,
+}
+
+impl Store {
+    pub(super) async fn open(folder: PathBuf) -> Result<Self, Error> {
+        blocking(move || {
+            // The process may change its working folder later.
+            let folder = std::path::absolute(folder).map_err(|_| {
+                Error::new(ErrorCode::InvalidArgument, "The store has no path. Name a folder.")
+            })?;
+            let store = Self { folder };
+            let checked = store.connect().and_then(|sql| check_whole(&sql));
+            checked.map_err(|fault| store.explain(fault)).map(|()| store)
+        })
+        .await
+    }
+
+    pub(super) fn read<T>(&self, act: impl FnOnce(&Tables<'_>) -> Result<T>) -> Result<T, Error> {
+        let run = || {
+            let mut sql = self.connect()?;
+            let transaction = sql.transaction()?;
+            act(&Tables::load(&transaction)?)
+        };
+        run().map_err(|fault| self.explain(fault))
+    }
+
+    /// Saves all that `act` did, or nothing.
+    pub(super) fn write<T>(
+        &self,
+        act: impl FnOnce(&mut Tables<'_>) -> Result<T>,
+    ) -> Result<T, Error> {
+        let run = || {
+            let mut sql = self.connect()?;
+            let transaction = sql.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let mut tables = Tables::load(&transaction)?;
+            let done = act(&mut tables)?;
+            tables.save()?;
+            transaction.commit()?;
+            Ok(done)
+        };
+        run().map_err(|fault| self.explain(fault))
+    }
+
+    pub(super) fn set_aside_files(&self) -> Vec<String> {
+        let names = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let mut files: Vec<_> = (names.filter_map(|entry| entry.file_name().into_string().ok()))
+            .filter(|name| name.starts_with(SET_ASIDE) && name.ends_with(".sqlite"))
+            .map(|name| self.folder.join(name).display().to_string())
+            .collect();
+        files.sort();
+        files
+    }
+
+    fn connect(&self) -> Result<Connection> {
+        let file = self.folder.join(FILE);
+        if !file.try_exists()? {
+            self.create(&file)?;
+        }
+        let sql = connect_to(&file, OpenFlags::empty())?;
+        let pragma = |name| sql.pragma_query_value(None, name, |row| row.get::<_, i64>(0));
+        match (pragma("application_id")?, pragma("user_version")?) {
+            (APPLICATION_ID, FORMAT) => Ok(sql),
+            (APPLICATION_ID, later) if later > FORMAT => {
+                let message = format!(
+                    "The store in {} has format {later}, and this Deckwire knows only {FORMAT}. \
+                     Update Deckwire; the store was left as it is.",
+                    self.folder.display()
+                );
+                Err(Error::new(ErrorCode::StoreTooNew, message).into())
+            }
+            _ => Err(Fault::Damaged("it is empty, or no reader's store".into())),
+        }
+    }
+
+    /// Builds the file under another name, so that an empty one is always a damaged one.
+    fn create(&self, file: &Path) -> Result<()> {
+        let mut folders = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+        folders.recursive(true).create(&self.folder)?;
+        let _lock = self.lock_folder()?;
+        if file.try_exists()? {
+            return Ok(());
+        }
+        let draft = file.with_extension("new");
+        // A journal without its file would be played back into the new one.
+        for leftover in [&draft, &journal_of(&draft), &journal_of(file)] {
+            let _ = fs::remove_file(leftover);
+        }
+        connect_to(&draft, OpenFlags::SQLITE_OPEN_CREATE)?.execute_batch(&format!(
+            "BEGIN; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};
+             {SCHEMA} COMMIT;"
+        ))?;
+        fs::rename(&draft, file)?;
+        self.folder.ancestors().take(2).for_each(flush_folder);
+        Ok(())
+    }
+
+    /// Held for the moment that it takes to put the file in its place, or out of it.
+    fn lock_folder(&self) -> io::Result<File> {
+        let lock = File::create(self.folder.join("reader.lock"))?;
+        match lock.lock() {
+            Err(error) if error.kind() != io::ErrorKind::Unsupported => Err(error),
+            _ => Ok(lock),
+        }
+    }
+
+    /// Gives the damaged file's new path, or `None` if another process has dealt with it.
+    fn set_aside(&self) -> io::Result<Option<PathBuf>> {
+        let _lock = self.lock_folder()?;
+        let file = self.folder.join(FILE);
+        let check = || check_whole(&self.connect()?);
+        if !file.try_exists()? || !matches!(check(), Err(Fault::Damaged(_))) {
+            return Ok(None);
+        }
+        let mut names = (1..).map(|n| self.folder.join(format!("{SET_ASIDE}{n}.sqlite")));
+        let aside = names.find(|name| !name.exists()).expect("the names are endless");
+        let _ = fs::rename(journal_of(&file), journal_of(&aside));
+        fs::rename(&file, &aside)?;
+        Ok(Some(aside))
+    }
+
+    fn explain(&self, fault: Fault) -> Error {
+        let folder = self.folder.display();
+        let (code, message) = match fault {
+            Fault::Refused(error) => return error,
+            Fault::Locked => (
+                ErrorCode::Busy,
+                format!("Another process keeps the store in {folder} locked. Try again."),
+            ),
+            Fault::Disk(cause) => (
+                ErrorCode::Storage,
+                format!(
+                    "The store in {folder} cannot be used: {cause}. Check that it is a writable \
+                     folder on a disk with room. What it held is unchanged."
+                ),
+            ),
+            Fault::Damaged(cause) => {
+                let fate = match self.set_aside() {
+                    Ok(Some(aside)) => format!(
+                        "It was set aside as {}, with any unsent decisions. Try again to start \
+                         an empty one",
+                        aside.display()
+                    ),
+                    Ok(None) => "Try again".into(),
+                    Err(error) => format!("It could not be set aside ({error}). Move it away"),
+                };
+                let message = format!("The store in {folder} is damaged: {cause}. {fate}.");
+                (ErrorCode::StoreDamaged, message)
+            }
+        };
+        Error::new(code, message)
+    }
+}
+
+fn connect_to(file: &Path, flags: OpenFlags) -> Result<Connection> {
+    let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let sql = Connection::open_with_flags(file, flags)?;
+    sql.busy_timeout(LOCK_WAIT)?;
+    // EXTRA also flushes the journal's removal, which is the commit itself.
+    sql.execute_batch("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON;")?;
+    Ok(sql)
+}
+
+fn check_whole(sql: &Connection) -> Result<()> {
+    let verdict: String = sql.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+    if verdict != "ok" {
+        return Err(Fault::Damaged("SQLite's check of it failed".into()));
+    }
+    Tables::load(sql)?.waiting(u32::MAX).map(drop)
+}
+
+fn journal_of(file: &Path) -> PathBuf {
+    let mut name = file.as_os_str().to_owned();
+    name.push("-journal");
+    name.into()
+}

@@ -1,0 +1,156 @@
+//! One HTTP request and its reply, and what a daemon's refusals mean.
+
+use deckwire_protocol::SurfaceError;
+use deckwire_protocol::json::FromWire;
+
+use crate::text::quote_daemon;
+use crate::{Address, Error, ErrorCode};
+
+/// A request, without its address, token and identity.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Request {
+    /// The route, such as `/feed`.
+    pub route: &'static str,
+    /// The query.
+    pub query: Vec<(&'static str, String)>,
+    /// The JSON to post. Without it, the request is a GET.
+    pub body: Option<String>,
+    /// The longest reply to read, in bytes.
+    pub max_reply_bytes: usize,
+}
+
+impl Request {
+    pub(super) fn new(route: &'static str, max_reply_bytes: usize) -> Self {
+        Self { route, query: Vec::new(), body: None, max_reply_bytes }
+    }
+
+    pub(super) fn with(mut self, name: &'static str, value: Option<impl ToString>) -> Self {
+        self.query.extend(value.map(|value| (name, value.to_string())));
+        self
+    }
+}
+
+/// A whole reply. It has no `Debug`, since a `Location` holds the token.
+pub struct Reply {
+    /// Who sent it.
+    pub from: Address,
+    /// Its status.
+    pub status: u16,
+    /// Its headers, with lowercase names.
+    pub headers: Vec<(String, String)>,
+    /// Its body.
+    pub body: Vec<u8>,
+}
+
+impl Reply {
+    /// The value of a header.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.iter().find(|(has, _)| has == name).map(|(_, value)| value.trim())
+    }
+
+    pub(super) fn text(&self) -> Option<&str> {
+        str::from_utf8(&self.body).ok()
+    }
+
+    /// Whether the request was surely not acted on. A 500 or 503 can follow a delivery.
+    pub fn is_turned_away(&self) -> bool {
+        self.status == 307 || (400..500).contains(&self.status)
+    }
+
+    /// Gives the error that the status and body stand for, if any.
+    pub fn check(&self) -> Result<(), Error> {
+        if matches!(self.status, 200 | 206 | 304) {
+            return Ok(());
+        }
+        let said = self.text().and_then(SurfaceError::from_wire).unwrap_or_default();
+        let (code, mend) = (by_name(&said.error).or_else(|| by_status(self.status)))
+            .ok_or_else(|| self.not_a_daemon())?;
+        let words = [Some(self.status.to_string()), Some(said.error), said.message];
+        let words: Vec<_> = words.into_iter().flatten().collect();
+        let words = quote_daemon(&words.join(" "), self.from.token());
+        Err(Error::new(code, format!("{mend} ({words})")))
+    }
+
+    /// The error for a reply that no daemon would give.
+    pub fn not_a_daemon(&self) -> Error {
+        let message = format!(
+            "The reply from {} (status {}) is not a daemon's. Check the address, and whether the \
+             network wants a sign-in.",
+            self.from.http_url(""),
+            self.status
+        );
+        Error::new(ErrorCode::Incompatible, message)
+    }
+}
+
+fn by_name(error: &str) -> Option<(ErrorCode, &'static str)> {
+    Some(match error.strip_prefix("surface_").unwrap_or(error) {
+        "identity_incomplete" => (
+            ErrorCode::IdentityInvalid,
+            "The daemon got only some identity headers. Check for a proxy that drops them.",
+        ),
+        "identity_invalid" | "query_identity_mismatch" => (
+            ErrorCode::IdentityInvalid,
+            "The daemon finds the identity invalid. Check its ids, version, board and channel.",
+        ),
+        "identity_required" => {
+            (ErrorCode::IdentityRequired, "The daemon needs an identity for this. Give one.")
+        }
+        "protocol_unsupported" => (
+            ErrorCode::ProtocolUnsupported,
+            "The daemon does not speak protocol 1. Update the daemon or Deckwire.",
+        ),
+        "profile_unsupported" | "profile_route_mismatch" => (
+            ErrorCode::ProfileUnsupported,
+            "The daemon does not serve portable-reader/v1 here. Update it, or use no identity.",
+        ),
+        "capability_required" => (
+            ErrorCode::CapabilityRequired,
+            "The daemon needs a capability that was not offered. Add it to the identity.",
+        ),
+        "product_unsupported" => (
+            ErrorCode::ProductUnsupported,
+            "The daemon does not know this product. Use no identity, or give the product's \
+             manifest to `deckwire serve`.",
+        ),
+        "product_profile_mismatch" | "learning_product_mismatch" | "font_product_mismatch" => (
+            ErrorCode::ProductMismatch,
+            "The daemon does not serve this to that product. Check the product id.",
+        ),
+        "product_board_mismatch" | "outbox_board_mismatch" => (
+            ErrorCode::BoardMismatch,
+            "The daemon does not know this board for the product. Give one that it lists.",
+        ),
+        "product_channel_mismatch" => (
+            ErrorCode::ChannelMismatch,
+            "The daemon does not know this update channel for the product. Give one that it lists.",
+        ),
+        "firmware_not_staged" | "learning_pack_not_found" | "font_pack_not_found" => {
+            (ErrorCode::NotOffered, "The daemon no longer has this file. Sync to see what it has.")
+        }
+        "learning_pack_unavailable" | "font_pack_unavailable" => (
+            ErrorCode::DaemonFailed,
+            "The daemon's copy of the pack is missing or invalid. Mend it on the daemon's host.",
+        ),
+        "firmware_stage_corrupt" => {
+            (ErrorCode::DaemonFailed, "The daemon's copy of the image is damaged. Stage it again.")
+        }
+        _ => return None,
+    })
+}
+
+fn by_status(status: u16) -> Option<(ErrorCode, &'static str)> {
+    Some(match status {
+        401 => (
+            ErrorCode::Unauthorized,
+            "The daemon refused the token, or needs one. Pair again, with its pairing URL.",
+        ),
+        404 => (
+            ErrorCode::Incompatible,
+            "What answers has no routes for a reader. Check the address, or update the daemon.",
+        ),
+        500 => (ErrorCode::DaemonFailed, "The daemon failed. Try again, and see its log."),
+        503 => (ErrorCode::Unavailable, "The daemon is starting or stopping. Try again soon."),
+        _ => return None,
+    })
+}
