@@ -1,0 +1,14 @@
+//! The daemon's live half, as raw WebSocket and HTTP clients meet it.
+#![allow(clippy::unwrap_used)]
+
+mod access;
+mod answering;
+mod events;
+mod faults;
+mod imitation;
+mod lasting;
+mod negotiation;
+mod operator;
+mod rig;
+mod scenarios;
+mod slow_clients;
