@@ -1,8 +1,10 @@
 //! Commands that run the reference daemon, or operate one that runs.
 
 mod ask;
+mod portable;
 mod serve;
 mod session;
+mod stage;
 pub(crate) mod wire;
 
 use clap::Subcommand;
@@ -19,6 +21,8 @@ pub(crate) enum Command {
     Session(session::Command),
     /// Raise a prompt on a session, wait, and print `allow`, `deny` or the chosen label
     Ask(ask::Ask),
+    /// Stage a firmware image for portable readers to pull
+    Stage(stage::Stage),
 }
 
 impl Command {
@@ -27,6 +31,7 @@ impl Command {
             Self::Serve(serve) => serve.run(target).await,
             Self::Session(command) => command.run(target).await,
             Self::Ask(ask) => ask.run(target).await,
+            Self::Stage(stage) => stage.run(target).await,
         }
     }
 }

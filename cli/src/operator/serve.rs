@@ -8,6 +8,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use deckwire_daemon::protocol::local::{DEFAULT_PORT, PORT_RANGE};
 use deckwire_daemon::{Config, Daemon, Fault, Like, Scenario};
 
+use super::portable::PortableFlags;
 use super::usage;
 use crate::exit::Done;
 use crate::print;
@@ -42,6 +43,8 @@ pub(crate) struct Serve {
     /// Serve other machines, in clear text, to whoever has the token
     #[arg(long, requires = "bind")]
     allow_lan: bool,
+    #[command(flatten)]
+    portable: PortableFlags,
 }
 
 fn fault_names() -> impl TypedValueParser<Value = Fault> {
@@ -85,6 +88,7 @@ impl Serve {
             }
             config.scenario = Some(scenario);
         }
+        self.portable.apply(&mut config).map_err(usage)?;
         Ok(config)
     }
 }

@@ -96,7 +96,8 @@ impl Operator {
         }
         let (status, reply) = self.exchange(request).await?;
         let reply: Value = serde_json::from_slice(&reply).unwrap_or_default();
-        let said = || reply["error"].as_str().map_or_else(|| status.to_string(), str::to_owned);
+        let words = reply["message"].as_str().or(reply["error"].as_str());
+        let said = || words.map_or_else(|| status.to_string(), str::to_owned);
         Err(match status.as_u16() {
             200..300 => return Ok(reply),
             401 => Failure::new(
@@ -105,7 +106,7 @@ impl Operator {
             ),
             403 => Failure::new(Exit::Unauthorized, said()),
             400 | 413 => Failure::new(Exit::Usage, said()),
-            404 | 409 => Failure::new(Exit::Refused, said()),
+            404 | 409 | 422 => Failure::new(Exit::Refused, said()),
             _ => Failure::new(Exit::Failed, said()),
         })
     }
