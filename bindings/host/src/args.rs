@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use deckwire::{Identity, display_text_within};
+use deckwire::{Capability, Identity, Options, display_text_within};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -28,10 +28,10 @@ macro_rules! arguments {
 arguments! {
     String = "text",
     Vec<String> = "a list of texts",
+    Vec<Capability> = "a list of texts",
     bool = "true or false",
     u16 = "a whole number from 0 to 65535",
     u32 = "a whole number from 0",
-    i32 = "a whole number",
     i64 = "a whole number",
     f64 = "a number",
     Map<String, Value> = "an object",
@@ -75,13 +75,44 @@ impl Args {
         Ok(self.optional(name)?.map(Self::of))
     }
 
-    /// `timeoutMs`. A wait without one lasts a year, which every clock can still count.
-    pub(crate) fn timeout(&mut self) -> Result<Duration, Error> {
-        match self.optional::<f64>("timeoutMs")? {
-            Some(ms) if ms < 0.0 => Err(invalid("A timeout cannot be negative.")),
-            Some(ms) => Ok(Duration::from_secs_f64((ms / 1000.0).min(YEAR.as_secs_f64()))),
-            None => Ok(YEAR),
+    /// A number of milliseconds, cut to a year, which every clock can still count.
+    pub(crate) fn duration(&mut self, name: &'static str) -> Result<Option<Duration>, Error> {
+        let cut = |ms: f64| Duration::from_secs_f64((ms / 1000.0).min(YEAR.as_secs_f64()));
+        match self.optional::<f64>(name)? {
+            Some(ms) if ms < 0.0 => Err(invalid(format!("`{name}` cannot be negative."))),
+            ms => Ok(ms.map(cut)),
         }
+    }
+
+    pub(crate) fn timeout(&mut self) -> Result<Duration, Error> {
+        Ok(self.duration("timeoutMs")?.unwrap_or(YEAR))
+    }
+
+    /// A prompt that cannot be answered has a null ticket, and that is a refusal like any other.
+    pub(crate) fn ticket(&mut self) -> Result<String, Error> {
+        Ok(self.optional("ticket")?.unwrap_or_default())
+    }
+
+    pub(crate) fn capabilities(&mut self) -> Result<Option<Vec<Capability>>, Error> {
+        self.optional("capabilities")
+    }
+
+    /// The options that live clients and readers share.
+    pub(crate) fn connection(&mut self) -> Result<Options, Error> {
+        let mut options = Options::new().urls(self.urls()?);
+        if let Some(token) = self.optional::<String>("token")? {
+            options = options.token(&token);
+        }
+        if let Some(capabilities) = self.capabilities()? {
+            options = options.capabilities(capabilities);
+        }
+        if let Some(folder) = self.optional::<String>("dataDir")? {
+            options = options.data_dir(folder);
+        }
+        if let Some(device_id) = self.optional::<String>("deviceId")? {
+            options = options.device_id(&device_id);
+        }
+        Ok(options)
     }
 
     /// `url` and `urls`, as one list.

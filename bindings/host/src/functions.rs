@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use deckwire::reader::ReaderIdentity;
 use deckwire::{Address, display_text, display_text_within, local};
 use serde_json::{Value, json};
 
@@ -15,6 +16,7 @@ use crate::{Bell, Call, Error, Runtime};
 /// |---|---|
 /// | `displayText {text, columns?}` | text, at once |
 /// | `parseAddress {url}` | an address, `{url, host, port, secure, token}`, at once |
+/// | `identityFromManifest {json, productId?, board?, updateChannel?}` | a reader's identity, at once |
 /// | `findLocal {dataDir?}` | `{address, httpAddress, folder, pid, isReference}` |
 pub fn call_function(
     runtime: &Runtime,
@@ -29,6 +31,12 @@ pub fn call_function(
             (text, None) => display_text(&text),
         }),
         "parseAddress" => done(address(&args.text("url")?.parse()?)),
+        "identityFromManifest" => done(ReaderIdentity::from_manifest(
+            &args.text("json")?,
+            args.optional::<String>("productId")?.as_deref(),
+            args.optional::<String>("board")?.as_deref(),
+            args.optional::<String>("updateChannel")?.as_deref(),
+        )?),
         "findLocal" => {
             let folder = args.optional::<String>("dataDir")?.map(PathBuf::from);
             work(async move { local::find(folder.as_deref()).await.map(local_daemon) })

@@ -12,6 +12,7 @@ mod fork;
 mod functions;
 mod live;
 mod mirror;
+mod reader;
 mod runtime;
 mod subscribe;
 
@@ -20,6 +21,7 @@ pub use call::Call;
 pub use client::Client;
 pub use deckwire::{Error, ErrorCode, ErrorKind};
 pub use functions::call_function;
+pub use reader::Reader;
 pub use runtime::Runtime;
 pub use subscribe::{EventQueue, Watch};
 

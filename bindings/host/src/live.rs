@@ -1,6 +1,6 @@
 //! The live clients' options and methods, by name.
 
-use deckwire::{Capability, Controller, Dashboard, Options, Sign, Surface, Ticket};
+use deckwire::{Controller, Dashboard, Sign, Surface, Ticket};
 
 use crate::Error;
 use crate::args::{Args, invalid};
@@ -36,8 +36,9 @@ macro_rules! viewer_work {
 }
 
 impl Live {
-    pub(crate) fn open(class: &str, args: Args) -> Result<Self, Error> {
-        let options = options(args)?;
+    pub(crate) fn open(class: &str, mut args: Args) -> Result<Self, Error> {
+        let options = args.connection()?.identity(args.identity()?.unwrap_or_default());
+        args.finish()?;
         match class {
             "Sign" => Sign::new(options).map(Self::Sign),
             "Dashboard" => Dashboard::new(options).map(Self::Dashboard),
@@ -65,26 +66,6 @@ impl Live {
     }
 }
 
-fn options(mut args: Args) -> Result<Options, Error> {
-    let mut options = Options::new().urls(args.urls()?);
-    if let Some(token) = args.optional::<String>("token")? {
-        options = options.token(&token);
-    }
-    if let Some(identity) = args.identity()? {
-        options = options.identity(identity);
-    }
-    if let Some(names) = args.optional::<Vec<String>>("capabilities")? {
-        options = options.capabilities(names.iter().map(|name| Capability::from(name.as_str())));
-    }
-    if let Some(folder) = args.optional::<String>("dataDir")? {
-        options = options.data_dir(folder);
-    }
-    if let Some(device_id) = args.optional::<String>("deviceId")? {
-        options = options.device_id(&device_id);
-    }
-    args.finish().map(|()| options)
-}
-
 // The unit results are what the calls give back, as null.
 #[allow(clippy::unit_arg)]
 fn surface_work(deck: &Surface, name: &str, args: &mut Args) -> Result<Work, Error> {
@@ -108,10 +89,7 @@ fn surface_work(deck: &Surface, name: &str, args: &mut Args) -> Result<Work, Err
 
 fn controller_work(deck: &Controller, name: &str, args: &mut Args) -> Result<Option<Work>, Error> {
     let session = |args: &mut Args| args.text("sessionId");
-    // A prompt that cannot be answered has a null ticket, and that is a refusal like any other.
-    let ticket = |args: &mut Args| -> Result<Ticket, Error> {
-        args.optional::<String>("ticket")?.unwrap_or_default().parse()
-    };
+    let ticket = |args: &mut Args| args.ticket()?.parse::<Ticket>();
     Ok(Some(match name {
         "allow" => method!(deck, shown = ticket(args)?, => deck.allow(shown).await),
         "deny" => method!(deck, shown = ticket(args)?, => deck.deny(shown).await),

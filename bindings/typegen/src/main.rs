@@ -7,6 +7,9 @@ mod typescript;
 
 use std::process::ExitCode;
 
+use deckwire_core::reader::{
+    Cues, DownloadKind, DownloadProgress, GlanceFrame, ReaderState, SyncReport,
+};
 use deckwire_core::{DeckState, ErrorCode, ErrorKind, Event, Outcome};
 use schemars::generate::SchemaSettings;
 
@@ -18,6 +21,12 @@ fn definitions() -> Vec<model::Definition> {
     schemas.subschema_for::<Outcome>();
     schemas.subschema_for::<ErrorCode>();
     schemas.subschema_for::<ErrorKind>();
+    schemas.subschema_for::<ReaderState>();
+    schemas.subschema_for::<SyncReport>();
+    schemas.subschema_for::<Cues>();
+    schemas.subschema_for::<GlanceFrame>();
+    schemas.subschema_for::<DownloadKind>();
+    schemas.subschema_for::<DownloadProgress>();
     model::read(schemas.definitions())
 }
 

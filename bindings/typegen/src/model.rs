@@ -41,6 +41,8 @@ pub(crate) enum Type {
     Integer,
     Number,
     Boolean,
+    /// A list of numbers in JSON.
+    Bytes,
     /// The tag of a union's case.
     Constant(String),
     List(Box<Type>),
@@ -116,6 +118,7 @@ fn kind(schema: &Value) -> (Type, bool) {
         Some("integer") => Type::Integer,
         Some("number") => Type::Number,
         Some("boolean") => Type::Boolean,
+        Some("array") if schema["items"]["format"] == "uint8" => Type::Bytes,
         Some("array") => Type::List(inner("items")),
         Some("object") => Type::Map(inner("additionalProperties")),
         _ => panic!("the generator does not know the shape of {schema}"),

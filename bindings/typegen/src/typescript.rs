@@ -54,6 +54,7 @@ fn kind(of: &Type) -> String {
         Type::Text => "string".into(),
         Type::Integer | Type::Number => "number".into(),
         Type::Boolean => "boolean".into(),
+        Type::Bytes => "Uint8Array".into(),
         Type::Constant(tag) => format!("'{tag}'"),
         Type::List(item) if matches!(**item, Type::List(_)) => {
             format!("readonly ({})[]", kind(item))
