@@ -1,0 +1,10 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+
+export type { CallOptions, WaitOptions } from './calls.js'
+export { Controller, Dashboard, Sign, type Viewer } from './clients.js'
+export { DeckwireError } from './errors.js'
+export * from './functions.js'
+export type * from './options.js'
+export * from './reader.js'
+export type * from './records.js'
+export type { Listener, Surface, SurfaceEvents } from './surface.js'
