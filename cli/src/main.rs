@@ -4,6 +4,7 @@ mod exit;
 mod live;
 mod operator;
 mod print;
+mod reader;
 mod target;
 
 use std::process::ExitCode;
@@ -29,6 +30,8 @@ struct Cli {
 enum Command {
     #[command(flatten)]
     Live(live::Command),
+    /// Be a portable reader: sync cards, and answer them offline
+    Reader(reader::Command),
     #[command(flatten)]
     Operator(operator::Command),
 }
@@ -36,6 +39,7 @@ enum Command {
 async fn run(Cli { command, target }: Cli) -> Done {
     match command {
         Command::Live(command) => command.run(&target).await,
+        Command::Reader(command) => command.run(&target).await,
         Command::Operator(command) => command.run(&target).await,
     }
 }

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use deckwire::display_text;
 use serde::Serialize;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
@@ -16,6 +17,13 @@ pub(crate) fn line(text: &str) -> Done {
         io::ErrorKind::BrokenPipe => Failure::new(Exit::Done, "standard output was closed"),
         _ => error.into(),
     })
+}
+
+/// A line of a listing: its kind, then the parts that are not empty, cleaned for a terminal.
+pub(crate) fn columns(kind: &str, parts: &[&str]) -> String {
+    let parts: Vec<_> =
+        parts.iter().map(|part| display_text(part)).filter(|part| !part.is_empty()).collect();
+    format!("{kind:<8} {}", parts.join("  "))
 }
 
 /// Prints a value as one line of JSON that is safe in a terminal.

@@ -5,6 +5,8 @@ use deckwire::{
     TimelineEntry, display_text,
 };
 
+use crate::print::columns;
+
 /// The whole state. No line has a clock in it, so a line changes only when something happens.
 pub(super) fn state_lines(state: &DeckState) -> Vec<String> {
     let mut lines = vec![link_line(state)];
@@ -12,7 +14,7 @@ pub(super) fn state_lines(state: &DeckState) -> Vec<String> {
     lines.extend(state.prompts.iter().map(prompt_line));
     if !state.gauges.is_empty() {
         let gauges: Vec<_> = state.gauges.iter().map(describe_gauge).collect();
-        lines.push(line("usage", &[&gauges.join(", ")]));
+        lines.push(columns("usage", &[&gauges.join(", ")]));
     }
     lines
 }
@@ -22,18 +24,18 @@ pub(super) fn ended_lines(before: &DeckState, after: &DeckState) -> Vec<String> 
     let cleared = (before.prompts.iter())
         .filter(|old| after.prompts.iter().all(|new| new.serial != old.serial))
         .map(|old| {
-            line("cleared", &[&old.session_id, old.question.as_deref().unwrap_or_default()])
+            columns("cleared", &[&old.session_id, old.question.as_deref().unwrap_or_default()])
         });
     let ended = (before.sessions.iter())
         .filter(|old| after.session(&old.id).is_none())
-        .map(|old| line("ended", &[&old.id, &old.project_name]));
+        .map(|old| columns("ended", &[&old.id, &old.project_name]));
     cleared.chain(ended).collect()
 }
 
 pub(super) fn event_line(event: &Event) -> Option<String> {
     Some(match event {
-        Event::TimelineRow { entry, .. } => line("event", &[&describe_entry(entry)]),
-        Event::ReviewStatus { review, .. } => line(
+        Event::TimelineRow { entry, .. } => columns("event", &[&describe_entry(entry)]),
+        Event::ReviewStatus { review, .. } => columns(
             "review",
             &[
                 &review.session_id,
@@ -42,29 +44,23 @@ pub(super) fn event_line(event: &Event) -> Option<String> {
             ],
         ),
         Event::ReviewResult { review, .. } => {
-            line("review", &[&review.session_id, &describe_review(review)])
+            columns("review", &[&review.session_id, &describe_review(review)])
         }
-        Event::Dropped { count, .. } => line("dropped", &[&format!("{count} events")]),
+        Event::Dropped { count, .. } => columns("dropped", &[&format!("{count} events")]),
         _ => return None,
     })
-}
-
-fn line(kind: &str, parts: &[&str]) -> String {
-    let parts: Vec<_> =
-        parts.iter().map(|part| display_text(part)).filter(|part| !part.is_empty()).collect();
-    format!("{kind:<8} {}", parts.join("  "))
 }
 
 fn link_line(state: &DeckState) -> String {
     let mode =
         state.mode.as_ref().map(|mode| format!("{mode} {}", state.profile)).unwrap_or_default();
-    line("link", &[state.link.as_str(), &mode, state.reason.as_deref().unwrap_or_default()])
+    columns("link", &[state.link.as_str(), &mode, state.reason.as_deref().unwrap_or_default()])
 }
 
 fn session_line(session: &Session) -> String {
     let agent = session.agent_type.as_ref().map_or("", |agent| agent.as_str());
     let activity = if Status::of(session).is_waiting() { "" } else { activity(session) };
-    line("session", &[&session.id, &session.project_name, agent, state_name(session), activity])
+    columns("session", &[&session.id, &session.project_name, agent, state_name(session), activity])
 }
 
 fn prompt_line(prompt: &Prompt) -> String {
@@ -80,7 +76,7 @@ fn prompt_line(prompt: &Prompt) -> String {
         .as_ref()
         .map(|block| format!("({})", describe_block(block)))
         .unwrap_or_default();
-    line("prompt", &[&prompt.session_id, question, &options.join(" "), &gate, &block])
+    columns("prompt", &[&prompt.session_id, question, &options.join(" "), &gate, &block])
 }
 
 pub(super) fn state_name(session: &Session) -> &str {

@@ -28,6 +28,7 @@ pub(crate) struct Inner {
 pub(crate) struct Published {
     pub(crate) state: Arc<DeckState>,
     pub(crate) closed: bool,
+    pub(crate) feed_hints: u64,
 }
 
 pub(crate) struct Shared {
@@ -48,6 +49,7 @@ impl Shared {
             published: watch::Sender::new(Published {
                 state: machine.state().clone(),
                 closed: false,
+                feed_hints: 0,
             }),
             inner: Mutex::new(Inner {
                 machine,
@@ -87,10 +89,13 @@ impl Shared {
     fn publish_state(&self, machine: &Machine) {
         self.published.send_if_modified(|old| {
             let (state, closed) = (machine.state(), machine.is_closed());
-            if Arc::ptr_eq(&old.state, state) && old.closed == closed {
+            let feed_hints = machine.feed_hints();
+            if Arc::ptr_eq(&old.state, state)
+                && (old.closed, old.feed_hints) == (closed, feed_hints)
+            {
                 return false;
             }
-            *old = Published { state: state.clone(), closed };
+            *old = Published { state: state.clone(), closed, feed_hints };
             true
         });
     }

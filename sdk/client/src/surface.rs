@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::Duration;
 
-use deckwire_core::{Action, CallId, Config, Machine, Reply};
+use deckwire_core::{Action, AddressBook, CallId, Config, Machine, Reply};
 use tokio::sync::{oneshot, watch};
 
 use crate::dial::Dialer;
@@ -40,7 +40,15 @@ impl Surface {
         offer: &[Capability],
         options: Options,
     ) -> Result<Self, Error> {
-        let book = options.address_book()?;
+        Self::start_with(options.address_book()?, profile, offer, options)
+    }
+
+    pub(crate) fn start_with(
+        book: AddressBook,
+        profile: Profile,
+        offer: &[Capability],
+        options: Options,
+    ) -> Result<Self, Error> {
         let dialer = Dialer { device_id: options.checked_device_id()?, data_dir: options.data_dir };
         let machine = Machine::new(Config {
             profile,

@@ -167,7 +167,10 @@ impl App {
             KeyCode::Backspace => drop(self.draft.as_mut()?.text.pop()),
             KeyCode::Esc => self.draft = None,
             KeyCode::Enter => {
-                return self.draft.take().map(|draft| Request::Prompt(draft.session_id, draft.text));
+                return self
+                    .draft
+                    .take()
+                    .map(|draft| Request::Prompt(draft.session_id, draft.text));
             }
             _ => {}
         }

@@ -18,6 +18,7 @@
 mod device;
 mod download;
 mod http;
+mod inbox;
 mod lease;
 mod options;
 mod routes;
@@ -46,6 +47,7 @@ pub use deckwire_protocol::portable::{
 use self::device::{fresh, reading};
 pub use self::download::Download;
 use self::http::Http;
+pub use self::inbox::Inbox;
 pub use self::options::ReaderOptions;
 use self::routes::Routes;
 use self::store::Store;

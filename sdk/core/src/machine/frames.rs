@@ -70,8 +70,9 @@ impl Machine {
         let envelope = Envelope::read(frame)?;
         let kind = json::text(envelope.kind?)?;
         let capability = match &*kind {
-            "surface_welcome" => return self.read_welcome(frame),
+            "surface_welcome" => return self.read_welcome(frame).and_then(|()| self.hint()),
             "surface_error" => return self.read_error(frame),
+            "surface_inbox" => return self.read_inbox(frame),
             "connection" => {
                 self.connection_mut()?.handshake.handle_baseline_frame();
                 return Some(());
@@ -96,6 +97,17 @@ impl Machine {
         if handshake::baseline(&self.config.profile).contains(&capability) {
             self.connection_mut()?.handshake.handle_baseline_frame();
         }
+        Some(())
+    }
+
+    fn read_inbox(&mut self, frame: &str) -> Option<()> {
+        let kind = json::text(json::field(json::field(frame, "message")?, "kind")?)?;
+        if kind == "feed_changed" { self.hint() } else { Some(()) }
+    }
+
+    fn hint(&mut self) -> Option<()> {
+        let is_granted = self.connection()?.handshake.grant().contains(&Capability::InboxWs);
+        self.feed_hints += u64::from(is_granted);
         Some(())
     }
 

@@ -93,6 +93,7 @@ pub struct Machine {
     last_call: u64,
     replies: VecDeque<(CallId, Result<Reply, Error>)>,
     skipped_frames: u32,
+    feed_hints: u64,
     state: Arc<DeckState>,
     /// Whether the state needs building again although the link is as it was.
     dirty: bool,
@@ -127,6 +128,7 @@ impl Machine {
             last_call: 0,
             replies: VecDeque::new(),
             skipped_frames: 0,
+            feed_hints: 0,
             state: Arc::new(DeckState::connecting(config.profile.clone())),
             dirty: false,
             config,

@@ -14,6 +14,12 @@ impl Machine {
         &self.state
     }
 
+    /// How often the Inbox has said that the feed may have changed. A welcome that grants it counts
+    /// too, since hints before it were missed.
+    pub fn feed_hints(&self) -> u64 {
+        self.feed_hints
+    }
+
     /// The recent timeline, oldest first.
     pub fn timeline(&self) -> Vec<TimelineEntry> {
         self.readable_rows().cloned().collect()

@@ -7,7 +7,7 @@
 use deckwire_protocol::json::{self, FromWire};
 use deckwire_protocol::open_enum;
 use deckwire_protocol::portable::{
-    MAX_BATCH_BYTES, MAX_BATCH_DECISIONS, OutboxAction, OutboxResult,
+    MAX_BATCH_BYTES, MAX_BATCH_DECISIONS, OutboxAction, OutboxResult, OutboxStatus,
 };
 use serde::{Deserialize, Serialize};
 
@@ -217,7 +217,14 @@ impl Memory {
                 |it: &OutboxResult| it.card_id == queued.entry.card_id && it.status.is_known();
             let Some(result) = OutboxResult::from_wire(result).filter(fits) else { break };
             let reason = result.reason.map(|said| quote_daemon(&said, reply.from.token()));
-            ended.push(self.end(queued, result.status.as_str().into(), reason, now, fresh));
+            // The reference daemon says so when it was killed in the middle of a delivery.
+            let is_in_doubt = result.status == OutboxStatus::Error
+                && reason.as_ref().is_some_and(|said| said.starts_with("unconfirmed"));
+            let status = match is_in_doubt {
+                true => DecisionStatus::Unconfirmed,
+                false => result.status.as_str().into(),
+            };
+            ended.push(self.end(queued, status, reason, now, fresh));
         }
         let outcome = match batch.decisions.len() - ended.len() {
             0 => Ok(()),

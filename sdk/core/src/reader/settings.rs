@@ -116,11 +116,17 @@ impl Settings {
         ]
     }
 
+    /// The name to register under on the Inbox socket, if the reader has an identity.
+    pub fn socket_identity(&self) -> Option<Identity> {
+        self.identity.as_ref().map(ReaderIdentity::live)
+    }
+
     pub(super) fn offers(&self, capability: &Capability) -> bool {
         self.capabilities.contains(capability)
     }
 
-    pub(super) fn require(&self, capability: &Capability) -> Result<(), Error> {
+    /// Refuses a call that needs a capability which this reader does not offer.
+    pub fn require(&self, capability: &Capability) -> Result<(), Error> {
         if self.offers(capability) {
             return Ok(());
         }

@@ -1,0 +1,172 @@
+//! A reader's state and reports as plain lines.
+
+use deckwire::reader::{
+    Card, CardBlock, DecisionResult, FeedChange, Glance, Offers, PackAdvert, PendingDecision,
+    ReaderState, SyncReport, Weather,
+};
+use deckwire::{Session, display_text_within};
+
+use crate::print::columns;
+
+const RESULTS_SHOWN: usize = 10;
+
+pub(super) fn state(state: &ReaderState) -> Vec<String> {
+    let mut lines = vec![match (state.synced_at, state.now) {
+        (None, _) => columns("synced", &["never; run `deckwire reader sync`"]),
+        (Some(_), None) => columns("synced", &["this device has lost the time since; sync again"]),
+        (Some(then), Some(now)) => {
+            let ago = format!("{} ago", span((now - then) / 1000));
+            columns("synced", &[&ago, &next_sync(state.next_sync_sec)])
+        }
+    }];
+    lines.extend(state.damaged_stores.iter().map(|file| {
+        columns("damaged", &[file, "was set aside, and may hold decisions that were not sent"])
+    }));
+    lines.extend(state.cards.iter().flat_map(|it| card(it, state.now)));
+    lines.extend(state.glance.iter().flat_map(|it| glance(it, state)));
+    lines.extend(offers(&state.offers));
+    lines.extend(state.outbox.iter().map(|it| pending("outbox", it)));
+    let older = state.results.len().saturating_sub(RESULTS_SHOWN);
+    lines.extend(state.results[older..].iter().map(result));
+    lines
+}
+
+pub(super) fn report(report: &SyncReport) -> Vec<String> {
+    let mut lines: Vec<_> = report.results.iter().map(result).collect();
+    lines.extend(offers(&report.offers));
+    let feed = match report.feed {
+        FeedChange::Withheld => "withheld while firmware is staged",
+        ref other => other.as_str(),
+    };
+    lines.push(columns("feed", &[feed, &next_sync(report.next_sync_sec)]));
+    lines
+}
+
+pub(super) fn pending(kind: &str, decision: &PendingDecision) -> String {
+    let answer = short(decision.answer.as_deref().unwrap_or(decision.action.as_str()));
+    let sent = if decision.attempts > 0 { "(sent, with no result yet)" } else { "" };
+    columns(kind, &[&decision.id.to_string(), &decision.card_id, &answer, sent])
+}
+
+pub(super) fn result(result: &DecisionResult) -> String {
+    let answer = short(result.answer.as_deref().unwrap_or(result.action.as_str()));
+    let (status, reason) = (result.status.as_str(), result.reason.as_deref().unwrap_or_default());
+    columns("result", &[&result.id.to_string(), &result.card_id, &answer, status, reason])
+}
+
+fn card(card: &Card, now: Option<i64>) -> Vec<String> {
+    let left = card.expires_at.zip(now).filter(|_| card.ticket.is_some());
+    let note = match (&card.reason, left) {
+        (None, Some((end, now))) => format!("for {}", span((end - now) / 1000)),
+        (None | Some(CardBlock::Info), _) => String::new(),
+        (Some(block), _) => format!("(cannot be answered: {})", block.as_str().replace('_', " ")),
+    };
+    let mut body = Vec::new();
+    let mut answers = Vec::new();
+    let heading = match (&card.session, &card.module) {
+        (Some(session), _) => {
+            body.extend([&session.question, &session.question_detail].into_iter().flatten());
+            answers.extend(card.can_decide.then(|| "[allow] [deny]".to_owned()));
+            let options = session.options.iter().flatten();
+            answers.extend(options.map(|option| format!("[{}] {}", option.index, option.label)));
+            session_heading(session)
+        }
+        (_, Some(module)) => {
+            body.push(&module.question);
+            body.extend(module.context.iter().flatten());
+            let choices = module.choices.iter().flatten();
+            answers.extend(choices.map(|choice| format!("[{}] {}", choice.id, choice.label)));
+            module.title.clone()
+        }
+        _ => String::new(),
+    };
+    let answers = answers.join(" ");
+    let details = body.into_iter().chain([&answers]).filter(|text| !text.is_empty());
+    let first = columns("card", &[&card.card_id, &heading, card.action_class.as_str(), &note]);
+    [first].into_iter().chain(details.map(|text| columns("", &[text]))).collect()
+}
+
+fn session_heading(session: &Session) -> String {
+    let state = session.state.as_ref().map_or("", |state| state.as_str());
+    format!("{} {state}", session.project_name)
+}
+
+fn glance(glance: &Glance, state: &ReaderState) -> Vec<String> {
+    let mut lines: Vec<_> =
+        glance.weather.iter().map(|it| weather(it, state.weather_stale)).collect();
+    lines.extend(
+        state
+            .cues
+            .iter()
+            .map(|cue| columns("cue", &[&cue.title, cue.detail.as_deref().unwrap_or_default()])),
+    );
+    lines.extend(
+        state
+            .attribution
+            .iter()
+            .map(|source| columns("source", &[&source.attribution_text, &source.attribution_url])),
+    );
+    lines.extend(glance.usage.iter().flatten().map(|usage| {
+        let used = |name, percent: Option<u32>| percent.map(|it| format!("{name} {it}%"));
+        let short = used("5h", usage.primary_percent).unwrap_or_default();
+        let long = used("7d", usage.secondary_percent).unwrap_or_default();
+        columns("usage", &[&usage.label, &short, &long, if usage.stale { "(stale)" } else { "" }])
+    }));
+    lines.extend(glance.events.iter().flatten().map(|event| {
+        columns("event", &[event.start_hm.as_deref().unwrap_or("all day"), &event.title])
+    }));
+    lines.extend(glance.wrapup.iter().flatten().map(|text| columns("wrap-up", &[text])));
+    lines
+}
+
+fn weather(weather: &Weather, stale: bool) -> String {
+    let rain = weather.rain.as_ref().map(|rain| {
+        let chance = rain.probability.map(|it| format!(" ({it:.0}%)")).unwrap_or_default();
+        format!("next rain at {}{chance}", rain.start_hm)
+    });
+    let range = weather.today_min_c.zip(weather.today_max_c);
+    let parts = [
+        weather.place.clone(),
+        weather.temp_c.map(|degrees| format!("{} °C", degrees.round() as i64)),
+        weather.summary.clone(),
+        range.map(|(low, high)| format!("{} to {} °C", low.round() as i64, high.round() as i64)),
+        rain,
+        stale.then(|| "(stale)".into()),
+    ];
+    columns("weather", &parts.iter().flatten().map(String::as_str).collect::<Vec<_>>())
+}
+
+fn offers(offers: &Offers) -> impl Iterator<Item = String> {
+    let pack = |kind, pack: &PackAdvert| {
+        let about = format!("version {}, {} bytes", pack.version, pack.size);
+        columns("offer", &[kind, &pack.id, &about, &pack.license_spdx])
+    };
+    let firmware = offers.firmware.as_ref();
+    [
+        firmware.map(|it| columns("offer", &["firmware", &format!("{} bytes", it.size), &it.md5])),
+        offers.learning_pack.as_ref().map(|it| pack("learning-pack", it)),
+        offers.font_pack.as_ref().map(|it| pack("font-pack", it)),
+    ]
+    .into_iter()
+    .flatten()
+}
+
+fn next_sync(seconds: u32) -> String {
+    if seconds == 0 {
+        "next sync now".into()
+    } else {
+        format!("next sync in {}", span(seconds.into()))
+    }
+}
+
+fn span(seconds: i64) -> String {
+    match seconds {
+        ..120 => format!("{seconds} s"),
+        120..7200 => format!("{} min", seconds / 60),
+        _ => format!("{} h", seconds / 3600),
+    }
+}
+
+fn short(text: &str) -> String {
+    display_text_within(text, 60)
+}

@@ -1,0 +1,76 @@
+//! The WebSocket Inbox: a live client that is told only that the feed has changed.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use super::Reader;
+use crate::shared::Published;
+use crate::{Capability, DeckState, Error, ErrorCode, Link, Profile, Surface};
+
+const OPEN_WITHIN: Duration = Duration::from_secs(15);
+
+/// Hints that it is worth syncing. It reconnects by itself, and closes when it is dropped.
+///
+/// Hints are best effort, so keep to `next_sync_sec` as well.
+#[derive(Debug)]
+pub struct Inbox {
+    surface: Surface,
+    seen: AtomicU64,
+}
+
+impl Reader {
+    /// Connects to the Inbox at the reader's present addresses. It fails with `not_granted` if the
+    /// daemon has none, as AgentDeck's own do not yet.
+    pub async fn inbox(&self) -> Result<Inbox, Error> {
+        self.0.settings.require(&Capability::InboxWs)?;
+        let mut options = self.0.connection.clone();
+        options.capabilities = None;
+        options.identity = self.0.settings.socket_identity().unwrap_or(options.identity);
+        let book = self.book().clone();
+        let offer = [Capability::FeedPull, Capability::InboxWs];
+        let surface = Surface::start_with(book, Profile::PortableReader, &offer, options)?;
+        let mut published = surface.shared().published.subscribe();
+        let first_attempt = published.wait_for(|now| now.state.link != Link::Connecting);
+        let _ = tokio::time::timeout(OPEN_WITHIN, first_attempt).await;
+        let state = surface.state();
+        match refusal(&state).or_else(|| state.link_error()) {
+            Some(error) => Err(error),
+            None => Ok(Inbox { surface, seen: AtomicU64::new(0) }),
+        }
+    }
+}
+
+impl Inbox {
+    /// Waits until the feed may have changed. Hints that came meanwhile count as one, and so does
+    /// each connection, the first too, since a hint may have been missed before it.
+    ///
+    /// It is safe to cancel. It fails once the Inbox is closed, or the daemon refuses it.
+    pub async fn changed(&self) -> Result<(), Error> {
+        let mut published = self.surface.shared().published.subscribe();
+        let mut outcome = None;
+        let judge = |now: &Published| {
+            let is_new = || self.seen.fetch_max(now.feed_hints, Ordering::Relaxed) < now.feed_hints;
+            outcome = refusal(&now.state).map(Err).or_else(|| is_new().then_some(Ok(())));
+            outcome.take_if(|_| now.closed);
+            now.closed || outcome.is_some()
+        };
+        let _ = published.wait_for(judge).await;
+        outcome.unwrap_or_else(|| Err(Error::new(ErrorCode::Closed, "The Inbox was closed.")))
+    }
+
+    /// Drops the socket, and ends every wait.
+    pub fn close(&self) {
+        self.surface.shared().restart_with(|inner| inner.machine.close());
+    }
+}
+
+fn refusal(state: &DeckState) -> Option<Error> {
+    match state.link {
+        Link::Unauthorized => state.link_error(),
+        Link::Live if !state.has(&Capability::InboxWs) => {
+            let message = "The daemon does not grant inbox.ws. Sync on a timer instead.";
+            Some(Error::new(ErrorCode::NotGranted, message))
+        }
+        _ => None,
+    }
+}
