@@ -58,3 +58,8 @@ pub use reader::{Reader, ReaderOptions};
 pub use subscribe::{Events, States};
 pub use surface::Surface;
 pub use viewers::{Dashboard, Sign};
+
+/// Compiles the examples in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Manual;

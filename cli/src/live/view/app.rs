@@ -107,6 +107,7 @@ impl App {
             return (key.code == KeyCode::Char('c')).then_some(Request::Quit);
         }
         if self.draft.is_some() {
+            self.read_ticket(at);
             return self.edit(key.code);
         }
         let (position, options) =
@@ -129,8 +130,17 @@ impl App {
         None
     }
 
-    fn answer(&self, key: KeyCode, at: Instant) -> Option<Request> {
-        let (ticket, _) = self.on_screen.filter(|(_, since)| *since + READING_TIME <= at)?;
+    /// The ticket on screen, if there was time to read it. Any key that might answer starts that
+    /// time again, so that a key which is held down answers one prompt at most.
+    fn read_ticket(&mut self, at: Instant) -> Option<Ticket> {
+        let (ticket, since) = self.on_screen.as_mut()?;
+        let was_read = *since + READING_TIME <= at;
+        *since = at.max(*since);
+        was_read.then_some(*ticket)
+    }
+
+    fn answer(&mut self, key: KeyCode, at: Instant) -> Option<Request> {
+        let ticket = self.read_ticket(at)?;
         let (_, prompt) = self.prompt().filter(|(_, prompt)| prompt.ticket == Some(ticket))?;
         let position = match key {
             KeyCode::Char('y') => return prompt.can_decide.then_some(Request::Allow(ticket)),

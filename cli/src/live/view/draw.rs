@@ -37,7 +37,10 @@ pub(super) fn draw(frame: &mut Frame<'_>, app: &mut App) {
     // The prompt gets its room first: it is what a key will answer.
     let prompt_rows = rows(asked.len()).max(PROMPT_MIN_ROWS).min(body.height);
     let rest = body.height - prompt_rows;
-    let session_rows = rows(app.state.sessions.len() + 1).min(rest.max(1) * 3 / 4).min(rest);
+    let session_rows = match rows(app.state.sessions.len() + 1).min(rest - rest / 4) {
+        wanted if rest - wanted > FRAME_ROWS => wanted,
+        _ => rest,
+    };
     let [sessions, prompt, lower] = Layout::vertical([
         Constraint::Length(session_rows),
         Constraint::Length(prompt_rows),
@@ -145,10 +148,8 @@ fn draw_prompt(frame: &mut Frame<'_>, area: Rect, app: &mut App, lines: Vec<Line
     }
     let mut block = panel(&title, if prompt.ticket.is_some() { Color::Yellow } else { MUTED });
     if let waiting @ 2.. = app.state.prompts.len() {
-        block = block.title(
-            Line::from(format!(" {} of {waiting}: Tab for the next ", position + 1))
-                .right_aligned(),
-        );
+        block =
+            block.title(Line::from(format!(" {}/{waiting} Tab ", position + 1)).right_aligned());
     }
     if let hidden @ 1.. = lines.len().saturating_sub(room + app.scroll) {
         block = block.title_bottom(format!(" {hidden} more lines: PgDn ").red().bold());

@@ -69,8 +69,11 @@ async fn a_key_answers_only_a_prompt_that_has_been_on_screen_for_a_moment() {
     assert_eq!(rig.press('y', 50), None);
     rig.draw(80, 24);
     assert_eq!(rig.press('y', 399), None);
-    assert_eq!(rig.app.handle(Event::Paste("yyy".into()), rig.now + Duration::from_secs(1)), None);
-    assert_eq!(rig.press('n', 1), Some(Request::Deny(rig.app.state.prompts[0].ticket.unwrap())));
+    assert!((0..100).all(|_| rig.press('y', 30).is_none()), "a held key answered");
+    let later = rig.now + Duration::from_secs(1);
+    assert_eq!(rig.app.handle(Event::Paste("yyy".into()), later), None);
+    let ticket = rig.app.state.prompts[0].ticket.unwrap();
+    assert_eq!(rig.press('n', 400), Some(Request::Deny(ticket)));
 }
 
 #[tokio::test]
@@ -82,7 +85,7 @@ async fn a_digit_sends_the_wire_index_of_the_option_at_that_position() {
     rig.draw(80, 24);
     let ticket = rig.app.state.prompts[0].ticket.unwrap();
     assert_eq!(rig.press('2', 400), Some(Request::Select(ticket, 5)));
-    assert_eq!((rig.press('3', 0), rig.press('y', 0)), (None, None));
+    assert_eq!((rig.press('3', 400), rig.press('y', 400)), (None, None));
 }
 
 #[tokio::test]
@@ -93,6 +96,7 @@ async fn typing_a_prompt_answers_nothing() {
     assert!("pyq".chars().all(|key| rig.press(key, 500).is_none()));
     let sent = rig.app.handle(Event::Key(KeyCode::Enter.into()), rig.now);
     assert_eq!(sent, Some(Request::Prompt("s1".into(), "yq".into())));
+    assert_eq!(rig.press('y', 100), None);
 }
 
 #[tokio::test]
@@ -101,7 +105,7 @@ async fn any_text_is_drawn_cleanly_at_any_size_and_a_cut_is_announced() {
     let _gate = rig.ask(Ask::gate(&format!("\u{1b}[31m{} the end", "가👩‍💻 ".repeat(200)))).await;
     assert!(rig.draw(120, 40).contains("the end"));
     assert!(rig.draw(40, 12).contains("more lines"));
-    for (columns, rows) in [(0, 0), (1, 1), (5, 30), (200, 3), (20, 8), (500, 200)] {
+    for (columns, rows) in [(1, 0), (1, 1), (5, 30), (200, 3), (20, 8), (500, 200)] {
         assert!(!rig.draw(columns, rows).contains('\u{1b}'));
     }
     rig.draw(80, 4);
