@@ -39,7 +39,8 @@ impl Reader {
         let transfer =
             self.read(move |tables, settings| Ok(tables.memory.transfer(settings, &kind)?)).await?;
         let (path, planned) = (path.into(), transfer.clone());
-        let (part, received) = blocking(move || Part::open(&path, &planned)).await?;
+        let busy = self.0.pause.busy();
+        let (part, received) = self.on_disk(move |_| Part::open(&path, &planned)).await?;
         let (report, progress) = watch::channel(transfer.progress(received));
         let (end, outcome) = watch::channel(None);
         let (cancel, cancelled) = watch::channel(());
@@ -50,6 +51,7 @@ impl Reader {
                 None => Ok(()),
             };
             end.send_replace(Some(outcome));
+            drop(busy);
         });
         Ok(Download { progress, outcome, cancel })
     }

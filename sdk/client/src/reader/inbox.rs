@@ -14,6 +14,7 @@ const OPEN_WITHIN: Duration = Duration::from_secs(15);
 /// Hints are best effort, so keep to `next_sync_sec` as well.
 #[derive(Debug)]
 pub struct Inbox {
+    reader: Reader,
     surface: Surface,
     seen: AtomicU64,
 }
@@ -31,11 +32,12 @@ impl Reader {
         let surface = Surface::start_with(book, Profile::PortableReader, &offer, options)?;
         let mut published = surface.shared().published.subscribe();
         let first_attempt = published.wait_for(|now| now.state.link != Link::Connecting);
-        let _ = tokio::time::timeout(OPEN_WITHIN, first_attempt).await;
+        let first_attempt = tokio::time::timeout(OPEN_WITHIN, first_attempt);
+        let _ = self.0.pause.unless_suspended(first_attempt).await?;
         let state = surface.state();
         match refusal(&state).or_else(|| state.link_error()) {
             Some(error) => Err(error),
-            None => Ok(Inbox { surface, seen: AtomicU64::new(0) }),
+            None => Ok(Inbox { reader: self.clone(), surface, seen: AtomicU64::new(0) }),
         }
     }
 }
@@ -44,7 +46,8 @@ impl Inbox {
     /// Waits until the feed may have changed. Hints that came meanwhile count as one, and so does
     /// each connection, the first too, since a hint may have been missed before it.
     ///
-    /// It is safe to cancel. It fails once the Inbox is closed, or the daemon refuses it.
+    /// It is safe to cancel. It fails once the Inbox is closed, or the daemon refuses it. A
+    /// suspension of the reader closes it.
     pub async fn changed(&self) -> Result<(), Error> {
         let mut published = self.surface.shared().published.subscribe();
         let mut outcome = None;
@@ -54,7 +57,8 @@ impl Inbox {
             outcome.take_if(|_| now.closed);
             now.closed || outcome.is_some()
         };
-        let _ = published.wait_for(judge).await;
+        let hint = async { drop(published.wait_for(judge).await) };
+        self.reader.0.pause.unless_suspended(hint).await.inspect_err(|_| self.close())?;
         outcome.unwrap_or_else(|| Err(Error::new(ErrorCode::Closed, "The Inbox was closed.")))
     }
 

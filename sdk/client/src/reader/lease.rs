@@ -77,8 +77,11 @@ impl Drop for Held<'_> {
         if let Some(holder) = self.holder.take()
             && let Ok(runtime) = tokio::runtime::Handle::try_current()
         {
-            let store = self.reader.0.store.clone();
-            runtime.spawn_blocking(move || store.write(|tables| release(tables, &holder)));
+            let (store, busy) = (self.reader.0.store.clone(), self.reader.0.pause.busy());
+            runtime.spawn_blocking(move || {
+                let _busy = busy;
+                store.write(|tables| release(tables, &holder))
+            });
         }
     }
 }

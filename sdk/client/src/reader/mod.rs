@@ -21,6 +21,7 @@ mod http;
 mod inbox;
 mod lease;
 mod options;
+mod pause;
 mod routes;
 mod store;
 mod sync;
@@ -49,6 +50,7 @@ pub use self::download::Download;
 use self::http::Http;
 pub use self::inbox::Inbox;
 pub use self::options::ReaderOptions;
+use self::pause::Pause;
 use self::routes::Routes;
 use self::store::Store;
 use self::tables::{KEPT_RESULTS, Tables};
@@ -73,6 +75,7 @@ struct Inner {
     book: Mutex<AddressBook>,
     /// Lines up this reader's own syncs, which would otherwise time out on each other's lease.
     syncing: tokio::sync::Mutex<()>,
+    pause: Pause,
 }
 
 impl Reader {
@@ -83,8 +86,8 @@ impl Reader {
         let book = Mutex::new(connection.address_book()?);
         let http = Http::new(&settings, connection.checked_device_id()?)?;
         let store = Store::open(folder.into()).await?;
-        let syncing = tokio::sync::Mutex::default();
-        Ok(Self(Arc::new(Inner { store, settings, connection, http, book, syncing })))
+        let (syncing, pause) = Default::default();
+        Ok(Self(Arc::new(Inner { store, settings, connection, http, book, syncing, pause })))
     }
 
     /// What to show now, from the store alone.
@@ -213,20 +216,27 @@ impl Reader {
         self.0.book.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The work goes on if its caller is cancelled, so it is what a suspension waits for.
+    async fn on_disk<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Inner) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let (inner, busy) = (self.0.clone(), self.0.pause.busy());
+        device::blocking(move || Ok((work(&inner), busy))).await?.0
+    }
+
     async fn read<T: Send + 'static>(
         &self,
         act: impl FnOnce(&Tables<'_>, &Settings) -> store::Result<T> + Send + 'static,
     ) -> Result<T, Error> {
-        let inner = self.0.clone();
-        device::blocking(move || inner.store.read(|tables| act(tables, &inner.settings))).await
+        self.on_disk(|inner| inner.store.read(|tables| act(tables, &inner.settings))).await
     }
 
     async fn write<T: Send + 'static>(
         &self,
         act: impl FnOnce(&mut Tables<'_>, &Settings) -> store::Result<T> + Send + 'static,
     ) -> Result<T, Error> {
-        let inner = self.0.clone();
-        device::blocking(move || inner.store.write(|tables| act(tables, &inner.settings))).await
+        self.on_disk(|inner| inner.store.write(|tables| act(tables, &inner.settings))).await
     }
 }
 

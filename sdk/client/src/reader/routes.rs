@@ -61,7 +61,13 @@ impl<'a> Routes<'a> {
     /// what may be sent; [`recover`](Self::recover) then says to go on.
     pub(super) async fn send(&mut self, request: &Request) -> Result<Reply, Failure> {
         let to = self.via.as_ref().unwrap_or(&self.daemon);
-        let reply = self.reader.0.http.send(to, request).await?;
+        let mut may_have_arrived = false;
+        let send = async {
+            may_have_arrived = true;
+            self.reader.0.http.send(to, request).await
+        };
+        let sent = self.reader.0.pause.unless_suspended(send).await;
+        let reply = sent.map_err(|error| Failure { error, may_have_arrived })??;
         let may_have_arrived = !reply.is_turned_away();
         let checked = if reply.status == 307 { self.redirect(&reply) } else { reply.check() };
         checked.map(|()| reply).map_err(|error| Failure { error, may_have_arrived })
@@ -71,6 +77,7 @@ impl<'a> Routes<'a> {
     pub(super) async fn recover(&mut self, error: &Error) -> bool {
         match error.code() {
             ErrorCode::Unknown(code) if code == REDIRECTED => true,
+            ErrorCode::Cancelled => false,
             ErrorCode::Unavailable if self.retries < MAX_RETRIES => {
                 self.retries += 1;
                 tokio::time::sleep(self.delays.next(Retry::Backoff { reset: false })).await;

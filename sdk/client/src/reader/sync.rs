@@ -24,7 +24,8 @@ impl Reader {
     /// [`sync`](Self::sync), with readings of the battery and the link.
     pub async fn sync_with(&self, telemetry: Telemetry) -> Result<SyncReport, Error> {
         let _turn = self.0.syncing.lock().await;
-        let lease = Held::take(self).await?;
+        let _busy = self.0.pause.busy();
+        let lease = self.0.pause.unless_suspended(Held::take(self)).await??;
         let mut run = Run { reader: self, telemetry, ended: Vec::new() };
         let outcome = tokio::select! {
             outcome = run.on_any_route() => outcome,

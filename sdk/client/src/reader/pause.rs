@@ -1,0 +1,57 @@
+//! Suspending a reader. iOS ends an app that holds a file lock while it is in the background.
+
+use tokio::sync::watch;
+
+use super::Reader;
+use crate::{Error, ErrorCode};
+
+#[derive(Default)]
+pub(super) struct Pause {
+    suspended: watch::Sender<bool>,
+    /// Nothing is sent on it. Its receivers are the work in progress.
+    work: watch::Sender<()>,
+}
+
+/// Held by all work that may lock a file, until it has let go.
+pub(super) type Busy = watch::Receiver<()>;
+
+impl Pause {
+    pub(super) fn busy(&self) -> Busy {
+        self.work.subscribe()
+    }
+
+    /// Gives up a wait on the network, or on another process, once the reader is suspended.
+    pub(super) async fn unless_suspended<T>(
+        &self,
+        wait: impl Future<Output = T>,
+    ) -> Result<T, Error> {
+        let mut suspended = self.suspended.subscribe();
+        tokio::select! {
+            biased;
+            _ = suspended.wait_for(|suspended| *suspended) => {
+                let message = "The reader is suspended. Nothing is lost; resume it and try again.";
+                Err(Error::new(ErrorCode::Cancelled, message))
+            }
+            done = wait => Ok(done),
+        }
+    }
+}
+
+impl Reader {
+    /// Makes syncs and downloads fail with `cancelled`, running ones too, and waits until no file
+    /// is locked. Cards can still be read and answered.
+    pub async fn suspend(&self) {
+        let pause = &self.0.pause;
+        pause.suspended.send_replace(true);
+        let mut suspended = pause.suspended.subscribe();
+        tokio::select! {
+            () = pause.work.closed() => {}
+            _ = suspended.wait_for(|suspended| !suspended) => {}
+        }
+    }
+
+    /// Allows syncs and downloads again.
+    pub fn resume(&self) {
+        self.0.pause.suspended.send_replace(false);
+    }
+}
