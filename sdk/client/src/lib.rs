@@ -24,12 +24,16 @@
 //!
 //! The `tls` feature adds `wss://` addresses, and the `reader` feature the offline `Reader`.
 
+mod attach;
+#[cfg(feature = "discovery")]
+mod browse;
 mod clock;
 mod controller;
 mod dial;
 mod driver;
 pub mod local;
 mod options;
+mod pair;
 #[cfg(feature = "reader")]
 pub mod reader;
 mod retry;
@@ -39,6 +43,8 @@ mod surface;
 mod tls;
 mod viewers;
 
+#[cfg(feature = "discovery")]
+pub use browse::{Advertised, browse};
 pub use controller::Controller;
 pub use deckwire_core::{
     Address, AgentFamily, AgentSummary, DeckState, Error, ErrorCode, ErrorKind, Event, Gauge,
@@ -53,6 +59,7 @@ pub use deckwire_protocol::{
     Subscription, TimelineEntry, TimelineKind, Usage, WaitingOn,
 };
 pub use options::Options;
+pub use pair::pair;
 #[cfg(feature = "reader")]
 pub use reader::{Reader, ReaderOptions};
 pub use subscribe::{Events, States};

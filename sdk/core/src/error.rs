@@ -53,6 +53,12 @@ open_enum! {
         Timeout = "timeout",
         /// The session ended while it was waited for.
         SessionEnded = "session_ended",
+        /// The pairing code is wrong, and another try is allowed.
+        PairingWrongCode = "pairing_wrong_code",
+        /// The daemon takes no code now: it gave out none, or its code expired or ran out of tries.
+        PairingClosed = "pairing_closed",
+        /// A daemon had to be started, and could not be.
+        SpawnFailed = "spawn_failed",
         /// The reader has no such card.
         UnknownCard = "unknown_card",
         /// The Outbox has no such decision.
@@ -156,9 +162,12 @@ impl ErrorCode {
             | Self::ChannelMismatch
             | Self::RedirectRefused
             | Self::Unavailable => ErrorKind::Unreachable,
-            Self::Unauthorized => ErrorKind::Unauthorized,
+            Self::Unauthorized | Self::PairingWrongCode | Self::PairingClosed => {
+                ErrorKind::Unauthorized
+            }
             Self::Timeout | Self::ConnectionLost | Self::Unacknowledged => ErrorKind::Unconfirmed,
             Self::SessionEnded
+            | Self::SpawnFailed
             | Self::DaemonFailed
             | Self::CorruptDownload
             | Self::Cancelled

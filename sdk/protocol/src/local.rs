@@ -22,6 +22,9 @@ pub const DAEMON_FILE: &str = "daemon.json";
 /// The file in a data folder that holds the pairing token.
 pub const TOKEN_FILE: &str = "auth-token";
 
+/// The mDNS service type under which daemons advertise themselves.
+pub const MDNS_SERVICE: &str = "_agentdeck._tcp.local.";
+
 /// The request header by which an operator can approve one installation without a token.
 pub const DEVICE_HEADER: &str = "x-agentdeck-device";
 

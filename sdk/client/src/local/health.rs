@@ -3,7 +3,7 @@
 use std::net::Ipv4Addr;
 use std::time::Duration;
 
-use deckwire_protocol::json::FromWire;
+use deckwire_protocol::json::{self, FromWire};
 use deckwire_protocol::local::Health;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
@@ -40,17 +40,19 @@ async fn ask(mut stream: TcpStream, port: u16) -> Option<Health> {
     let mut stream = stream.take(MAX_REPLY_BYTES);
     let mut reply = Vec::new();
     while stream.read_buf(&mut reply).await.ok()? > 0 {
-        if let Some(health) = whole_reply(&reply) {
-            return Some(health);
+        if let Some((status, body)) = json_reply(&reply) {
+            return Health::from_wire(body).filter(|_| status == 200);
         }
     }
     None
 }
 
 /// The body is whole once it is one JSON object, whether or not the daemon then closes.
-fn whole_reply(reply: &[u8]) -> Option<Health> {
+pub(crate) fn json_reply(reply: &[u8]) -> Option<(u16, &str)> {
     let mut headers = [httparse::EMPTY_HEADER; 64];
     let mut head = httparse::Response::new(&mut headers);
     let httparse::Status::Complete(body_at) = head.parse(reply).ok()? else { return None };
-    Health::from_wire(str::from_utf8(&reply[body_at..]).ok()?).filter(|_| head.code == Some(200))
+    let body = str::from_utf8(&reply[body_at..]).ok()?;
+    json::fields(body, |_, _| {})?;
+    Some((head.code?, body))
 }

@@ -15,6 +15,7 @@ use futures_util::future::join_all;
 use tokio::sync::Semaphore;
 
 use self::health::{PROBE_WITHIN, Probe, probe};
+pub use crate::attach::{Attached, Launch, attach_or_spawn};
 use crate::{Address, Error, ErrorCode};
 
 const MAX_FILE_BYTES: u64 = 64 * 1024;

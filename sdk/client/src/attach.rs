@@ -1,0 +1,208 @@
+//! Attaching to the local daemon, or spawning one. No client does this unless it is asked to.
+
+use std::ffi::OsString;
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use deckwire_protocol::local::DEFAULT_PORT;
+use tokio::time::{Instant, sleep};
+
+use crate::local::health::{Probe, probe};
+use crate::local::{self, LocalDaemon};
+use crate::{Error, ErrorCode};
+
+const POLL_EVERY: Duration = Duration::from_millis(50);
+const START_WITHIN: Duration = Duration::from_secs(30);
+
+/// A daemon that lost its port or folder to another exits before that one need be ready.
+const RIVAL_READY_WITHIN: Duration = Duration::from_secs(2);
+
+const SPAWN_LOCK: &str = "spawn.lock";
+const LOG_FILE: &str = "daemon.log";
+
+/// Which daemon to attach to, and how to start one if there is none.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    program: PathBuf,
+    args: Vec<OsString>,
+    port: Option<u16>,
+    data_dir: Option<PathBuf>,
+}
+
+impl Launch {
+    /// `program` is the `deckwire` command: a path, or a name to look up in `PATH`.
+    pub fn new(program: impl Into<PathBuf>) -> Self {
+        Self { program: program.into(), args: Vec::new(), port: None, data_dir: None }
+    }
+
+    /// The only port to attach to or listen on. With 0, a new daemon takes any free one.
+    #[must_use]
+    pub fn port(mut self, port: u16) -> Self {
+        self.port = Some(port);
+        self
+    }
+
+    /// The only folder to look in, and the one that a new daemon uses.
+    #[must_use]
+    pub fn data_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.data_dir = Some(folder.into());
+        self
+    }
+
+    /// More arguments for `deckwire serve`. They have no effect on a daemon that runs already.
+    #[must_use]
+    pub fn args(mut self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        self.args = args.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// The daemon that runs where this launch looks, with its token if its folder is known.
+    async fn running(&self) -> Option<LocalDaemon> {
+        let Some(port) = self.port.filter(|&port| port != 0) else {
+            return local::find(self.data_dir.as_deref()).await.ok();
+        };
+        let Probe::Daemon(health) = probe(port).await else { return None };
+        let folder = self.data_dir.clone().or_else(local::data_dir).unwrap_or_default();
+        let announced = local::find(Some(&folder)).await.ok();
+        let announced = announced.filter(|daemon| daemon.http_address.port() == port);
+        Some(announced.unwrap_or_else(|| LocalDaemon::on_port(port, &health)))
+    }
+
+    fn spawn(&self, folder: &Path) -> io::Result<Child> {
+        let mut command = Command::new(&self.program);
+        command.arg("serve").arg("--data-dir").arg(folder);
+        if let Some(port) = self.port {
+            command.args(["--port", &port.to_string()]);
+        }
+        // It keeps none of the caller's pipes open, and no Ctrl-C meant for the caller reaches it.
+        let log = File::create(folder.join(LOG_FILE))?;
+        command.args(&self.args).stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        #[cfg(windows)]
+        {
+            const DETACHED_PROCESS: u32 = 0x8;
+            const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+            let flags = DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP;
+            std::os::windows::process::CommandExt::creation_flags(&mut command, flags);
+        }
+        command.spawn()
+    }
+}
+
+/// A daemon that answers.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Attached {
+    /// Where it is.
+    pub daemon: LocalDaemon,
+    /// Whether this call started it.
+    pub spawned: bool,
+}
+
+/// Attaches to a compatible daemon, or else starts one that outlives this process.
+///
+/// A listener that does not show itself to be a daemon within a second is an `incompatible` error.
+/// A new daemon has 30 seconds to answer. Any number of processes may call this at once, and they
+/// all end up with the same daemon.
+pub async fn attach_or_spawn(launch: Launch) -> Result<Attached, Error> {
+    let attached = |daemon| Ok(Attached { daemon, spawned: false });
+    if let Some(daemon) = launch.running().await {
+        return attached(daemon);
+    }
+    let folder = launch.data_dir.clone().or_else(local::data_dir).ok_or_else(|| {
+        Error::new(ErrorCode::InvalidArgument, "There is no home folder. Set DECKWIRE_HOME.")
+    })?;
+    let _turn = take_turn(&folder).await.map_err(|cause| {
+        failed(format!("Cannot start a daemon in {}: {cause}.", folder.display()))
+    })?;
+    if let Some(daemon) = launch.running().await {
+        return attached(daemon);
+    }
+    let port = launch.port.unwrap_or(DEFAULT_PORT);
+    if port != 0 && matches!(probe(port).await, Probe::Stranger) {
+        let message =
+            format!("What listens on port {port} is no daemon. Stop it, or choose another port.");
+        return Err(Error::new(ErrorCode::Incompatible, message));
+    }
+
+    let child = launch.spawn(&folder).map_err(|cause| {
+        let program = launch.program.display();
+        failed(format!(
+            "Cannot run {program}: {cause}. Install the deckwire command, or give its path."
+        ))
+    })?;
+    let mut child = Spawned(Some(child));
+    let launch = launch.data_dir(&folder);
+    let mut deadline = Instant::now() + START_WITHIN;
+    loop {
+        if let Some(daemon) = launch.running().await {
+            // A program that is only a wrapper has another process id than its daemon.
+            let spawned = !child.has_exited() && daemon.folder.is_some();
+            return Ok(Attached { daemon, spawned });
+        }
+        if child.has_exited() {
+            deadline = deadline.min(Instant::now() + RIVAL_READY_WITHIN);
+        }
+        if Instant::now() >= deadline {
+            return Err(child.give_up(&folder.join(LOG_FILE)));
+        }
+        sleep(POLL_EVERY).await;
+    }
+}
+
+fn failed(message: String) -> Error {
+    Error::new(ErrorCode::SpawnFailed, message)
+}
+
+/// One process spawns at a time. The system frees the lock of one that dies.
+async fn take_turn(folder: &Path) -> io::Result<File> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)?;
+    let lock =
+        File::options().create(true).append(true).read(true).open(folder.join(SPAWN_LOCK))?;
+    let deadline = Instant::now() + START_WITHIN + RIVAL_READY_WITHIN;
+    loop {
+        match lock.try_lock() {
+            Ok(()) => return Ok(lock),
+            Err(TryLockError::Error(cause)) => return Err(cause),
+            Err(TryLockError::WouldBlock) if Instant::now() < deadline => sleep(POLL_EVERY).await,
+            Err(TryLockError::WouldBlock) => {
+                return Err(io::Error::other("another process is still starting one"));
+            }
+        }
+    }
+}
+
+/// A child that is waited for in the background, so that it never lingers as a zombie.
+struct Spawned(Option<Child>);
+
+impl Spawned {
+    fn has_exited(&mut self) -> bool {
+        self.0.as_mut().is_none_or(|child| !matches!(child.try_wait(), Ok(None)))
+    }
+
+    fn give_up(mut self, log: &Path) -> Error {
+        let what = if self.has_exited() { "exited" } else { "did not answer within 30 seconds" };
+        if let Some(child) = &mut self.0 {
+            let _ = child.kill();
+        }
+        let said = File::open(log).and_then(|log| io::read_to_string(io::Read::take(log, 2048)));
+        failed(format!("The new daemon {what}. {}", said.unwrap_or_default()).trim().to_owned())
+    }
+}
+
+impl Drop for Spawned {
+    fn drop(&mut self) {
+        if let Some(mut child) = self.0.take() {
+            let _ = std::thread::Builder::new()
+                .name("deckwire-reaper".into())
+                .spawn(move || child.wait());
+        }
+    }
+}
