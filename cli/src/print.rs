@@ -26,6 +26,11 @@ pub(crate) fn columns(kind: &str, parts: &[&str]) -> String {
     format!("{kind:<8} {}", parts.join("  "))
 }
 
+/// Prints a remark for a person on standard error, where it disturbs no script.
+pub(crate) fn note(text: &str) {
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
 /// Prints a value as one line of JSON that is safe in a terminal.
 pub(crate) fn json(value: &impl Serialize) -> Done {
     let text = serde_json::to_string(value).map_err(io::Error::other)?;

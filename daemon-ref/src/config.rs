@@ -2,7 +2,7 @@ use std::net::{IpAddr, Ipv4Addr};
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use crate::{Error, Fault, PortableConfig, Scenario, text};
+use crate::{Error, Fault, PortableConfig, Recording, Scenario, text};
 
 /// How to run a daemon.
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ pub struct Config {
     pub bind: IpAddr,
     /// Whether other machines may be served.
     pub allow_lan: bool,
+    /// Whether a daemon on the LAN advertises itself by mDNS.
+    pub advertise: bool,
     /// The port, or 0 for any free one.
     pub port: u16,
     /// The ports to try, in order, when that one is taken.
@@ -26,6 +28,8 @@ pub struct Config {
     pub faults: Vec<Fault>,
     /// The scenario to play. Without one the world starts empty.
     pub scenario: Option<Scenario>,
+    /// A recording to play to each socket, in place of the world.
+    pub replay: Option<Recording>,
     /// Products, packs and weather for portable readers.
     pub portable: PortableConfig,
 }
@@ -37,12 +41,14 @@ impl Config {
             data_dir: data_dir.into(),
             bind: Ipv4Addr::LOCALHOST.into(),
             allow_lan: false,
+            advertise: true,
             port: 0,
             fallback_ports: Vec::new(),
             require_token: false,
             like: None,
             faults: Vec::new(),
             scenario: None,
+            replay: None,
             portable: PortableConfig::default(),
         }
     }

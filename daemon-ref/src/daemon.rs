@@ -6,12 +6,14 @@ use deckwire_protocol::Token;
 
 use crate::folder::Folder;
 use crate::hub::Hub;
+use crate::lan::Advertisement;
 use crate::portable::{self, Portable};
 use crate::{CommandRecord, Config, Error, Fault, NewSession, Surface, World, http, sessions};
 
 /// A running daemon. Dropping it stops it; [`shutdown`](Self::shutdown) also waits for that.
 pub struct Daemon {
     hub: Arc<Hub>,
+    advertisement: Option<Advertisement>,
     folder: Folder,
 }
 
@@ -26,7 +28,7 @@ impl Daemon {
         let portable = Portable::open(&config)?;
         let (listeners, port) = http::listen(&config)?;
         let hub = Hub::new(config, port, token, portable);
-        let daemon = Self { hub: hub.clone(), folder };
+        let mut daemon = Self { hub: hub.clone(), advertisement: None, folder };
 
         for &fault in &hub.config.faults {
             hub.set_fault(fault, true);
@@ -40,6 +42,9 @@ impl Daemon {
         hub.spawn(sessions::keep_saving(hub.clone()));
         daemon.folder.announce(port)?;
         http::serve(&hub, listeners)?;
+        if hub.config.advertise && !hub.config.bind.is_loopback() {
+            daemon.advertisement = Advertisement::start(hub.config.bind, port);
+        }
         Ok(daemon)
     }
 

@@ -31,6 +31,7 @@ pub(crate) struct Hub {
     /// Becomes true when the operator asks the daemon to stop.
     pub(crate) stop_requested: watch::Sender<bool>,
     pub(crate) shelf: Mutex<crate::sessions::Shelf>,
+    pub(crate) pairing: Mutex<Option<crate::lan::Window>>,
     token: Mutex<Token>,
     runtime: tokio::runtime::Handle,
     /// `None` once the daemon has stopped.
@@ -48,6 +49,7 @@ impl Hub {
             journal: watch::Sender::default(),
             stop_requested: watch::Sender::default(),
             shelf: Mutex::default(),
+            pairing: Mutex::default(),
             token: Mutex::new(token),
             runtime: tokio::runtime::Handle::current(),
             tasks: Mutex::new(Some(JoinSet::new())),
@@ -73,6 +75,8 @@ impl Hub {
 
     /// Replaces the token, and closes the sockets that the old one let in.
     pub(crate) fn rotate_token(&self) -> Result<Token, crate::Error> {
+        // A code that was given out before must not lead to the new token.
+        *lock(&self.pairing) = None;
         let mut token = lock(&self.token);
         *token = crate::folder::new_token(&self.config.data_dir)?;
         self.switches.send_modify(|switches| switches.rotations += 1);

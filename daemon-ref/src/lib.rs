@@ -20,6 +20,7 @@
 
 mod clock;
 mod config;
+mod console;
 mod daemon;
 mod error;
 mod fault;
@@ -27,10 +28,12 @@ mod folder;
 mod http;
 mod hub;
 mod journal;
+mod lan;
 mod live;
 mod operator;
 mod patch;
 mod portable;
+mod recording;
 mod scenario;
 mod sessions;
 mod text;
@@ -44,6 +47,7 @@ pub use fault::Fault;
 pub use folder::default_data_dir;
 pub use journal::{CommandRecord, Refused, Surface};
 pub use portable::{OutboxEffect, PortableConfig, UpdateTarget, WeatherLocation, outbox_effects};
+pub use recording::{RecordError, Recorder, Recording};
 pub use scenario::Scenario;
 pub use sessions::NewSession;
 pub use world::{Action, Answer, Ask, Choice, Inbox, Input, Pending, Question, Refusal, World};

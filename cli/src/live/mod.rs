@@ -13,6 +13,7 @@ use clap::Subcommand;
 use deckwire::Address;
 
 use self::client::ProfileFlag;
+pub(crate) use self::client::first_verdict;
 use crate::exit::Done;
 use crate::target::{Target, seconds};
 

@@ -1,13 +1,17 @@
 //! Commands that run the reference daemon, or operate one that runs.
 
 mod ask;
+mod doctor;
+mod lan;
+mod lifecycle;
 mod portable;
+mod record;
 mod serve;
 mod session;
 mod stage;
 pub(crate) mod wire;
 
-use clap::Subcommand;
+use clap::{CommandFactory, Subcommand};
 
 use crate::exit::{Done, Exit, Failure};
 use crate::target::Target;
@@ -16,6 +20,10 @@ use crate::target::Target;
 pub(crate) enum Command {
     /// Run the reference daemon until it is interrupted
     Serve(Box<serve::Serve>),
+    /// Attach to a daemon, or start one in the background, and print its URL
+    Up(lifecycle::Up),
+    /// Stop the reference daemon that runs from the data folder
+    Down,
     /// Create, list and end the reference daemon's sessions
     #[command(subcommand)]
     Session(session::Command),
@@ -23,6 +31,21 @@ pub(crate) enum Command {
     Ask(ask::Ask),
     /// Stage a firmware image for portable readers to pull
     Stage(stage::Stage),
+    /// Write a daemon's public traffic to a file, without tokens, for `serve --replay`
+    Record(record::Record),
+    /// Show the pairing URL, its QR code and a six-digit code; or trade such a code for the URL
+    Pair(lan::Pair),
+    /// Replace the reference daemon's token, which shuts out every paired device
+    RotateToken,
+    /// List the daemons that advertise themselves on the network
+    Browse(lan::Browse),
+    /// Say which daemon was found and how, what it grants, and what to do about anything wrong
+    Doctor,
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Command {
@@ -32,6 +55,18 @@ impl Command {
             Self::Session(command) => command.run(target).await,
             Self::Ask(ask) => ask.run(target).await,
             Self::Stage(stage) => stage.run(target).await,
+            Self::Up(up) => up.run(target).await,
+            Self::Down => lifecycle::down(target).await,
+            Self::Record(record) => record.run(target).await,
+            Self::Pair(pair) => pair.run(target).await,
+            Self::RotateToken => lan::rotate_token(target).await,
+            Self::Browse(browse) => browse.run(target).await,
+            Self::Doctor => doctor::run(target).await,
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut crate::Cli::command(), "deckwire", &mut script);
+                crate::print::line(String::from_utf8_lossy(&script).trim_end())
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use deckwire_daemon::protocol::local::{DEFAULT_PORT, PORT_RANGE};
-use deckwire_daemon::{Config, Daemon, Fault, Like, Scenario};
+use deckwire_daemon::{Config, Daemon, Fault, Like, Recording, Scenario};
 
 use super::portable::PortableFlags;
 use super::usage;
@@ -22,6 +22,9 @@ pub(crate) struct Serve {
     /// Play a scenario: demo, approvals, crowd, unicode, flaky, or a TOML file
     #[arg(long, value_name = "NAME|FILE", group = "source")]
     scenario: Option<PathBuf>,
+    /// Play a recording to each surface, from its start
+    #[arg(long, value_name = "FILE", group = "source")]
+    replay: Option<PathBuf>,
     /// Replace the scenario's seed
     #[arg(long, value_name = "N", requires = "scenario")]
     seed: Option<u64>,
@@ -45,6 +48,9 @@ pub(crate) struct Serve {
     allow_lan: bool,
     #[command(flatten)]
     portable: PortableFlags,
+    /// Do not advertise by mDNS
+    #[arg(long, requires = "allow_lan")]
+    no_advertise: bool,
 }
 
 fn fault_names() -> impl TypedValueParser<Value = Fault> {
@@ -58,9 +64,18 @@ impl Serve {
         let config = self.config(target)?;
         // Listened for first, so that a signal just after the first line still stops it cleanly.
         let interrupted = interrupted()?;
+        let (locked, on_lan) = (config.require_token, !config.bind.is_loopback());
         let daemon = Daemon::start(config).await?;
         // The daemon goes on if whoever waited for this line has stopped reading.
         let _ = print::line(&format!("listening on {}", daemon.url()));
+        let token = if locked { "?token=TOKEN" } else { "" };
+        print::note(&format!(
+            "console at {}/console{token}",
+            daemon.url().replacen("ws", "http", 1)
+        ));
+        if on_lan {
+            print::note("serving other machines in clear text; `deckwire pair` lets a device in");
+        }
         tokio::select! {
             () = interrupted => {}
             () = daemon.stop_requested() => {}
@@ -78,6 +93,12 @@ impl Serve {
         (config.bind, config.allow_lan) = (self.bind, self.allow_lan);
         (config.like, config.faults) = (self.like, self.faults);
         config.require_token = self.require_token;
+        config.advertise = !self.no_advertise;
+        if let Some(file) = &self.replay {
+            let recording =
+                Recording::load(file).and_then(|it| it.with_speed(self.speed.unwrap_or(1.0)));
+            config.replay = Some(recording.map_err(usage)?);
+        }
         if let Some(name) = &self.scenario {
             let mut scenario = Scenario::load(name).map_err(usage)?;
             if let Some(seed) = self.seed {

@@ -36,6 +36,7 @@ fn router(hub: &Arc<Hub>) -> Result<Router, Error> {
         .route("/health", get(health))
         .with_state(hub.clone())
         .merge(operator::routes(hub).layer(middleware::from_fn(operator_only)))
+        .merge(crate::lan::open_routes(hub))
         .merge(for_surfaces)
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::from_fn_with_state(hub.clone(), admit)))

@@ -14,6 +14,7 @@ use super::command::{self, Request, Unread};
 use super::distort::{JUNK, distort};
 use super::grant::{self, Grant, surface_error};
 use super::habits::{Habits, Opening, SNAPSHOTS};
+use super::replay::Replay;
 use super::socket::{Gone, Received, Socket};
 use crate::http::{Access, Peer};
 use crate::hub::{Hub, Switches};
@@ -40,6 +41,7 @@ pub(super) struct Connection {
     /// What is left of the opening sequence.
     opening: &'static [(u64, Opening)],
     late_welcome: Option<(Instant, Welcome)>,
+    replay: Option<Replay>,
     next_ping: Instant,
     owes_pong: bool,
 }
@@ -53,6 +55,7 @@ impl Connection {
         switches: Switches,
     ) -> Self {
         let habits = Habits::of(hub.config.like);
+        let replay = hub.config.replay.clone().map(Replay::new);
         let mut id = 0;
         hub.journal.send_modify(|journal| id = journal.connect(peer.remote));
         Self {
@@ -65,7 +68,8 @@ impl Connection {
             grant: Grant { capabilities: None, enforced: habits.enforces_grant },
             cursor: hub.world.cursor(),
             opened: Instant::now(),
-            opening: habits.opening,
+            opening: if replay.is_none() || habits.waits_for_offer { habits.opening } else { &[] },
+            replay,
             late_welcome: None,
             next_ping: Instant::now() + PING_EVERY,
             owes_pong: false,
@@ -135,7 +139,8 @@ impl Connection {
 
     fn next_due(&self) -> Option<Instant> {
         let welcome_due = self.late_welcome.as_ref().map(|&(due, _)| due);
-        [self.opening_due(), self.drop_due(), self.ping_due(), welcome_due]
+        let replay_due = self.replay.as_ref().and_then(Replay::next_due);
+        [self.opening_due(), self.drop_due(), replay_due, self.ping_due(), welcome_due]
             .into_iter()
             .flatten()
             .min()
@@ -165,6 +170,7 @@ impl Connection {
 
     async fn open_with(&mut self, step: Opening) -> Result<(), Gone> {
         match step {
+            _ if self.replay.is_some() => Ok(()),
             Opening::Connection => {
                 self.say(DaemonMessage::Connection { status: "connected" }).await
             }
@@ -186,6 +192,15 @@ impl Connection {
         if self.habits.waits_for_offer && !self.opening.is_empty() {
             return Ok(());
         }
+        if self.replay.is_some() {
+            while let Some(frame) =
+                self.replay.as_mut().and_then(|replay| replay.take_due(&self.grant))
+            {
+                // Past `send`, so that no imitation rewrites what was recorded.
+                self.socket.send(&frame).await?;
+            }
+            return Ok(());
+        }
         let frames =
             self.hub.world.catch_up(&mut self.cursor, &|audience| self.grant.hears(audience));
         for frame in frames {
@@ -199,7 +214,7 @@ impl Connection {
             .hub
             .world
             .snapshot(which, &mut self.cursor, &|audience| self.grant.hears(audience));
-        match frame {
+        match frame.filter(|_| self.replay.is_none()) {
             Some(frame) => self.send(&frame).await,
             None => Ok(()),
         }
@@ -259,6 +274,11 @@ impl Connection {
         }
         match request {
             Request::Register { name, offer } => self.register(frame, name, offer).await,
+            _ if self.replay.is_some() => {
+                let why = "the daemon is playing a recording".to_owned();
+                self.record(frame, Err(Refusal::Undelivered(why)));
+                Ok(())
+            }
             Request::Usage => {
                 self.record(frame, Ok(()));
                 self.send_snapshot(Snapshot::Usage).await

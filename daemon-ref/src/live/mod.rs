@@ -5,6 +5,7 @@ mod connection;
 mod distort;
 mod grant;
 mod habits;
+mod replay;
 mod socket;
 
 use std::sync::Arc;

@@ -41,9 +41,11 @@ pub(crate) fn routes(hub: &Arc<Hub>) -> Router {
         .route("/operator/shutdown", post(shutdown))
         .with_state(hub.clone())
         .merge(prompts::routes(hub))
+        .merge(crate::console::routes(hub))
+        .merge(crate::lan::operator_routes(hub))
 }
 
-fn faults(hub: &Hub) -> Vec<Value> {
+pub(crate) fn faults(hub: &Hub) -> Vec<Value> {
     let describe = |&fault: &Fault| json!({ "name": fault.name(), "effect": fault.effect(), "on": hub.has_fault(fault) });
     Fault::ALL.iter().map(describe).collect()
 }

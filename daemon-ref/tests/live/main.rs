@@ -9,6 +9,8 @@ mod imitation;
 mod lasting;
 mod negotiation;
 mod operator;
+mod pairing;
+mod recordings;
 mod rig;
 mod scenarios;
 mod slow_clients;

@@ -1,0 +1,206 @@
+//! `deckwire doctor`: which daemon, how it was found, what it grants, and what to do about the rest.
+
+use std::path::Path;
+
+use deckwire::{Address, Controller, DeckState, Link, Mode, display_text, local};
+use deckwire_daemon::protocol::local::{DAEMON_FILE, REFERENCE_DAEMON, TOKEN_FILE};
+use reqwest::Method;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::wire::Operator;
+use crate::exit::{Done, Exit, Failure};
+use crate::live::first_verdict;
+use crate::print;
+use crate::target::Target;
+
+#[derive(Serialize)]
+struct Finding {
+    check: &'static str,
+    found: String,
+    /// What to do about it, if anything is wrong.
+    mend: Option<String>,
+}
+
+#[derive(Default)]
+struct Report(Vec<Finding>);
+
+impl Report {
+    fn fine(&mut self, check: &'static str, found: impl Into<String>) {
+        self.0.push(Finding { check, found: found.into(), mend: None });
+    }
+
+    fn wrong(&mut self, check: &'static str, found: impl Into<String>, mend: impl Into<String>) {
+        self.0.push(Finding { check, found: found.into(), mend: Some(mend.into()) });
+    }
+}
+
+/// The exit status is that of a command which needs the link: advice alone is no failure.
+pub(super) async fn run(target: &Target) -> Done {
+    let mut report = Report::default();
+    let verdict = examine(target, &mut report).await;
+    if target.json {
+        print::json(&serde_json::json!({ "ok": verdict.is_ok(), "findings": report.0 }))?;
+        return verdict;
+    }
+    for Finding { check, found, mend } in &report.0 {
+        print::line(&format!(
+            "{} {check:9}{}",
+            if mend.is_some() { "!!" } else { "ok" },
+            display_text(found)
+        ))?;
+        mend.iter()
+            .try_for_each(|mend| print::line(&format!("{:12}{}", "", display_text(mend))))?;
+    }
+    verdict
+}
+
+async fn examine(target: &Target, report: &mut Report) -> Done {
+    let address = locate(target, report).await?;
+    // Behind a tunnel only the socket is tried.
+    if let Ok(operator) = Operator::at(address.clone()) {
+        identify(&operator, report).await;
+    }
+    let deck = Controller::new(target.options())?;
+    let state = first_verdict(&deck).await;
+    deck.close().await;
+    if let Some(error) = state.link_error() {
+        let mend = match state.link {
+            Link::Unauthorized if address.token().is_some() => {
+                "The token is wrong, or was replaced. Run `deckwire pair` on the daemon's machine, and give its URL with --url."
+            }
+            Link::Unauthorized => {
+                "No token was sent. Run `deckwire pair` on the daemon's machine, and give its URL with --url."
+            }
+            _ => {
+                "Check the address and port. For other machines, a daemon needs `serve --bind 0.0.0.0 --allow-lan`."
+            }
+        };
+        report.wrong("link", state.link.to_string(), mend);
+        return Err(error.into());
+    }
+    report.fine(
+        "link",
+        if address.token().is_some() { "live, with a token" } else { "live, without a token" },
+    );
+    judge(&state, report);
+    Ok(())
+}
+
+async fn locate(target: &Target, report: &mut Report) -> Done<Address> {
+    if target.url().is_some() {
+        let address = target.address().await?;
+        report.fine("daemon", format!("{address}, from --url or DECKWIRE_URL"));
+        return Ok(address);
+    }
+    let found = local::find(target.data_dir.as_deref()).await;
+    if let Ok(own) = target.own_data_dir() {
+        let used = found.as_ref().is_ok_and(|daemon| daemon.folder.as_ref() == Some(&own));
+        inspect_folder(&own, used, report);
+    }
+    let Ok(daemon) = found else {
+        report.wrong(
+            "daemon",
+            "none was found on this machine",
+            "Start AgentDeck, run `deckwire up`, or give --url.",
+        );
+        return Err(Failure::new(Exit::Unreachable, "No daemon was found."));
+    };
+    let how = match &daemon.folder {
+        Some(folder) => format!("from {}", folder.join(DAEMON_FILE).display()),
+        None => "by trying ports 9120 to 9139".to_owned(),
+    };
+    report.fine("daemon", format!("{}, {how}", daemon.address));
+    target.address().await
+}
+
+fn inspect_folder(folder: &Path, used: bool, report: &mut Report) {
+    let announcement = folder.join(DAEMON_FILE);
+    if !used && announcement.exists() {
+        let found = format!("{} names no running daemon", announcement.display());
+        report.wrong("folder", found, "It is harmless, and the next daemon replaces it.");
+    }
+    #[cfg(unix)]
+    {
+        let token = folder.join(TOKEN_FILE);
+        if token
+            .metadata()
+            .is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o077 != 0)
+        {
+            let found = format!("other users may read {}", token.display());
+            report.wrong(
+                "token",
+                found,
+                "Replace it with `deckwire rotate-token`, which makes the file private.",
+            );
+        }
+    }
+}
+
+async fn identify(operator: &Operator, report: &mut Report) {
+    let Ok(health) = operator.health().await else { return };
+    let is_ours = health.implementation.as_deref() == Some(REFERENCE_DAEMON);
+    let kind = match (is_ours, health.is_swift) {
+        (true, _) => "Deckwire's reference daemon",
+        (_, Some(true)) => "AgentDeck's macOS daemon",
+        _ => "AgentDeck's Node daemon, or a compatible one",
+    };
+    report.fine("kind", health.pid.map_or(kind.to_owned(), |pid| format!("{kind}, process {pid}")));
+    if is_ours && let Ok(reply) = operator.call(Method::GET, "/operator/faults", &Value::Null).await
+    {
+        for fault in
+            reply["faults"].as_array().into_iter().flatten().filter(|fault| fault["on"] == true)
+        {
+            let [name, effect] =
+                ["name", "effect"].map(|key| fault[key].as_str().unwrap_or_default());
+            report.wrong(
+                "fault",
+                format!("{name} is on. {effect}"),
+                "Switch it off in the console, unless you want it.",
+            );
+        }
+    }
+}
+
+fn judge(state: &DeckState, report: &mut Report) {
+    if state.mode == Some(Mode::Negotiated) {
+        let version = state.server_version.as_deref().unwrap_or("unknown");
+        report.fine("mode", format!("negotiated {}, with daemon version {version}", state.profile));
+        let names = |granted: bool| {
+            let matching = state
+                .profile
+                .capabilities()
+                .iter()
+                .filter(|capability| state.has(capability) == granted);
+            matching.map(ToString::to_string).collect::<Vec<_>>().join(", ")
+        };
+        report.fine(
+            "grant",
+            if state.capabilities.is_empty() { "empty".to_owned() } else { names(true) },
+        );
+        if !names(false).is_empty() {
+            report.wrong(
+                "grant",
+                format!("withheld: {}", names(false)),
+                "Commands that need these are refused. Update the daemon.",
+            );
+        }
+    } else {
+        let why = state.reason.as_deref().unwrap_or("The daemon sent no welcome.");
+        report.wrong(
+            "mode",
+            format!("legacy, so read-only, with no grant. {why}"),
+            "To answer prompts, update the daemon to one with the Surface Protocol.",
+        );
+    }
+    let answerable = state.prompts.iter().filter(|prompt| prompt.ticket.is_some()).count();
+    let (sessions, waiting) = (state.sessions.len(), state.prompts.len());
+    report.fine(
+        "sessions",
+        format!("{sessions}, of which {waiting} waiting and {answerable} answerable"),
+    );
+    if state.skipped_frames > 0 {
+        let found = format!("{} could not be read", state.skipped_frames);
+        report.wrong("frames", found, "They were skipped. Report it to the daemon's makers.");
+    }
+}

@@ -1,0 +1,101 @@
+//! `deckwire up` and `deckwire down`.
+
+use std::ffi::OsString;
+use std::time::Duration;
+
+use clap::Args;
+use deckwire::local::{self, Launch};
+use deckwire_daemon::protocol::local::{DAEMON_FILE, DaemonFile};
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::wire::Operator;
+use crate::exit::{Done, Exit, Failure};
+use crate::print;
+use crate::target::Target;
+
+const STOP_WITHIN: Duration = Duration::from_secs(30);
+
+#[derive(Args)]
+pub(crate) struct Up {
+    /// The only port to attach to or listen on; 0 lets a new daemon take any free one
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// Flags for `serve`, if a daemon has to be started
+    #[arg(last = true, value_name = "SERVE FLAGS")]
+    serve_flags: Vec<OsString>,
+}
+
+impl Up {
+    pub(super) async fn run(self, target: &Target) -> Done {
+        let mut launch = Launch::new(std::env::current_exe()?).args(&self.serve_flags);
+        if let Some(port) = self.port {
+            launch = launch.port(port);
+        }
+        if let Some(folder) = &target.data_dir {
+            launch = launch.data_dir(folder);
+        }
+        let local::Attached { daemon, spawned, .. } = local::attach_or_spawn(launch).await?;
+        if !spawned && !self.serve_flags.is_empty() {
+            print::note("A daemon was running already, so the flags after -- were not used.");
+        }
+        let url = daemon.address.to_string();
+        if target.json {
+            print::json(&json!({ "url": url, "pid": daemon.pid, "spawned": spawned }))
+        } else {
+            print::line(&url)
+        }
+    }
+}
+
+/// Stops the daemon that runs from our data folder. It is asked over HTTP and never signalled,
+/// since the process id in a stale file may be anyone's by now.
+pub(super) async fn down(target: &Target) -> Done {
+    let folder = target.own_data_dir()?;
+    let announced_pid = || {
+        let file = std::fs::read(folder.join(DAEMON_FILE)).ok()?;
+        serde_json::from_slice::<DaemonFile>(&file).ok()?.pid
+    };
+    let report = |stopped: bool, words: &str| {
+        if target.json { print::json(&json!({ "stopped": stopped })) } else { print::line(words) }
+    };
+    let found = local::find(Some(&folder)).await.ok();
+    let named = target.url().map(str::parse::<deckwire::Address>).transpose()?;
+    let Some(daemon) = found.clone().filter(|daemon| {
+        daemon.is_reference
+            && daemon.pid.is_some_and(|pid| Some(pid) == announced_pid())
+            && named.as_ref().is_none_or(|named| is_local_port(named, daemon.address.port()))
+    }) else {
+        let Some(other) = named.or(found.map(|daemon| daemon.address)) else {
+            return report(false, &format!("no daemon runs from {}", folder.display()));
+        };
+        let message = format!(
+            "The daemon at {other} is not the one that Deckwire runs from {}, so it was left alone.",
+            folder.display()
+        );
+        return Err(Failure::new(Exit::Refused, message));
+    };
+
+    let operator = Operator::at(daemon.http_address.clone())?;
+    let asked = operator.call(Method::POST, "/operator/shutdown", &Value::Null).await;
+    // A daemon that stops before its reply has left has done as it was asked.
+    if asked.as_ref().is_err_and(|failure| failure.exit != Exit::Unreachable) {
+        asked?;
+    }
+    let stopped = async {
+        while announced_pid() == daemon.pid {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    };
+    tokio::time::timeout(STOP_WITHIN, stopped).await.map_err(|_| {
+        Failure::new(
+            Exit::Unconfirmed,
+            "The daemon was asked to stop, but still runs after 30 seconds.",
+        )
+    })?;
+    report(true, &format!("stopped {}", daemon.address))
+}
+
+fn is_local_port(address: &deckwire::Address, port: u16) -> bool {
+    address.port() == port && ["127.0.0.1", "localhost"].contains(&address.host())
+}
