@@ -82,6 +82,10 @@ impl Profile {
         }
     }
 
+    pub(crate) fn all_but(self, capability: &str) -> Vec<&'static str> {
+        self.capabilities().iter().copied().filter(|&other| other != capability).collect()
+    }
+
     pub(crate) fn capabilities(self) -> &'static [&'static str] {
         match self {
             Self::Display | Self::Dashboard => &[

@@ -64,8 +64,10 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-pub(crate) fn sha256(text: &str) -> String {
-    format!("sha256:{}", hex(&Sha256::digest(text)))
+/// SHA-256 of the compact JSON with sorted keys, so that layout and encoding do not count.
+pub(crate) fn digest(mut document: serde_json::Value) -> String {
+    document.sort_all_objects();
+    format!("sha256:{}", hex(&Sha256::digest(document.to_string())))
 }
 
 impl Release {
@@ -104,9 +106,7 @@ impl Report {
             Totals { passed: 0, .. } => Verdict::Skipped,
             _ => Verdict::Passed,
         };
-        // Parsed first, so that a checkout's line endings do not change the digest.
-        let fixtures: String =
-            schema::fixture_set().map(|file| schema::parse_embedded(file).to_string()).collect();
+        let fixtures = schema::fixture_set().map(schema::parse_embedded).collect();
         Self {
             report_version: 1,
             subject,
@@ -120,7 +120,7 @@ impl Report {
             profiles: Vec::new(),
             fixture_set: FixtureSet {
                 name: "deckwire/surface-protocol/v1",
-                digest: sha256(&fixtures),
+                digest: digest(fixtures),
             },
             only_cases: Vec::new(),
             totals,
@@ -162,7 +162,8 @@ impl Report {
         } else {
             self.result.word()
         };
-        format!("{word} ({passed} passed, {failed} failed, {skipped} skipped)")
+        let mode = if self.mode == Some(Mode::Legacy) { " in legacy mode" } else { "" };
+        format!("{word}{mode} ({passed} passed, {failed} failed, {skipped} skipped)")
     }
 
     pub(crate) fn to_json(&self) -> String {

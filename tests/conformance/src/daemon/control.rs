@@ -175,8 +175,7 @@ async fn not_actionable(stage: &mut Stage) -> Check {
 /// Presses from a socket that has all that its profile can grant, except `capability`.
 async fn ensure_enforced(stage: &mut Stage, capability: &str, verb: &str, text: &str) -> Check {
     let mut socket = controller(stage).await?;
-    let rest: Vec<_> =
-        stage.profile.capabilities().iter().copied().filter(|&other| other != capability).collect();
+    let rest = stage.profile.all_but(capability);
     let mut ungranted = stage.join(stage.profile, &rest).await?;
     let prompt = stage.raise_anew(&mut socket, verb, text).await?;
     match prompt.row.get("requestId") {

@@ -11,6 +11,7 @@ mod negotiation;
 mod ota;
 mod outbox;
 mod stage;
+mod steering;
 mod target;
 
 use std::path::PathBuf;
@@ -57,7 +58,8 @@ const LOOKING: &[&[Script<Stage>]] = &[
     ota::SCRIPTS,
 ];
 /// The cases that need the driver. They run one at a time.
-const DRIVEN: &[&[Script<Stage>]] = &[control::DRIVEN, events::DRIVEN, outbox::DRIVEN, ota::DRIVEN];
+const DRIVEN: &[&[Script<Stage>]] =
+    &[control::DRIVEN, steering::DRIVEN, events::DRIVEN, outbox::DRIVEN, ota::DRIVEN];
 const AT_ONCE: usize = 8;
 
 const REACHABLE: Case<()> = Case {

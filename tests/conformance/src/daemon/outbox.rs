@@ -162,7 +162,8 @@ async fn idempotent(stage: &mut Stage) -> Check {
         .await;
     ensure!(has_ended, "the roster still holds a question that was answered");
     let again = stage.raise(&mut socket, "question", &first.session, QUESTION).await?;
-    decision["ageSec"] = 60.into();
+    // The age is no part of a decision's identity. A greater one could get it refused as too old.
+    decision["ageSec"] = 0.into();
     let statuses = push(stage, &[decision]).await?;
     ensure!(statuses == ["applied"], "the first result was applied, but a replay got {statuses:?}");
     ensure_still_open(stage, &mut socket, again, "a replayed decision").await

@@ -88,8 +88,7 @@ impl Manifest {
     }
 }
 
-/// SHA-256 of the compact JSON with sorted keys, so that layout and encoding do not count. The
-/// claims that a report is evidence for are left out, or recording the digest would change it.
+/// Leaves out the claims that a report is evidence for, or recording the digest would change it.
 fn digest(document: &Value) -> String {
     let mut tested = document.clone();
     if let Some(properties) = tested.as_object_mut() {
@@ -102,8 +101,7 @@ fn digest(document: &Value) -> String {
             *version = 1.into();
         }
     }
-    tested.sort_all_objects();
-    report::sha256(&tested.to_string())
+    report::digest(tested)
 }
 
 /// The items of a top-level list, each with its JSON Pointer.

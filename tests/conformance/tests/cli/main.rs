@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod manifest;
+mod peers;
 
 use std::process::Command;
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::edit::{OFFERED, each, list, note, remove, renew_nonces, set};
-use crate::proxy::Passing::{Answer, Call, Command, Event, Request, Shown};
+use crate::proxy::Passing::{Answer, Call, Command, Complaint, Event, Request, Shown};
 use crate::{CONTROL, DISPLAY, Mutant, READER, mutants};
 
 fn welcome(grant: &Value) -> Value {
@@ -74,10 +74,12 @@ pub(crate) const MUTANTS: &[Mutant] = mutants! {
         Answer => each(message, "/body/cards", |card| card["actionClass"] = json!("day"))
     }
     "pushes-newest-first", "outbox.order", READER, "should have pushed", |message, _notes| {
-        Request => list(message, "/body/decisions", |decisions| decisions.reverse())
+        Request => list(message, "/body/decisions", |decisions| decisions.reverse()),
+        Answer => list(message, "/body/results", |results| results.reverse())
     }
-    "retries-failed-decisions", "outbox.terminal", READER, "`sync` failed|should have pushed", |message, _notes| {
-        Answer => list(message, "/body/results", |results| results.retain(|result| result["status"] == "applied"))
+    "retries-failed-decisions", "outbox.terminal", READER, "should have pushed", |message, _notes| {
+        Answer => list(message, "/body/results", |results| results.retain(|result| result["status"] == "applied")),
+        Complaint => *message = Value::Null
     }
     "takes-any-200-for-a-result", "outbox.replay", READER, "dropped a decision", |message, _notes| {
         Answer if message["status"] == 200 && message["request"]["path"] == "/outbox" => {

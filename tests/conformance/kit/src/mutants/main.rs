@@ -85,8 +85,10 @@ async fn act_as_client(saboteur: Saboteur) -> Fallible<()> {
         input.write_all(format!("{call}\n").as_bytes()).await?;
         let mut reply: Value =
             serde_json::from_str(&output.next_line().await?.ok_or("the adapter exited")?)?;
-        if let Some(shown) = reply.get_mut("ok") {
-            saboteur.touch(Passing::Shown, shown);
+        for (field, passing) in [("ok", Passing::Shown), ("error", Passing::Complaint)] {
+            if let Some(value) = reply.get_mut(field) {
+                saboteur.touch(passing, value);
+            }
         }
         println!("{reply}");
     }

@@ -33,6 +33,8 @@ pub(crate) enum Passing {
     Call,
     /// The value of the adapter's reply.
     Shown,
+    /// The error of the adapter's reply. Null hides it.
+    Complaint,
 }
 
 /// Changes a message, and may keep notes in the last argument.
