@@ -29,7 +29,15 @@ pub(crate) struct Up {
 impl Up {
     pub(super) async fn run(self, target: &Target) -> Done {
         let mut launch = Launch::new(std::env::current_exe()?).args(&self.serve_flags);
-        if let Some(port) = self.port {
+        let named = target.url().map(str::parse::<deckwire::Address>).transpose()?;
+        let port = self.port.or(named.as_ref().map(deckwire::Address::port));
+        if let Some(port) = port {
+            if let Some(other) = named.filter(|named| !is_local_port(named, port)) {
+                let message = format!(
+                    "`up` works only on this machine's port {port}, but --url or DECKWIRE_URL names {other}."
+                );
+                return Err(Failure::new(Exit::Usage, message));
+            }
             launch = launch.port(port);
         }
         if let Some(folder) = &target.data_dir {

@@ -46,11 +46,11 @@ pub(crate) struct Serve {
     /// Serve other machines, in clear text, to whoever has the token
     #[arg(long, requires = "bind")]
     allow_lan: bool,
-    #[command(flatten)]
-    portable: PortableFlags,
     /// Do not advertise by mDNS
     #[arg(long, requires = "allow_lan")]
     no_advertise: bool,
+    #[command(flatten)]
+    portable: PortableFlags,
 }
 
 fn fault_names() -> impl TypedValueParser<Value = Fault> {
@@ -73,6 +73,11 @@ impl Serve {
             "console at {}/console{token}",
             daemon.url().replacen("ws", "http", 1)
         ));
+        if locked && target.token().is_some_and(|token| token != daemon.token().expose()) {
+            print::note(
+                "--token is for clients; this daemon's token is in auth-token in its data folder",
+            );
+        }
         if on_lan {
             print::note("serving other machines in clear text; `deckwire pair` lets a device in");
         }

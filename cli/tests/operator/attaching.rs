@@ -87,6 +87,8 @@ fn up_attaches_to_any_compatible_daemon_and_down_stops_only_ours() {
         fs::remove_file(home.path("daemon.json")).unwrap();
     }
     assert_eq!(neighbour.json(&["status"])["link"], "live");
+    assert_eq!(home.ok(&["up", "--url", &url]), url);
+    home.run(&["up", "--url", &url, "--port", &real]).fails(2, "--url");
     home.run(&["session", "list", "--url", &format!("127.0.0.1:{real}")])
         .fails(4, "not Deckwire's");
 }

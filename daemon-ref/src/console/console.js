@@ -92,7 +92,7 @@ function toneOf({ state = '', alive }) {
 
 function showSession(element, row, focus) {
   const place = row.askGroupCount ? `(${row.askGroupIndex + 1} of ${row.askGroupCount}) ` : ''
-  const options = row.options?.map(({ index, label }) => `[${index}] ${label}`).join('  ')
+  const options = row.options?.map(({ index, label }) => `[${index}] ${label}`).join(' · ')
   const work = row.currentTool ? `${row.currentTool} ${row.activity ?? ''}` : row.currentTask
   fill(element, {
     tone: toneOf(row),
@@ -116,16 +116,22 @@ function showSession(element, row, focus) {
 }
 
 function describeCommand({ at, via, surface, command, refused }, names) {
-  const { type, surface: offer, ...rest } = command?.type ? { ...command, ...command.command, command: undefined } : {}
+  // A socket's command has a `type`, inside `command` if it is wrapped. An Outbox decision has an `action`.
+  const sent = command?.constructor === Object ? command : { text: command }
+  const inner = sent.command?.constructor === Object ? { ...sent.command, command: undefined } : {}
+  const { type, action, surface: offer, ...rest } = { ...sent, ...inner }
   const fields = Object.entries(rest).filter(([, value]) => value !== undefined)
-  const detail = type ? fields.map(([name, value]) => `${name} ${JSON.stringify(value)}`) : [JSON.stringify(command)]
+  const text = (value) => typeof value === 'string' && value
   return {
     tone: refused ? 'bad' : 'good',
-    title: typeof type === 'string' ? type : command?.action ?? 'unreadable',
+    title: text(type) || text(action) || 'unreadable',
     about: joined(clock(at), names.get(surface) ?? (surface ? `socket ${surface}` : via)),
     badge: refused?.code ?? 'accepted',
     problem: refused && `Refused: ${refused.message}`,
-    detail: joined(...detail, offer?.profiles?.[0]?.id).slice(0, 400),
+    detail: joined(
+      ...fields.map(([name, value]) => `${name} ${JSON.stringify(value)}`),
+      text(offer?.profiles?.[0]?.id),
+    ).slice(0, 400),
   }
 }
 
@@ -146,9 +152,8 @@ function show(state) {
   showEntries('surfaces', state.surfaces, (surface) => surface.id, ({ name, id, profile, capabilities, address }) => ({
     tone: profile ? 'busy' : '',
     title: name ?? `socket ${id}`,
-    about: address,
     badge: profile ?? 'no offer',
-    detail: profile ? capabilities.join(', ') || 'An empty grant' : 'Gets every public message',
+    detail: joined(address, profile ? capabilities.join(', ') || 'an empty grant' : 'gets every public message'),
   }))
   for (const { id, name } of state.surfaces) if (name) surfaceNames.set(id, name)
   const stillShown = new Set([...state.surfaces.map(({ id }) => id), ...state.commands.map(({ surface }) => surface)])
@@ -193,7 +198,7 @@ async function showPortable() {
     tone: status === 'applied' ? 'good' : 'bad', title: action, about: clock(at), badge: status, problem: reason, detail: cardId,
   }))
   showEntries('stages', stages, (_, at) => at, ({ productId, board, updateChannel, size, md5 }) => ({
-    title: board, about: productId, badge: updateChannel, detail: `${size} bytes, MD5 ${md5}`,
+    title: board, badge: updateChannel, detail: joined(productId, `${size} bytes`, `MD5 ${md5.slice(0, 8)}…`),
   }))
   $('portable').hidden = false
 

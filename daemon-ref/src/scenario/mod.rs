@@ -93,10 +93,7 @@ impl Scenario {
     pub fn parse(name: &str, source: &str) -> Result<Self, Error> {
         let source = source.trim_start_matches('\u{feff}');
         let read = || {
-            let table = DeTable::parse(source).map_err(|error| Mistake {
-                at: error.span().map_or(0, |span| span.start),
-                message: format!("this is not valid TOML: {}", error.message().trim()),
-            })?;
+            let table = DeTable::parse(source).map_err(|error| bad_toml(source, &error))?;
             let root = Spanned::new(0..0, DeValue::Table(table.into_inner()));
             scenario(Node { key: "scenario", value: &root })
         };
@@ -149,6 +146,23 @@ pub(crate) fn simulate(hub: &Arc<Hub>, inbox: Inbox) {
     hub.spawn(Actor::new(hub, Some(inbox), &Arc::default(), 1, fastrand::Rng::new(), 1.0).act());
 }
 
+/// Text that was pasted from a page or a word processor has look-alikes that the eye cannot find.
+fn bad_toml(source: &str, error: &toml::de::Error) -> Mistake {
+    let at = error.span().map_or(0, |span| span.start);
+    let number = source.bytes().take(at).filter(|&byte| byte == b'\n').count();
+    let line = source.lines().nth(number).unwrap_or_default();
+    let mend = if line.contains(|letter: char| letter.is_whitespace() && !letter.is_ascii()) {
+        "; the line has a no-break or wide space, so type its spaces again"
+    } else if line.contains(['“', '”', '‘', '’']) {
+        "; the line has curly quotes, so type straight ones"
+    } else if line.starts_with("```") {
+        "; delete the ``` lines"
+    } else {
+        ""
+    };
+    Mistake { at, message: format!("this is not valid TOML: {}{mend}", error.message().trim()) }
+}
+
 fn scenario(root: Node<'_>) -> Parsed<Scenario> {
     if root.fields()?.is_empty() {
         return Err(
@@ -182,7 +196,11 @@ fn scenario(root: Node<'_>) -> Parsed<Scenario> {
 fn session(node: Node<'_>, ids: &mut HashSet<String>) -> Parsed<Part> {
     let keys = ["project", "id", "agent", "model", "count", "set", "review", "steps", "repeat"];
     let table = node.table("a session", &keys)?;
-    let project = table.required("project", "\"shop\"")?.text()?;
+    let named = table.required("project", "\"shop\"")?;
+    let project = named.text()?;
+    if project.trim().is_empty() {
+        return Err(named.must_be("a name, such as \"shop\""));
+    }
     let id = table.optional("id", Node::text)?;
     let count = table.optional("count", |count| count.whole(1..=MAX_SESSIONS))?.unwrap_or(1);
     let mut first = NewSession::new("").row;

@@ -225,10 +225,10 @@ fn save(hub: &Hub, shelf: &mut Shelf) {
     }
 }
 
-/// The part of a project's name that is safe to type in a shell or a URL.
+/// The part of a project's name that is safe to type in a shell.
 pub(crate) fn slug(project: &str) -> String {
-    let words = project.split(|letter: char| !letter.is_ascii_alphanumeric());
-    let mut slug = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
-    slug.truncate(24);
+    let words = project.split(|letter: char| !letter.is_alphanumeric());
+    let slug = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+    let slug: String = slug.chars().take(40).collect();
     if slug.is_empty() { "session".to_owned() } else { slug.to_lowercase() }
 }

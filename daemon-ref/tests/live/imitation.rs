@@ -54,7 +54,8 @@ async fn node_enforces_no_capability_but_that_for_tool_rows() {
     assert_eq!(rig.verdict(&mut sign, decide("r1", "allow")).await, "applied");
     rig.world().note_tool("s1", TimelineKind::ToolRequest, "t1", "Bash requested");
     rig.world().note("s1", TimelineKind::ChatStart, "for all");
-    assert!(!sign.text_with("for all").await.contains("Bash requested"));
+    let heard = sign.frames_until(|frame| frame.to_string().contains("for all")).await;
+    assert!(!Value::from(heard).to_string().contains("Bash requested"));
 }
 
 #[tokio::test]

@@ -158,6 +158,8 @@ fn a_mistake_names_its_file_its_line_and_its_mend() {
         ("review = { risk = 'hihg' }", "did you mean `high`?"),
         ("count = 0", "from 1 to 1000"),
         ("repeat = yes", "not valid TOML"),
+        ("model\u{a0}=\u{a0}'a'", "no-break"),
+        ("model = “a”", "curly quotes"),
         ("[[session]]\nproject = 's'", "another `id`"),
     ] {
         let source = format!("[[session]]\nproject = 's'\n{lines}");
@@ -182,4 +184,14 @@ fn a_file_saved_on_windows_reads_the_same() {
     let plain = read(source.into());
     assert_eq!(read(windows.encode_utf16().flat_map(u16::to_le_bytes).collect()), plain);
     assert_eq!(read(windows.into()), plain);
+}
+
+#[test]
+fn the_manuals_example_is_valid_and_it_lists_every_fault() {
+    let manual = include_str!("../../../docs/daemon.md");
+    let (example, _) = manual.split_once("```toml").unwrap().1.split_once("```").unwrap();
+    Scenario::parse("daemon.md", example).unwrap();
+    for fault in deckwire_daemon::Fault::ALL {
+        assert!(manual.contains(&format!("| `{fault}` | {} |", fault.effect())), "{fault}");
+    }
 }

@@ -88,7 +88,9 @@ async fn a_request_that_never_finishes_is_cut() {
         rig.ok("GET", "/health", ().into()).await;
         let before = tokio::time::Instant::now();
         tokio::time::pause();
-        let _ = stream.read_to_end(&mut Vec::new()).await;
+        let mut reply = Vec::new();
+        let ended = tokio::time::timeout(Duration::from_secs(600), stream.read_to_end(&mut reply));
+        assert!(ended.await.is_ok(), "it was never cut");
         tokio::time::resume();
         assert!(before.elapsed() >= Duration::from_secs(5), "it was cut at once");
     }
