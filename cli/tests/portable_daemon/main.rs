@@ -6,3 +6,4 @@ mod kill;
 #[cfg(target_os = "linux")]
 mod netns;
 mod served;
+mod weather;

@@ -10,7 +10,6 @@ use crate::World;
 use crate::world::timeline_id;
 
 const MAX_WRAPUP_LINES: usize = 4;
-const WRAPUP_BYTES: usize = 64;
 const NAME_BYTES: usize = 30;
 const DAY_MINUTES: u32 = 24 * 60;
 
@@ -91,7 +90,7 @@ impl Activity {
 
     /// A line for each of the sessions that matter most. It leaves out the running tool, which
     /// would make an e-ink panel redraw at every pull.
-    pub(super) fn wrapup(&self) -> Vec<String> {
+    pub(super) fn wrapup(&self, line_bytes: usize) -> Vec<String> {
         let line = |session: &Session| {
             let phase = Phase::of(session);
             let detail = match phase {
@@ -101,7 +100,7 @@ impl Activity {
             };
             let detail = detail.filter(|it| !it.is_empty()).map(|it| format!(" · {it}"));
             let (name, detail) = (name_of(session), detail.unwrap_or_default());
-            text::line(&format!("{name}: {}{detail}", phase.word()), WRAPUP_BYTES)
+            text::line(&format!("{name}: {}{detail}", phase.word()), line_bytes)
         };
         self.sessions.iter().take(MAX_WRAPUP_LINES).map(line).collect()
     }

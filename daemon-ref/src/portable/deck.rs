@@ -1,16 +1,17 @@
 //! The cards and the Glance of one view, and their signature.
 
 use deckwire_protocol::Session;
-use deckwire_protocol::portable::{ActionClass, FeedCard, Glance, MAX_CARDS, Weather};
+use deckwire_protocol::portable::{ActionClass, FeedCard, Glance, MAX_CARDS};
 use rusqlite::Connection;
 
-use super::activity::{Activity, Phase};
+use super::activity::Phase;
 use super::cards::{self, Draft, Sources};
 use super::digest::{sha256_hex, short_signature};
 use super::moment::{MINUTE_MS, Moment};
 use super::view::View;
 
 const POCKET_CARDS: usize = 3;
+const WRAPUP_BYTES: usize = 64;
 const GATE_LIFE_MS: i64 = MINUTE_MS;
 const QUESTION_LIFE_MS: i64 = 10 * MINUTE_MS;
 
@@ -38,24 +39,16 @@ impl Deck {
             from.activity.sessions.iter().take(room).map(|row| session_card(row, from.now));
         let cards: Vec<FeedCard> = sessions.chain(drafts.iter().map(Draft::card)).collect();
 
-        let weather = from.weather.map(|weather| view.project(weather.clone()));
-        let glance = glance(weather, view.usage_and_wrapup.then_some(from.activity), from.now);
+        let mut glance = Glance::default();
+        glance.weather = from.weather.map(|weather| view.project(weather.clone()));
+        if view.usage_and_wrapup {
+            glance.usage = Some(from.activity.quotas(from.now)).filter(|rows| !rows.is_empty());
+            glance.wrapup = Some(from.activity.wrapup(WRAPUP_BYTES)).filter(|it| !it.is_empty());
+        }
         let glance = Some(glance).filter(|glance| view.glance && *glance != Glance::default());
         let signature = sign(cards.clone(), glance.as_ref(), view);
         Ok(Self { cards, glance, signature, drafts })
     }
-}
-
-pub(super) fn glance(
-    weather: Option<Weather>,
-    activity: Option<&Activity>,
-    now: &Moment,
-) -> Glance {
-    let mut glance = Glance::default();
-    glance.weather = weather;
-    glance.usage = activity.map(|it| it.quotas(now)).filter(|rows| !rows.is_empty());
-    glance.wrapup = activity.map(Activity::wrapup).filter(|lines| !lines.is_empty());
-    glance
 }
 
 fn session_card(session: &Session, now: &Moment) -> FeedCard {

@@ -1,16 +1,19 @@
 //! `GET /feed` and `GET /glance-frame`.
 
-use axum::Json;
+use std::io;
+
 use axum::http::StatusCode;
 use axum::http::header::{CACHE_CONTROL, CONNECTION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use deckwire_protocol::Capability;
-use deckwire_protocol::portable::{CardFeed, FirmwareAdvert, Weather, reply_header};
+use deckwire_protocol::portable::{CardFeed, FirmwareAdvert, Glance, Weather, reply_header};
+use serde::Serialize;
+use serde_json::ser::{CompactFormatter, Formatter, Serializer};
 
 use super::activity::{Activity, Phase};
 use super::caller::Caller;
 use super::cards::{Sources, feedback};
-use super::deck::{self, Deck};
+use super::deck::Deck;
 use super::frame::{Content, Panel};
 use super::identity::Identity;
 use super::moment::Moment;
@@ -20,6 +23,9 @@ use super::refusal::Refusal;
 use super::store::off_thread;
 use super::view::{Form, View};
 
+/// More than a frame has room for: it shortens a line by its width.
+const FRAME_LINE_BYTES: usize = 240;
+
 pub(super) async fn feed(caller: Caller) -> Result<Response, Refusal> {
     let identity = caller.identity(&Capability::FeedPull)?;
     if let Some(redirect) = identity.as_ref().and_then(|_| caller.redirect()) {
@@ -28,7 +34,24 @@ pub(super) async fn feed(caller: Caller) -> Result<Response, Refusal> {
     caller.hub.portable.readers.note_pull(&caller, identity.as_ref());
     let weather = caller.hub.portable.weather.snapshot(&Moment::now()).await;
     let feed = off_thread(move || build(&caller, identity.as_ref(), weather.as_ref())).await?;
-    Ok(([(CONNECTION, "close"), (CACHE_CONTROL, "no-store")], Json(feed)).into_response())
+    let mut body = Vec::new();
+    feed.serialize(&mut Serializer::with_formatter(&mut body, WholeNumbers))
+        .expect("a feed has only string keys");
+    let headers =
+        [(CONTENT_TYPE, "application/json"), (CONNECTION, "close"), (CACHE_CONTROL, "no-store")];
+    Ok((headers, body).into_response())
+}
+
+/// Writes 14 for 14.0, as the real daemons do: a firmware's parser may not take that for an integer.
+struct WholeNumbers;
+
+impl Formatter for WholeNumbers {
+    fn write_f64<W: io::Write + ?Sized>(&mut self, to: &mut W, number: f64) -> io::Result<()> {
+        match number as i64 {
+            whole if whole as f64 == number => self.write_i64(to, whole),
+            _ => CompactFormatter.write_f64(to, number),
+        }
+    }
 }
 
 fn build(
@@ -117,8 +140,13 @@ pub(super) async fn glance_frame(caller: Caller) -> Result<Response, Refusal> {
 
 fn draw(caller: &Caller, panel: Panel, weather: Option<Weather>) -> Response {
     let now = Moment::now();
-    let glance = deck::glance(weather, Some(&Activity::of(&caller.hub.world)), &now);
-    let content = Content { glance: &glance, date: now.today(), clock: &now.hm(now.ms) };
+    let activity = Activity::of(&caller.hub.world);
+    let mut glance = Glance::default();
+    glance.weather = weather;
+    glance.usage = Some(activity.quotas(&now));
+    glance.wrapup = Some(activity.wrapup(FRAME_LINE_BYTES));
+    let (tally, clock) = (&activity.tally(), &now.hm(now.ms));
+    let content = Content { glance: &glance, tally, date: now.today(), clock };
     let signature = panel.signature(&content);
     let is_current = caller.params.get("sig") == Some(&signature);
     let headers = [

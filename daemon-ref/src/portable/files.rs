@@ -4,9 +4,11 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer};
 
 const MAX_JSON_BYTES: usize = 1024 * 1024;
+const QUOTED_BYTES: usize = 80;
 
 /// Reads an ordinary file of at most `max_bytes`.
 pub(super) fn read_bounded(path: &Path, max_bytes: usize) -> io::Result<Vec<u8>> {
@@ -27,5 +29,19 @@ pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, String> {
     let bytes = read_bounded(path, MAX_JSON_BYTES).map_err(|error| error.to_string())?;
     let text = crate::text::decode(&bytes)
         .map_err(|line| format!("line {line} is not UTF-8 text; save the file as UTF-8"))?;
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
+        let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+        let kind = if error.is_data() { "" } else { "it is not plain JSON: " };
+        match super::text::line(line, QUOTED_BYTES).as_str() {
+            "" => format!("{kind}{error}"),
+            line => format!("{kind}{error}, in `{line}`"),
+        }
+    })
+}
+
+/// Reads a whole number, which some programs write as `2.0`.
+pub(super) fn whole<'de, D: Deserializer<'de>>(from: D) -> Result<u32, D::Error> {
+    let number = serde_json::Value::deserialize(from)?.as_f64();
+    let whole = number.filter(|&number| f64::from(number as u32) == number);
+    whole.map(|number| number as u32).ok_or_else(|| D::Error::custom("expected a whole number"))
 }

@@ -11,7 +11,7 @@ use deckwire_protocol::portable::{PackAdvert, reply_header};
 use serde::Deserialize;
 
 use super::digest::{fnv1a, hex, md5_hex, sha256_hex};
-use super::files::{read_bounded, read_json};
+use super::files::{read_bounded, read_json, whole};
 use crate::Error;
 
 const SIDECAR_SUFFIX: &str = ".manifest.json";
@@ -142,9 +142,12 @@ struct Sidecar {
 #[serde(rename_all = "camelCase")]
 struct Declared {
     id: String,
+    #[serde(deserialize_with = "whole")]
     version: u32,
-    format: u16,
-    size: usize,
+    #[serde(deserialize_with = "whole")]
+    format: u32,
+    #[serde(deserialize_with = "whole")]
+    size: u32,
     md5: String,
     sha256: Option<String>,
     license_spdx: String,
@@ -177,7 +180,10 @@ fn load_pack(path: &Path, files: &[PathBuf]) -> Result<(&'static PackKind, Pack)
         format!("its id must be 1 to {MAX_PACK_ID_LEN} letters, digits, dots or dashes"),
     )?;
     require(*version >= 1, "its version must be 1 or more")?;
-    require(declared.format == kind.format, format!("its format must be {}", kind.format))?;
+    require(
+        declared.format == u32::from(kind.format),
+        format!("its format must be {}", kind.format),
+    )?;
     check_credits(kind, declared, &sidecar)?;
 
     let expected = format!("{id}.{}", kind.extension);
@@ -226,7 +232,7 @@ fn check_credits(kind: &PackKind, declared: &Declared, sidecar: &Sidecar) -> Res
 
 fn check_bytes(kind: &PackKind, declared: &Declared, bytes: &[u8]) -> Result<(), String> {
     let size = bytes.len();
-    require(size == declared.size, format!("it has {size} bytes, not {}", declared.size))?;
+    require(size == declared.size as usize, format!("it has {size} bytes, not {}", declared.size))?;
     check_digest("MD5", &md5_hex(bytes), &declared.md5)?;
     if let Some(sha256) = &declared.sha256 {
         check_digest("SHA-256", &sha256_hex(bytes), sha256)?;

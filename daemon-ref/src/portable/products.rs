@@ -9,7 +9,7 @@ use deckwire_protocol::limits::{MAX_ID_LEN, MAX_VERSION_LEN, is_identity_token};
 use deckwire_protocol::portable::MAX_CHANNEL_LEN;
 use serde::{Deserialize, Serialize};
 
-use super::files::read_json;
+use super::files::{read_json, whole};
 use super::refusal::Refusal;
 use crate::Error;
 
@@ -126,7 +126,8 @@ fn unusable(manifest: &Path, problem: &str) -> Error {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "an integration manifest")]
 struct Manifest {
-    schema_version: f64,
+    #[serde(deserialize_with = "whole")]
+    schema_version: u32,
     profiles: Vec<DeclaredProfile>,
     #[serde(default)]
     products: Vec<Product>,
@@ -172,7 +173,7 @@ impl Manifest {
     }
 
     fn checked(self) -> Result<Self, String> {
-        if self.schema_version != 1.0 {
+        if self.schema_version != 1 {
             return Err(format!(
                 "its schemaVersion is {}, and only 1 is known",
                 self.schema_version

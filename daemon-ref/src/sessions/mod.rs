@@ -103,6 +103,10 @@ pub(crate) fn create(
     Ok(id)
 }
 
+pub(crate) fn is_lasting(hub: &Hub, id: &str) -> bool {
+    lock(&hub.shelf).find(id).is_some()
+}
+
 /// Takes a session off the roster. A lasting one stays saved.
 pub(crate) fn kill(hub: &Hub, id: &str) -> Result<(), Error> {
     let mut shelf = lock(&hub.shelf);

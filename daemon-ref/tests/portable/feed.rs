@@ -73,6 +73,7 @@ async fn a_negotiated_feed_holds_only_what_was_offered() {
     }
 
     let baseline = weather("").await;
+    assert!(baseline["tempC"].is_i64(), "whole degrees have no decimal point");
     assert!(baseline["days"].is_null() && baseline["cues"].is_null());
     assert!(baseline["tomorrow"].is_object() && baseline["source"]["attributionText"].is_string());
     let ribbon = weather("weather.snapshot.read").await;

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "test helpers fail by panicking")]
 
 mod feed;
+mod folder;
 mod frames;
 mod identity;
 mod imitation;

@@ -220,6 +220,15 @@ async fn a_delivery_that_died_with_its_simulated_agent_is_made_again() {
 }
 
 #[tokio::test]
+async fn a_lasting_session_may_remember_a_delivery_so_it_is_not_made_again() {
+    let rig = Rig::start().await;
+    rig.daemon.create_session(NewSession::new("shop").with_id("shop").lasting()).unwrap();
+    let decision = prompt("shop", "/commit", "n1");
+    push_into_failure(&rig, &decision).await;
+    assert_eq!(rig.restart().await.push(&[decision]).await, ["error"]);
+}
+
+#[tokio::test]
 async fn a_cards_answer_and_its_ledger_entry_commit_together_or_not_at_all() {
     let rig = Rig::start().await;
     let quest = rig.feed(&Who::pocket()).await["cards"][0]["cardId"].clone();

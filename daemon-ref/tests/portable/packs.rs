@@ -95,6 +95,7 @@ async fn a_pack_with_a_bad_sidecar_stops_the_start() {
         ("/fontPack/sha256", Value::Null, "needs a \"sha256\""),
         ("/fontPack/format", json!(3), "format must be 4"),
         ("/fontPack/version", json!(0), "version must be 1 or more"),
+        ("/fontPack/version", json!(2.5), "expected a whole number"),
         ("/fontPack/id", json!("../x"), "its id must be"),
         ("/fontPack", Value::Null, "exactly one of"),
     ] {
@@ -136,6 +137,16 @@ async fn a_pack_with_bad_content_stops_the_start_even_if_its_md5_fits() {
         pack[at] = value;
         assert_refused(PackFiles::font(pack), complaint).await;
     }
+}
+
+#[tokio::test]
+async fn a_sidecar_may_spell_its_numbers_and_digests_as_other_tools_do() {
+    let mut files = PackFiles::font(font_pack());
+    files.sidecar["fontPack"]["version"] = json!(2.0);
+    files.sidecar["fontPack"]["md5"] = md5(&font_pack()).to_uppercase().into();
+    let rig = Rig::with(|config| files.add_to(config)).await;
+    let advert = &rig.feed(&Who::pocket()).await["fontPack"];
+    assert_eq!((&advert["version"], &advert["md5"]), (&json!(2), &json!(md5(&font_pack()))));
 }
 
 #[tokio::test]

@@ -4,6 +4,7 @@
 //! needs three faces, and the layout needs widths before anything is drawn.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use resvg::usvg::fontdb::{Database, FaceInfo, ID, Style};
@@ -13,6 +14,7 @@ use skrifa::{FontRef, MetadataProvider};
 use unicode_segmentation::UnicodeSegmentation;
 
 const BUILT_IN: [&[u8]; 2] = [ttf_noto_sans::REGULAR, ttf_noto_sans::BOLD];
+const RIGHT_TO_LEFT: RangeInclusive<char> = '\u{590}'..='\u{8ff}';
 const MAX_REMEMBERED_CHARS: usize = 20_000;
 
 /// Drawn in place of a character that no font has.
@@ -56,6 +58,15 @@ impl Fonts {
     pub(super) fn runs(&self, text: &str, bold: bool) -> Vec<Run> {
         let mut runs: Vec<Run> = Vec::new();
         for grapheme in text.graphemes(true) {
+            // A space stays in a right-to-left run, or its words would be drawn in the wrong order.
+            if let Some(run) = runs.last_mut().filter(|_| grapheme == " ")
+                && run.text.ends_with(|last| RIGHT_TO_LEFT.contains(&last))
+                && let Some(advance) = self.host_advance(run.face, ' ')
+            {
+                run.text.push(' ');
+                run.width += advance;
+                continue;
+            }
             let base = grapheme.chars().next().and_then(|first| self.glyph(first, bold));
             let face = base.map_or(usize::from(bold), |glyph| glyph.face);
             let (mut text, mut width) = (String::new(), 0.0);
@@ -89,16 +100,24 @@ impl Fonts {
         })
     }
 
+    fn host_advance(&self, face: usize, c: char) -> Option<f32> {
+        let position = face.checked_sub(BUILT_IN.len())?;
+        let host = self.host();
+        host.database
+            .with_face_data(host.faces[position].0, |data, index| advance(data, index, c))?
+    }
+
     fn host(&self) -> &HostFonts {
         self.host.get_or_init(|| {
             let mut database = Database::new();
             (self.find_host_fonts)(&mut database);
             let mut faces: Vec<&FaceInfo> = database.faces().filter(|it| is_usable(it)).collect();
+            // Any Noto CJK face has all three scripts, but some centre Japanese punctuation.
             faces.sort_by_key(|face| {
                 let name = &face.post_script_name;
                 (
                     name.contains("Serif") || name.contains("Mono"),
-                    !name.contains("CJK"),
+                    !name.contains("CJKjp"),
                     name.clone(),
                 )
             });

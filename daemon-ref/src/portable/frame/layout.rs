@@ -25,6 +25,8 @@ const USAGE_HEIGHT: f32 = 46.0;
 /// What a frame shows.
 pub(in crate::portable) struct Content<'a> {
     pub(in crate::portable) glance: &'a Glance,
+    /// How many sessions wait, work and idle, counting those that have no line.
+    pub(in crate::portable) tally: &'a str,
     pub(in crate::portable) date: Date,
     /// `HH:MM`, or empty in the drawing that is signed.
     pub(in crate::portable) clock: &'a str,
@@ -71,14 +73,14 @@ pub(super) fn draw(fonts: &Fonts, content: &Content<'_>, width: u32, height: u32
         } else {
             let mut top = Column { bottom: y + (bottom - y) * 0.5, ..page };
             forecast(&mut canvas, weather, &mut top);
-            page.y = top.y;
+            page.y = top.y + 6.0;
         }
         if let Some(source) = &weather.source {
             let credit = format!("{} · {}", source.attribution_text, source.attribution_url);
             canvas.text(&credit, (MARGIN, height - 9.0), width - 2.0 * MARGIN, Pen::new(14.0));
         }
     }
-    agents(&mut canvas, content.glance, &mut page);
+    agents(&mut canvas, content, &mut page);
     canvas.finish()
 }
 
@@ -147,12 +149,14 @@ fn ribbon_day(canvas: &mut Canvas<'_>, day: &WeatherDay, (centre, top): (f32, f3
     canvas.text(&degrees(day.min_c), (centre, top + 111.0), room, pen);
 }
 
-fn agents(canvas: &mut Canvas<'_>, glance: &Glance, column: &mut Column) {
+fn agents(canvas: &mut Canvas<'_>, content: &Content<'_>, column: &mut Column) {
+    let Content { glance, tally, .. } = content;
     let lines = glance.wrapup.as_deref().unwrap_or_default();
     let usage = glance.usage.as_deref().unwrap_or_default();
     let is_roomy = column.bottom - column.y >= 240.0;
     if is_roomy {
-        heading(canvas, "AGENTS", column);
+        let title = if tally.is_empty() { "agents" } else { tally };
+        heading(canvas, &title.to_uppercase(), column);
     }
     if let Some(top) = lines.is_empty().then(|| column.take(WRAPUP_HEIGHT)).flatten() {
         canvas.text("No sessions", (column.x, top + 20.0), column.width, Pen::new(20.0));

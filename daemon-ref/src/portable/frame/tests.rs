@@ -10,7 +10,7 @@ fn glance(line: &str) -> Glance {
 }
 
 fn content<'a>(glance: &'a Glance, clock: &'a str) -> Content<'a> {
-    Content { glance, date: date(2026, 3, 2), clock }
+    Content { glance, tally: "1 idle", date: date(2026, 3, 2), clock }
 }
 
 fn picture(fonts: &Fonts, line: &str) -> Frame {

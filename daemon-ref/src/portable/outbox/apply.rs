@@ -3,7 +3,7 @@
 //! A card's answer lives in the store, so it commits in one transaction with its ledger entry.
 //! An agent cannot join a transaction. For it, a claim is committed first, the decision is
 //! delivered, and then the outcome is committed. A claim that a crash left open is settled by who
-//! the agent was: a simulated one died with the daemon, so the decision is taken afresh; any other
+//! the agent was: one that left no trace when the daemon died gets the decision afresh; any other
 //! may have it, so the reader is told "unconfirmed" and nothing is sent again.
 
 use std::time::Duration;
@@ -17,7 +17,7 @@ use super::ledger::{self, Outcome};
 use crate::hub::Hub;
 use crate::portable::activity::Phase;
 use crate::portable::cards::feedback::{self, Answered};
-use crate::{Action, Refusal, clock};
+use crate::{Action, Refusal, clock, sessions};
 
 /// How many decisions the real daemons remember.
 const REAL_LEDGER_ENTRIES: u32 = 1024;
@@ -48,9 +48,7 @@ pub(super) fn apply(
             outcome
         }
         Step::Deliver(action) => {
-            // An answer may go to someone outside who asked, even on a simulated session.
-            let is_simulated = matches!(&action, Action::Prompt { session_id, .. } if hub.world.is_simulated(session_id));
-            ledger::claim(&change, &digest, pushed, !is_simulated)?;
+            ledger::claim(&change, &digest, pushed, outlives_daemon(hub, &action))?;
             change.commit()?;
             let delivery = hub.world.perform(&action);
             hub.record("outbox", pushed.json, delivery.as_ref().copied());
@@ -60,6 +58,12 @@ pub(super) fn apply(
     };
     ledger::settle(&change, &digest, pushed, &outcome, capacity)?;
     change.commit().map(|()| outcome)
+}
+
+/// An answer may go to someone outside who asked, and a lasting session saves what it was told.
+fn outlives_daemon(hub: &Hub, action: &Action) -> bool {
+    let Action::Prompt { session_id, .. } = action else { return true };
+    !hub.world.is_simulated(session_id) || sessions::is_lasting(hub, session_id)
 }
 
 fn plan(hub: &Hub, db: &Connection, pushed: &Pushed<'_>) -> rusqlite::Result<Step> {

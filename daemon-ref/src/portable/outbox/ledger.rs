@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use deckwire_protocol::limits::MAX_PROMPT_CHARS;
 use deckwire_protocol::portable::{OutboxAction, OutboxStatus};
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
@@ -82,10 +83,15 @@ pub(super) fn settle(
     db.execute(update, params![digest, outcome.status.as_str(), outcome.reason])?;
     db.execute("DELETE FROM ledger WHERE seq <= (SELECT max(seq) FROM ledger) - ?1", [capacity])?;
     if outcome.took_effect {
-        let request_id: Option<String> = pushed.get("requestId");
+        let bounded = |mut text: String| {
+            crate::text::shorten(&mut text, MAX_PROMPT_CHARS);
+            text
+        };
+        let (card_id, detail) = (bounded(pushed.card_id.clone()), bounded(pushed.detail()));
+        let request_id = pushed.get("requestId").map(bounded);
         db.execute(
             "INSERT INTO effects (at, card_id, action, request_id, detail) VALUES (?1, ?2, ?3, ?4, ?5)",
-            params![clock::epoch_ms(), pushed.card_id, pushed.action.as_str(), request_id, pushed.detail()],
+            params![clock::epoch_ms(), card_id, pushed.action.as_str(), request_id, detail],
         )?;
         db.execute(
             "DELETE FROM effects WHERE seq <= (SELECT max(seq) FROM effects) - ?1",

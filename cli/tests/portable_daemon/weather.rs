@@ -1,0 +1,72 @@
+//! The weather flags, against a mock of the service that speaks HTTPS.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::process::Command;
+use std::sync::Arc;
+use std::thread;
+
+use serde_json::json;
+use tokio_rustls::rustls::pki_types::PrivateKeyDer;
+use tokio_rustls::rustls::{ServerConfig, ServerConnection, StreamOwned, crypto};
+
+use crate::served::{DECKWIRE, Served};
+
+/// Answers one request, and gives its head. Nothing is read from a client that rejects the mock.
+fn answer_once(listener: &TcpListener, tls: ServerConfig) -> Vec<String> {
+    let connection = ServerConnection::new(Arc::new(tls)).unwrap();
+    let mut stream = StreamOwned::new(connection, listener.accept().unwrap().0);
+    let lines = BufReader::new(&mut stream).lines().map_while(Result::ok);
+    let head = lines.take_while(|line| !line.is_empty()).collect();
+    let body = json!({ "properties": { "timeseries": [{
+        "time": "2999-01-01T00:00:00Z",
+        "data": { "instant": { "details": { "air_temperature": 21.6 } } },
+    }]}})
+    .to_string();
+    let reply = format!("HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+    let _ = stream.write_all(reply.as_bytes()).and_then(|()| stream.flush());
+    head
+}
+
+#[test]
+fn the_forecast_comes_over_https_from_a_trusted_server_only_and_past_any_proxy() {
+    let [ours, another] =
+        [(); 2].map(|()| rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap());
+    for (trusted, is_served) in [(&ours, true), (&another, false)] {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("trusted.pem"), trusted.cert.pem()).unwrap();
+        let key = PrivateKeyDer::try_from(ours.signing_key.serialize_der()).unwrap();
+        #[allow(deprecated, reason = "the product uses ring too")]
+        let tls = ServerConfig::builder_with_provider(crypto::ring::default_provider().into())
+            .with_safe_default_protocol_versions()
+            .and_then(|tls| {
+                tls.with_no_client_auth().with_single_cert(vec![ours.cert.der().clone()], key)
+            })
+            .unwrap();
+        let [service, proxy] = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        let flags = format!(
+            "--scenario demo --weather -33.8688,151.2093 --weather-contact ops@example.org \
+             --weather-place Sydney --weather-time-zone Australia/Sydney --weather-url https://{}/compact",
+            service.local_addr().unwrap()
+        );
+        let mock = thread::spawn(move || answer_once(&service, tls));
+
+        let mut deckwire = Command::new(DECKWIRE);
+        deckwire.env("SSL_CERT_FILE", "trusted.pem").env_remove("SSL_CERT_DIR");
+        for name in ["HTTPS_PROXY", "https_proxy", "ALL_PROXY"] {
+            deckwire.env(name, format!("http://{}", proxy.local_addr().unwrap()));
+        }
+        let feed = Served::by(deckwire, folder.path(), &flags).get("/feed");
+        let weather = &feed["glance"]["weather"];
+        proxy.set_nonblocking(true).unwrap();
+        assert!(proxy.accept().is_err(), "the proxy was called");
+        if is_served {
+            assert_eq!((&weather["tempC"], &weather["place"]), (&json!(22), &json!("Sydney")));
+            assert_eq!(weather["timeZone"], "Australia/Sydney");
+            assert_eq!(mock.join().unwrap()[0], "GET /compact?lat=-33.869&lon=151.209 HTTP/1.1");
+        } else {
+            assert!(weather.is_null(), "not even the scenario's weather stands in: {weather}");
+            assert!(mock.join().unwrap().is_empty());
+        }
+    }
+}
