@@ -61,14 +61,8 @@ export function call<T = undefined, Progress = never>(
         end(reject, error as T)
       }
     }
+    const started = start(callee, name, { ...options, ...args }, look)
     signal?.addEventListener('abort', abort)
-    let started: Call
-    try {
-      started = start(callee, name, { ...options, ...args }, look)
-    } catch (refusal) {
-      signal?.removeEventListener('abort', abort)
-      throw refusal
-    }
     look()
   })
 }

@@ -1,5 +1,5 @@
 // A reference daemon in a process of its own, and the operator's side of it.
-import { spawn } from 'node:child_process'
+import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
@@ -63,3 +63,14 @@ export async function startDaemon(t, ...flags) {
     },
   }
 }
+
+/** Runs a program to its end, and says how it ended. */
+export function runProgram(program, args, options) {
+  return new Promise((resolve) => {
+    execFile(program, args, { timeout: 300_000, ...options }, (error, stdout, stderr) => {
+      resolve({ code: error ? error.code : 0, signal: error?.signal ?? null, stdout, stderr })
+    })
+  })
+}
+
+export const runNode = (args, options) => runProgram(process.execPath, args, options)

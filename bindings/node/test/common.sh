@@ -1,0 +1,24 @@
+# shellcheck shell=bash
+# What the node and companion suites share.
+
+# need_node MAJOR MINOR: puts Node 22 on the PATH, unless the one there is at least this new.
+need_node() {
+  local have
+  have=$(node --version 2>/dev/null) || have=v0
+  printf 'v%s.%s\n%s\n' "$1" "$2" "$have" | sort --check=quiet --version-sort && return
+  if [[ ! -x $TOOLS/node22/bin/npm ]]; then
+    command -v micromamba >/dev/null || skip "this suite needs Node $1.$2, or micromamba to install it."
+    micromamba create --quiet --yes --prefix "$TOOLS/node22" --channel conda-forge nodejs=22 >/dev/null
+  fi
+  export PATH=$TOOLS/node22/bin:$PATH
+}
+
+install_locked() {
+  npm ci --no-audit --no-fund --prefer-offline --loglevel=error
+}
+
+# Builds the workspace's binaries, and the package with a debug addon.
+need_node_package() {
+  need_binaries
+  (cd bindings/node && install_locked && npm run --silent build -- --debug)
+}

@@ -1,0 +1,16 @@
+# shellcheck shell=bash
+# The Node package: its types, tests, installs and manual, the shared scenarios and conformance.
+# shellcheck source=bindings/node/test/common.sh
+source bindings/node/test/common.sh
+need_node 20 19
+need_node_package
+
+if ! "$DECKWIRE_BIN_DIR/deckwire-typegen" typescript | diff -u bindings/node/src/records.ts -; then
+  echo "The types are out of date. Run: deckwire-typegen typescript > bindings/node/src/records.ts" >&2
+  exit 1
+fi
+(cd bindings/node && npm run --silent lint && npm test)
+
+adapter=(node bindings/node/test/adapter.mjs)
+"$DECKWIRE_BIN_DIR/deckwire-interop" -- "${adapter[@]}"
+"$DECKWIRE_BIN_DIR/deckwire-conform" client --manifest tests/conformance/sdk-manifest.json -- "${adapter[@]}"
