@@ -1,0 +1,1 @@
+export { default } from '../../bindings/node/eslint.config.mjs'

@@ -1,0 +1,84 @@
+import type { CompanionActionDefinition, CompanionActionDefinitions } from '@companion-module/base'
+import type { Controller } from 'deckwire'
+
+import { AGENTS, PROVIDER_OPTION, SLOT_OPTION } from './agents.js'
+import type { Verdict } from './answers.js'
+import { COMMANDS, type SessionCommand } from './commands.js'
+import { whyDark } from './link.js'
+import type { Panel } from './panel.js'
+
+/** Runs `send`, and reports the words that it gives or the SDK's refusal. */
+type Press = (send: (deck: Controller) => Promise<string> | string) => Promise<void>
+
+const OUTCOMES: Record<string, string> = {
+  cleared: 'Sent, and the prompt has gone.',
+  unconfirmed: 'Sent, but the prompt is still there.',
+  connection_lost: 'The link dropped. The answer may have arrived.',
+}
+
+const notSent = (why: string) => `Not sent: ${why.toLowerCase()}.`
+
+export function actions(panel: Panel, press: Press): CompanionActionDefinitions {
+  const simple = (name: string, callback: () => Promise<void> | void): CompanionActionDefinition => ({
+    name,
+    options: [],
+    callback,
+  })
+
+  const answering = (name: string, button: Verdict | 'highlighted') =>
+    simple(name, () =>
+      press(async (deck) => {
+        const answer = panel.answer(button)
+        if (!answer) return notSent(whyDark(panel.state) ?? whyNoAnswer(panel))
+        const outcome = await answer(deck)
+        return OUTCOMES[outcome] ?? outcome
+      }),
+    )
+
+  const steering = ({ name, needs, text, send }: SessionCommand): CompanionActionDefinition => ({
+    name: `Session: ${name}`,
+    options: [
+      PROVIDER_OPTION,
+      SLOT_OPTION,
+      ...(text ? [{ type: 'textinput', id: 'text', label: 'Text', default: text, useVariables: true } as const] : []),
+    ],
+    callback: ({ options }) =>
+      press(async (deck) => {
+        const [agent, slot] = [String(options.provider ?? PROVIDER_OPTION.default), Number(options.slot ?? 0)]
+        const session = panel.session(agent, slot)
+        const dark = whyDark(panel.state, needs)
+        if (dark || !session) return notSent(dark ?? 'there is no such session')
+        if (!panel.isSlotSettled(agent, slot)) return notSent('that button’s session has just changed')
+        await send(deck, session.id, String(options.text ?? text))
+        return 'Sent.'
+      }),
+  })
+
+  return {
+    approve_once: answering('Prompt: approve once', 'once'),
+    approve_session: answering('Prompt: approve for the session', 'session'),
+    reject: answering('Prompt: reject', 'reject'),
+    select_highlighted_option: answering('Prompt: choose the highlighted option', 'highlighted'),
+    navigate_option_up: simple('Prompt: highlight the previous option', () => panel.turnDial(-1)),
+    navigate_option_down: simple('Prompt: highlight the next option', () => panel.turnDial(1)),
+    next_approval: simple('Queue: show the next prompt', () => panel.nextPrompt()),
+    enable_auto_approval_selection: simple('Queue: prefer no agent', () => panel.pin(undefined)),
+    ...Object.fromEntries(
+      AGENTS.map(({ id, name }) => [`select_${id}_approval`, simple(`Queue: prefer ${name}`, () => panel.pin(id))]),
+    ),
+    ...Object.fromEntries(COMMANDS.map((command) => [command.id, steering(command)])),
+    refresh_usage: simple('Refresh usage', () => press((deck) => deck.refreshUsage().then(() => 'Sent.'))),
+    refresh_sessions: simple('Reconnect, and reload the sessions', () =>
+      press((deck) => {
+        deck.networkChanged()
+        return 'Reconnecting.'
+      }),
+    ),
+  }
+}
+
+function whyNoAnswer({ active, isSettled }: Panel): string {
+  if (!active) return 'no prompt waits'
+  if (!isSettled) return 'the prompt has just appeared'
+  return active.reason?.replaceAll('_', ' ') ?? 'the prompt has no such answer'
+}

@@ -1,0 +1,53 @@
+import type { SomeCompanionConfigField } from '@companion-module/base'
+import { type Options, parseAddress } from 'deckwire'
+
+export type Config = { host?: string; port?: number }
+export type Secrets = { token?: string }
+
+interface Settings {
+  config: Config
+  secrets: Secrets | undefined
+}
+
+const DEFAULT_PORT = 9120
+
+/** As in agentdeck-surface.json. */
+const IDENTITY = { clientId: 'dev.deckwire.companion', clientVersion: '0.1.0', label: 'Bitfocus Companion' }
+
+export const FIELDS: SomeCompanionConfigField[] = [
+  {
+    type: 'textinput',
+    id: 'host',
+    label: 'Host or pairing URL',
+    description: 'Leave it empty to find the daemon on this computer, whatever its port.',
+    default: '127.0.0.1',
+    width: 8,
+  },
+  { type: 'number', id: 'port', label: 'Port', default: DEFAULT_PORT, min: 1, max: 65535, width: 4 },
+  {
+    type: 'secret-text',
+    id: 'token',
+    label: 'Pairing token',
+    description: 'Needed when the daemon runs on another computer.',
+    default: '',
+    width: 12,
+  },
+]
+
+/** If a pairing URL was pasted as the host, the settings with its token in the secret field. */
+export function withTokenMoved(config: Config): Settings | undefined {
+  if (!config.host?.includes('token=')) return undefined
+  const { url, port, token } = parseAddress(config.host.trim())
+  return { config: { host: url, port }, secrets: { token: token ?? '' } }
+}
+
+export function connectionOptions({ config, secrets }: Settings): Options {
+  const [host, port] = [config.host?.trim(), config.port ?? DEFAULT_PORT]
+  return { identity: IDENTITY, ...(host && { url: withPort(host, port), token: secrets?.token?.trim() }) }
+}
+
+/** A URL, or a host that names a port, is left as it is. */
+function withPort(host: string, port: number): string {
+  if (/\/|^[^:]*:[^:]*$|\]:/.test(host)) return host
+  return host.includes(':') && !host.startsWith('[') ? `[${host}]:${port}` : `${host}:${port}`
+}

@@ -1,0 +1,5 @@
+import './approvals.test.mjs'
+import './definitions.test.mjs'
+import './link.test.mjs'
+import './rules.test.mjs'
+import './sessions.test.mjs'

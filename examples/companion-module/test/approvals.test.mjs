@@ -1,0 +1,111 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+
+import { connect, until } from './companion.mjs'
+
+const ready = (question) => ({ approval_question: question, approval_actionable: true })
+
+for (const like of ['node', 'swift']) {
+  test(`a gate lights the feedback, the action allows it, and the asker hears so (like ${like})`, async (t) => {
+    const { daemon, companion } = await connect(t, '--like', like)
+    const once = await companion.place('approval_action_available', { action: 'once' })
+    const others = await companion.place('provider_has_approval', { provider: 'codex' })
+    assert.deepEqual([companion.status, once()], ['ok', false])
+
+    const answer = await daemon.ask('shop', 'Allow Bash: make')
+    await until(once)
+    await companion.shows({ approval_provider_name: 'Claude', approval_project: 'shop', approval_can_session: false })
+    assert.equal(others(), false)
+
+    assert.equal(await companion.press('approve_once'), 'Sent, and the prompt has gone.')
+    assert.equal(await answer(), 'allow')
+    await until(() => !once())
+  })
+}
+
+test('a double tap cannot approve the next prompt', async (t) => {
+  const { daemon, companion } = await connect(t)
+  await daemon.ask('shop', 'Allow Bash: make')
+  await companion.shows(ready('Allow Bash: make'))
+  const second = await daemon.ask('atlas', 'Allow Bash: rm -r src')
+  await companion.shows({ approval_count: 2 })
+
+  // The second tap comes at the worst moment: as the next prompt becomes active.
+  const tap = Promise.withResolvers()
+  companion.onVariables = () => {
+    if (companion.variables.approval_project !== 'atlas') return
+    companion.onVariables = () => {}
+    queueMicrotask(() => tap.resolve(companion.press('approve_once')))
+  }
+  await Promise.all([companion.press('approve_once'), companion.press('approve_once'), tap.promise])
+
+  await companion.shows(ready('Allow Bash: rm -r src'))
+  await companion.press('reject')
+  assert.equal(await second(), 'deny')
+  assert.deepEqual((await daemon.commands()).map(({ decision }) => decision), ['allow', 'deny'])
+})
+
+test('the dial wraps, sends the wire index, and starts again for each question', async (t) => {
+  const { daemon, companion } = await connect(t)
+  const options = [{ index: 3, label: 'Yes' }, { index: 7, label: 'No' }, { index: 9, label: 'Later' }]
+  const answer = await daemon.ask('shop', 'Migrate?', { options })
+  await daemon.ask('shop', 'Which store?', { options: ['SQLite', 'Files'] })
+  await companion.shows({ ...ready('Migrate?'), approval_can_navigate: true, approval_can_once: false })
+
+  for (const turn of ['up', 'up', 'up', 'down', 'down', 'up']) await companion.press(`navigate_option_${turn}`)
+  await companion.shows({ approval_option_label: 'No', approval_option_index: 2, approval_option_count: 3 })
+  await companion.press('select_highlighted_option')
+
+  assert.equal(await answer(), 'No')
+  assert.equal((await daemon.commands())[0].command.index, 7)
+  await companion.shows({ approval_option_label: 'SQLite', approval_option_index: 1 })
+})
+
+test('a permission prompt with options is answered by their labels', async (t) => {
+  const { daemon, companion } = await connect(t)
+  const options = ['Deny', 'Always allow', 'Allow once']
+  for (const [action, heard] of [['approve_once', 'Allow once'], ['approve_session', 'Always allow'], ['reject', 'Deny']]) {
+    const answer = await daemon.ask('shop', `Run ${action}?`, { options, state: 'awaiting_permission' })
+    await companion.shows(ready(`Run ${action}?`))
+    await companion.press(action)
+    assert.equal(await answer(), heard)
+  }
+})
+
+test('the active prompt holds, and the queue then prefers the pinned agent', async (t) => {
+  const { daemon, companion } = await connect(t)
+  await daemon.addSession('docs', { agentType: 'claude-code' })
+  await companion.press('select_codex_approval')
+  for (const [at, id] of ['shop', 'docs', 'atlas'].entries()) {
+    await daemon.ask(id, id)
+    await companion.shows({ approval_count: at + 1, ...ready('shop') })
+  }
+  const codexIsActive = await companion.place('active_approval_provider', { provider: 'codex' })
+  await companion.press('reject')
+  await companion.shows({ approval_question: 'atlas' })
+  await until(codexIsActive)
+
+  await companion.press('enable_auto_approval_selection')
+  await companion.shows({ approval_question: 'docs' })
+  await companion.press('next_approval')
+  await companion.shows({ approval_question: 'atlas' })
+})
+
+test('a prompt that only a terminal can answer says so, and gives way', async (t) => {
+  const { daemon, companion } = await connect(t)
+  await daemon.ask('shop', 'In the terminal', { terminal: true })
+  await companion.shows({ approval_blocked_reason: 'terminal only', approval_actionable: false })
+  assert.equal(await companion.press('reject'), 'Not sent: terminal only.')
+
+  await daemon.ask('atlas', 'Allow Bash: make')
+  await companion.shows(ready('Allow Bash: make'))
+  assert.deepEqual(await daemon.commands(), [])
+})
+
+test('a waiting agent blinks, and a command in its question stays visible', async (t) => {
+  const { daemon, companion } = await connect(t)
+  const blink = await companion.place('provider_approval_blink', { provider: 'claude' })
+  await daemon.ask('shop', 'Allow Bash: \x1b[31mecho $(cat a:b)')
+  await companion.shows({ approval_question: 'Allow Bash: echo $ (cat a:b)' })
+  for (const lit of [true, false, true]) await until(() => blink() === lit)
+})

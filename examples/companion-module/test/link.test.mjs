@@ -1,0 +1,65 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+
+import { connect, logged, settingsOf, startDaemon, startModule, until } from './companion.mjs'
+
+test('starting never waits for the daemon', async (t) => {
+  const companion = await startModule(t, settingsOf(await startDaemon(t, '--fault', 'stall-handshake')))
+  assert.deepEqual([companion.status, companion.variables.why_dark], ['connecting', 'Connecting'])
+})
+
+test('on a legacy daemon the tiles work, and the controls are dark and say why', async (t) => {
+  const { daemon, companion } = await connect(t, '--like', 'legacy')
+  await daemon.ask('shop', 'Allow Bash: make')
+  await companion.shows({ approval_question: 'Allow Bash: make', approval_can_once: false, claude_status: 'approval' })
+  assert.match(companion.message, /^Read only/)
+  const { text, bgcolor } = (await companion.place('control_dark', { label: 'Once', command: 'approval' }))()
+  assert.deepEqual([text, bgcolor], ['Once\nRead only', 0])
+
+  assert.equal(await companion.press('approve_once'), 'Not sent: read only.')
+  assert.equal(await companion.press('session_stop', { provider: 'claude' }), 'Not sent: read only.')
+  assert.deepEqual(await daemon.commands(), [])
+})
+
+test('on a stale link the buttons go dark, and they come back with it', async (t) => {
+  const { daemon, companion } = await connect(t)
+  const answer = await daemon.ask('shop', 'Allow Bash: make')
+  const once = await companion.place('approval_action_available', { action: 'once' })
+  const [dark, pet] = [await companion.place('control_dark', { label: 'Once' }), await companion.place('claude_pet')]
+  await until(once)
+  assert.deepEqual(dark(), {})
+
+  await daemon.operate('PUT', '/operator/faults/silence')
+  await until(() => dark().text === 'Once\nLink stale' && pet().text === 'Claude\nLink stale' && !once())
+  assert.match(await companion.press('approve_once'), /^Not sent/)
+
+  await daemon.operate('DELETE', '/operator/faults/silence')
+  await companion.press('refresh_sessions')
+  await until(once)
+  await companion.press('reject')
+  assert.equal(await answer(), 'deny')
+})
+
+test('a refused token is its own status, and new settings apply at once', async (t) => {
+  const daemon = await startDaemon(t, '--require-token')
+  const companion = await startModule(t, settingsOf(daemon), { token: 'wrong' })
+  await until(() => companion.status === 'authentication_failure')
+
+  await companion.wrapper.configUpdateAndLabel('deck', { host: 'not a host', port: 1 }, {})
+  assert.deepEqual([companion.status, companion.variables.why_dark], ['bad_config', 'Not set up'])
+  assert.match(await companion.press('approve_once'), /^Not sent/)
+
+  await companion.wrapper.configUpdateAndLabel('renamed', settingsOf(daemon), { token: daemon.token })
+  await until(() => companion.status === 'ok')
+  assert.equal(companion.presets.question.style.text, '$(renamed:approval_question)')
+})
+
+test('a pasted pairing URL leaves its token only in the secret field', async (t) => {
+  const daemon = await startDaemon(t, '--require-token')
+  const companion = await startModule(t, { host: `${daemon.url}?token=${daemon.token}`, port: 1 })
+  await until(() => companion.status === 'ok')
+  assert.deepEqual(companion.saved.secrets, { token: daemon.token })
+  assert(!JSON.stringify([companion.saved.config, companion.variables, logged]).includes(daemon.token))
+  const fields = await companion.wrapper.getConfigFields()
+  assert.equal(fields.find(({ id }) => id === 'token').type, 'secret-text')
+})

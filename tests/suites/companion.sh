@@ -1,0 +1,12 @@
+# shellcheck shell=bash
+# The Companion module: packaged by Companion's tools, and driven through its host library.
+# shellcheck source=bindings/node/test/common.sh
+source bindings/node/test/common.sh
+need_node 22 20
+need_node_package
+
+cd examples/companion-module
+install_locked
+npm run --silent lint
+npm run --silent package
+npm test
