@@ -17,7 +17,10 @@ use crate::{Bell, Call, Error, Runtime};
 /// | `displayText {text, columns?}` | text, at once |
 /// | `parseAddress {url}` | an address, `{url, host, port, secure, token}`, at once |
 /// | `identityFromManifest {json, productId?, board?, updateChannel?}` | a reader's identity, at once |
-/// | `findLocal {dataDir?}` | `{address, httpAddress, folder, pid, isReference}` |
+/// | `findLocal {dataDir?}` | a daemon, `{address, httpAddress, folder, pid, isReference}` |
+/// | `attachOrSpawn {program, port?, dataDir?, args?}` | `{daemon, spawned}` |
+/// | `pair {url, code, deviceName}` | an address with its token |
+/// | `browse {durationMs?}`, with the `discovery` feature | a list of `{name, addresses}` |
 pub fn call_function(
     runtime: &Runtime,
     name: &str,
@@ -41,10 +44,46 @@ pub fn call_function(
             let folder = args.optional::<String>("dataDir")?.map(PathBuf::from);
             work(async move { local::find(folder.as_deref()).await.map(local_daemon) })
         }
+        "attachOrSpawn" => {
+            let launch = launch(&mut args)?;
+            work(async {
+                let attached = local::attach_or_spawn(launch).await?;
+                Ok(json!({"daemon": local_daemon(attached.daemon), "spawned": attached.spawned}))
+            })
+        }
+        "pair" => {
+            let daemon: Address = args.text("url")?.parse()?;
+            let (code, device_name) = (args.text("code")?, args.text("deviceName")?);
+            work(async move { Ok(address(&deckwire::pair(&daemon, &code, &device_name).await?)) })
+        }
+        #[cfg(feature = "discovery")]
+        "browse" => work(browse(args.duration("durationMs")?)),
         _ => return Err(invalid(format!("There is no function `{name}`."))),
     };
     args.finish()?;
     Call::start(runtime, work, bell)
+}
+
+fn launch(args: &mut Args) -> Result<local::Launch, Error> {
+    let mut launch = local::Launch::new(args.text("program")?)
+        .args(args.optional::<Vec<String>>("args")?.unwrap_or_default());
+    if let Some(port) = args.optional("port")? {
+        launch = launch.port(port);
+    }
+    if let Some(folder) = args.optional::<String>("dataDir")? {
+        launch = launch.data_dir(folder);
+    }
+    Ok(launch)
+}
+
+#[cfg(feature = "discovery")]
+async fn browse(duration: Option<std::time::Duration>) -> Result<Vec<Value>, Error> {
+    let found = deckwire::browse(duration.unwrap_or(std::time::Duration::from_secs(3))).await?;
+    let describe = |daemon: &deckwire::Advertised| {
+        let addresses: Vec<_> = daemon.addresses.iter().map(address).collect();
+        json!({"name": daemon.name, "addresses": addresses})
+    };
+    Ok(found.iter().map(describe).collect())
 }
 
 /// `url` never holds the token, so it is safe to store and to show.

@@ -60,6 +60,8 @@ impl Reader {
     /// | `takeCues` | `notify?`, `quietHours? {startMinute, endMinute, utcOffsetMinutes}` |
     /// | `savedFrame`, `fetchFrame` | `board?`, `width?`, `height?`, `png?`. `data` is a list of bytes |
     /// | `download` | `kind`, `path`. It ends when the file is installed: see [`Call::take_progress`] |
+    /// | `inbox` | None. Each hint is progress. It ends only in an error, or when it is dropped |
+    /// | `suspend`, `resume` | |
     /// | `setToken`; `setUrls` | `token`; `urls`. Both end at once if the store is open |
     pub fn call(&self, name: &str, args: &str, bell: &Bell) -> Result<Call, Error> {
         let (lazy, runtime) = self.0.get()?;
@@ -134,12 +136,23 @@ fn reader_work(
         "fetchFrame" => method!(it, wanted = frame(args)?, => it.fetch_frame(wanted).await),
         "setToken" => method!(it, token = args.text("token")?, => Ok(it.set_token(&token))),
         "setUrls" => method!(it, urls = args.urls()?, => it.set_urls(urls)),
+        "suspend" => method!(it, => Ok(it.suspend().await)),
+        "resume" => method!(it, => Ok(it.resume())),
+        "inbox" => method!(it, progress = progress.clone(), => pass_on_hints(it, progress).await),
         "download" => {
             let kind = DownloadKind::from(args.text("kind")?.as_str());
             work(download(lazy, kind, args.text("path")?, progress.clone()))
         }
         _ => return Err(invalid(format!("A reader has no call `{name}`."))),
     })
+}
+
+async fn pass_on_hints(reader: &reader::Reader, progress: Progress) -> Result<(), Error> {
+    let inbox = reader.inbox().await?;
+    loop {
+        inbox.changed().await?;
+        progress.report(&true);
+    }
 }
 
 async fn download(
