@@ -3,6 +3,8 @@
 # shellcheck source=bindings/node/test/common.sh
 source bindings/node/test/common.sh
 need_node 20 19
+# For the test that browses a network namespace.
+if ((EUID == 0)); then need_command ip iproute2; fi
 need_node_package
 
 if ! "$DECKWIRE_BIN_DIR/deckwire-typegen" typescript | diff -u bindings/node/src/records.ts -; then

@@ -20,7 +20,9 @@ function run(program, args, output = 'inherit') {
 }
 
 function compileAddon() {
-  const what = process.argv.includes('--debug') ? ['--workspace', '--all-targets'] : ['--release', '-p', 'deckwire-node']
+  const what = process.argv.includes('--debug')
+    ? ['--workspace', '--all-targets']
+    : ['--release', '-p', 'deckwire-node']
   const messages = run('cargo', ['build', '--locked', ...what, '--message-format=json-render-diagnostics'], 'pipe')
   return messages
     .trim()

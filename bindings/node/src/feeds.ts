@@ -82,7 +82,7 @@ export function iterate<T>(subscribe: Subscribe<T>, signal?: AbortSignal): Async
   const abandon = () => finish([])
   const drainAndStop = () => {
     const rest = last ?? []
-    if (!last) for (let item; (item = feed.take()) !== undefined; ) rest.push(item)
+    if (!last) for (let item; (item = feed.take()) !== undefined;) rest.push(item)
     finish(rest)
   }
   if (signal?.aborted) abandon()

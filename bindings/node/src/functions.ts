@@ -40,6 +40,34 @@ export interface ManifestChoice {
   updateChannel?: string | undefined
 }
 
+/** Which daemon to attach to, and how to start one if there is none. */
+export interface LaunchOptions extends CallOptions {
+  /** The `deckwire` command: a path, or a name to look up in `PATH`. The default is `deckwire`. */
+  program?: string | undefined
+  /** The only port to attach to or listen on. With 0, a new daemon takes any free one. */
+  port?: number | undefined
+  /** The only folder to look in, and the one that a new daemon uses. */
+  dataDir?: string | undefined
+  /** More arguments for `deckwire serve`. They have no effect on a daemon that runs already. */
+  args?: readonly string[] | undefined
+}
+
+/** A daemon that answers. */
+export interface Attached {
+  /** Where it is. */
+  readonly daemon: LocalDaemon
+  /** Whether this call started it. */
+  readonly spawned: boolean
+}
+
+/** A daemon that advertises itself. Anyone can, so send a token only to one that the user chose. */
+export interface Advertised {
+  /** Its instance name. Clean it before printing it. */
+  readonly name: string
+  /** Where it is, IPv4 first. None of these has a token. */
+  readonly addresses: readonly Address[]
+}
+
 const hideToken = (address: Address) => Object.defineProperty(address, 'token', { enumerable: false })
 
 function hideTokens(daemon: LocalDaemon): LocalDaemon {
@@ -67,4 +95,20 @@ export async function findLocal(options?: CallOptions & { dataDir?: string | und
 /** The one reader identity that the text of an `agentdeck-surface.json` declares. */
 export function identityFromManifest(json: string, choice: ManifestChoice = {}): ReaderIdentity {
   return callNow(thread(), 'identityFromManifest', { ...choice, json })
+}
+
+/** Attaches to a compatible daemon on this machine, or else starts one that outlives this process. */
+export async function attachOrSpawn({ program = 'deckwire', ...options }: LaunchOptions = {}): Promise<Attached> {
+  const attached = await call<Attached>(thread(), 'attachOrSpawn', { program }, options)
+  return { ...attached, daemon: hideTokens(attached.daemon) }
+}
+
+/** Trades a six-digit pairing code for the daemon's token. A code allows few tries, so this never retries. */
+export async function pair(url: string, code: string, deviceName: string, options?: CallOptions): Promise<Address> {
+  return hideToken(await call<Address>(thread(), 'pair', { url, code, deviceName }, options))
+}
+
+/** Listens for daemons by mDNS, for three seconds unless `durationMs` says otherwise. */
+export function browse(options?: CallOptions & { durationMs?: number | undefined }): Promise<Advertised[]> {
+  return call(thread(), 'browse', {}, options)
 }

@@ -7,7 +7,7 @@ export interface ConnectionOptions {
   /** Up to 16 addresses of one daemon. The first to answer is used. */
   urls?: readonly string[] | undefined
   /** The pairing token for those addresses, in place of any that they carry. */
-  token?: string | undefined
+  token?: string | null | undefined
   /** The capabilities to offer, in place of the client's default ones. */
   capabilities?: readonly Capability[] | undefined
   /** The only folder in which to look for the local daemon's `daemon.json`. */

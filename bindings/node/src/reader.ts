@@ -166,6 +166,47 @@ export class Reader {
     return call(this.#reader, 'download', { kind, path }, options, onProgress)
   }
 
+  /**
+   * Yields whenever it is worth syncing, and once for each connection. Hints that come while the
+   * loop is busy count as one. It fails with `not_granted` if the daemon has no Inbox, as
+   * AgentDeck's own do not yet. Hints are best effort, so keep to `nextSyncSec` as well.
+   */
+  async *inbox({ signal }: CallOptions = {}): AsyncIterableIterator<void> {
+    const left = new AbortController()
+    const either = signal ? AbortSignal.any([signal, left.signal]) : left.signal
+    let hinted = false
+    let failure: { error: unknown } | undefined
+    let wake = () => {}
+    const onHint = () => {
+      hinted = true
+      wake()
+    }
+    call(this.#reader, 'inbox', {}, { signal: either }, onHint).catch((error) => {
+      failure = { error }
+      wake()
+    })
+    try {
+      for (;;) {
+        if (!hinted && !failure) await new Promise<void>((resume) => (wake = resume))
+        if (failure) throw failure.error
+        hinted = false
+        yield
+      }
+    } finally {
+      left.abort()
+    }
+  }
+
+  /** Makes syncs, downloads and the Inbox fail with `cancelled`, and waits until no file is locked. */
+  suspend(): Promise<void> {
+    return call(this.#reader, 'suspend', {})
+  }
+
+  /** Allows them again. */
+  resume(): void {
+    callNow(this.#reader, 'resume')
+  }
+
   /** Replaces the token of the current addresses. An empty one clears it. */
   setToken(token: string): void {
     callNow(this.#reader, 'setToken', { token })

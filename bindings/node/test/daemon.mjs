@@ -8,7 +8,8 @@ import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 
-export const binary = process.env.DECKWIRE_BIN ?? fileURLToPath(new URL('../../../target/debug/deckwire', import.meta.url))
+export const binary =
+  process.env.DECKWIRE_BIN ?? fileURLToPath(new URL('../../../target/debug/deckwire', import.meta.url))
 
 /** A folder that lasts for as long as the test. */
 export function scratch(t) {

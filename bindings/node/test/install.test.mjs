@@ -19,7 +19,9 @@ async function succeed(running) {
 async function install(t, what, flags = [], env = process.env) {
   const cwd = scratch(t)
   writeFileSync(join(cwd, 'package.json'), '{}')
-  await succeed(runProgram('npm', ['install', '--no-audit', '--no-fund', '--prefer-offline', ...flags, what], { cwd, env }))
+  await succeed(
+    runProgram('npm', ['install', '--no-audit', '--no-fund', '--prefer-offline', ...flags, what], { cwd, env }),
+  )
   return cwd
 }
 
@@ -54,7 +56,9 @@ function manualExamples() {
 
 test('the packed tarball', async (t) => {
   const packed = scratch(t)
-  const name = (await succeed(runProgram('npm', ['pack', '--silent', '--pack-destination', packed], { cwd: here }))).trim()
+  const name = (
+    await succeed(runProgram('npm', ['pack', '--silent', '--pack-destination', packed], { cwd: here }))
+  ).trim()
   const cwd = await install(t, join(packed, name), ['--ignore-scripts'])
 
   await t.test('runs with no Rust, as CommonJS and as ESM', (t) => answersAGate(t, cwd))
@@ -67,7 +71,9 @@ test('the packed tarball', async (t) => {
 
   const check = (...args) => {
     const tsc = join(here, 'node_modules/typescript/bin/tsc')
-    return succeed(runNode([tsc, '--strict', '--noEmit', '--module', 'nodenext', '--target', 'es2022', ...args], { cwd }))
+    return succeed(
+      runNode([tsc, '--strict', '--noEmit', '--module', 'nodenext', '--target', 'es2022', ...args], { cwd }),
+    )
   }
 
   await t.test('has strict types that need no other package', () => {

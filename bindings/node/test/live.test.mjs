@@ -74,7 +74,7 @@ test('a blocked event loop gets the latest state afterwards, not a backlog', asy
     method: 'PATCH', headers: { 'content-type': 'application/json' }, body: JSON.stringify({ projectName: 'v' + n }) })`
   execFileSync(process.execPath, ['--input-type=module', '-e', rename, daemon.url.replace('ws', 'http')])
   // The synchronous state goes on changing while the loop is blocked.
-  for (const deadline = Date.now() + 60_000; !names(deck.state).includes('v50'); ) assert(Date.now() < deadline)
+  for (const deadline = Date.now() + 60_000; !names(deck.state).includes('v50');) assert(Date.now() < deadline)
 
   await until(() => seen.includes('v50'))
   assert.deepEqual([...new Set(seen)], ['a', 'v50'])

@@ -6,7 +6,7 @@ import { test } from 'node:test'
 
 import { Reader, identityFromManifest } from 'deckwire'
 
-import { scratch, startDaemon } from './daemon.mjs'
+import { scratch, startDaemon, until } from './daemon.mjs'
 
 const target = { productId: 'io.pocketdaily.reader', board: 'xteink_x4', updateChannel: 'stable' }
 const identity = { clientId: 'dev.deckwire.test', clientVersion: '1', ...target }
@@ -42,7 +42,10 @@ test('a prompt can be withdrawn, and a card dismissed', async (t) => {
   await reader.sync()
   const { id } = await reader.prompt('session:a', 'go on')
   assert.equal((await reader.withdraw(id)).status, 'withdrawn')
-  assert.deepEqual((await reader.results()).map((result) => result.answer), ['go on'])
+  assert.deepEqual(
+    (await reader.results()).map((result) => result.answer),
+    ['go on'],
+  )
   await reader.dismiss('session:a')
   assert(!(await reader.state()).cards.some((card) => card.cardId === 'session:a'))
 })
@@ -89,6 +92,32 @@ test('a new address and token take effect at once', async (t) => {
   reader.setUrls([locked.url])
   await assert.rejects(reader.sync(), { code: 'unauthorized' })
   reader.setToken(locked.token)
+  assert.equal((await reader.sync()).feed, 'changed')
+})
+
+test('the Inbox hints at a change, and leaving its loop drops its socket', async (t) => {
+  const { daemon, reader } = await open(t, { identity })
+  let hints = 0
+  for await (const hint of reader.inbox()) {
+    assert.equal(hint, undefined)
+    if (++hints === 2) break
+    await daemon.addSession('news', { state: 'processing' })
+  }
+  await until(async () => (await daemon.surfaces()).length === 0)
+
+  const stop = new AbortController()
+  const waiting = reader.inbox({ signal: stop.signal }).next()
+  stop.abort()
+  await assert.rejects(waiting, { name: 'AbortError' })
+  reader.setUrls([(await startDaemon(t, '--like', 'node')).url])
+  await assert.rejects(reader.inbox().next(), { code: 'not_granted' })
+})
+
+test('a suspended reader does not sync until it is resumed', async (t) => {
+  const { reader } = await open(t)
+  await reader.suspend()
+  await assert.rejects(reader.sync(), { code: 'cancelled' })
+  reader.resume()
   assert.equal((await reader.sync()).feed, 'changed')
 })
 

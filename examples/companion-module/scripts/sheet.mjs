@@ -8,12 +8,20 @@ import { gaugeTile, petTile, sessionTile } from '../dist/tiles.js'
 const statuses = ['approval', 'working', 'input', 'review', 'idle', 'working', 'offline']
 const projects = ['shop', 'atlas', 'docs', 'api', 'site', 'firmware', 'Slot 7']
 const note = (status, ifOffline) => (status === 'offline' ? ifOffline : capitalised(status))
-const gauge = (name, window, percent, stale = false) => gaugeTile(`${name}\n${percent}%${stale ? '?' : ''}\n${window}`, { percent, stale })
+const gauge = (name, window, percent, stale = false) =>
+  gaugeTile(`${name}\n${percent}%${stale ? '?' : ''}\n${window}`, { percent, stale })
 
 const rows = [
-  AGENTS.map(({ name, colour }, at) => petTile(colour, statuses[at], `${name}\n${note(statuses[at], 'Link stale')}`, true)),
+  AGENTS.map(({ name, colour }, at) =>
+    petTile(colour, statuses[at], `${name}\n${note(statuses[at], 'Link stale')}`, true),
+  ),
   AGENTS.map(({ colour }, at) =>
-    sessionTile(colour, statuses[at], `${projects[at]}\n${note(statuses[at], 'Empty')}`, [62, 18, 90, undefined, 4, 100][at]),
+    sessionTile(
+      colour,
+      statuses[at],
+      `${projects[at]}\n${note(statuses[at], 'Empty')}`,
+      [62, 18, 90, undefined, 4, 100][at],
+    ),
   ),
   [
     gauge('Claude', '5h', 0),
@@ -30,7 +38,9 @@ function button({ png64, text, size, color, alignment }, column, row) {
   const lines = text.split('\n')
   const height = lines.length * size * 1.05
   const top = alignment === 'center:bottom' ? 70 - height : 36 - height / 2
-  const written = lines.map((line, at) => `<text x="36" y="${(top + (at + 0.8) * size * 1.05).toFixed(1)}">${line}</text>`)
+  const written = lines.map(
+    (line, at) => `<text x="36" y="${(top + (at + 0.8) * size * 1.05).toFixed(1)}">${line}</text>`,
+  )
   return `<g transform="translate(${6 + column * 78} ${6 + row * 78})" font-size="${size - 1}" fill="#${color.toString(16)}">
 <image width="72" height="72" href="data:image/png;base64,${png64}"/>${written.join('')}</g>`
 }

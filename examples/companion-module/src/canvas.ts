@@ -8,7 +8,10 @@ const PIXELS = 144
 const SCALE = PIXELS / 72
 const ROW_BYTES = 1 + PIXELS * 3
 
-const disc = (cx: number, cy: number, radius: number): Shape => (x, y) => Math.hypot(x - cx, y - cy) - radius
+const disc =
+  (cx: number, cy: number, radius: number): Shape =>
+  (x, y) =>
+    Math.hypot(x - cx, y - cy) - radius
 
 export function box(cx: number, cy: number, width: number, height: number, corner: number): Shape {
   return (x, y) => {
@@ -18,7 +21,10 @@ export function box(cx: number, cy: number, width: number, height: number, corne
   }
 }
 
-export const outline = (shape: Shape, width: number): Shape => (x, y) => Math.abs(shape(x, y)) - width / 2
+export const outline =
+  (shape: Shape, width: number): Shape =>
+  (x, y) =>
+    Math.abs(shape(x, y)) - width / 2
 
 /** Part of a ring with round ends. Angles are in turns, clockwise from the bottom. */
 export function arc(cx: number, cy: number, radius: number, width: number, from: number, to: number): Shape {

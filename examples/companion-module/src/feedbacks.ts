@@ -18,10 +18,19 @@ import { COLOURS, type Tile, gaugeTile, petTile, sessionTile } from './tiles.js'
 const STATUSES = ['approval', 'input', 'review', 'working', 'idle', 'offline']
 const TILE_COLUMNS = 11
 
-export const BLINKING: [string, ...string[]] = ['provider_approval_blink', ...[ANY, ...AGENTS].map(({ id }) => `${id}_pet`)]
+export const BLINKING: [string, ...string[]] = [
+  'provider_approval_blink',
+  ...[ANY, ...AGENTS].map(({ id }) => `${id}_pet`),
+]
 
 function dropdown(id: string, label: string, choices: readonly { id: string; name: string }[]): Field {
-  return { type: 'dropdown', id, label, default: choices[0]?.id ?? '', choices: choices.map(({ id, name }) => ({ id, label: name })) }
+  return {
+    type: 'dropdown',
+    id,
+    label,
+    default: choices[0]?.id ?? '',
+    choices: choices.map(({ id, name }) => ({ id, label: name })),
+  }
 }
 
 const words = (ids: string[]) => ids.map((id) => ({ id, name: capitalised(id) }))
@@ -40,7 +49,13 @@ function picture(
   options: Field[],
   draw: (options: CompanionOptionValues) => Tile,
 ): CompanionAdvancedFeedbackDefinition {
-  const affectedProperties: CompanionAdvancedFeedbackDefinition['affectedProperties'] = ['png64', 'text', 'size', 'color', 'alignment']
+  const affectedProperties: CompanionAdvancedFeedbackDefinition['affectedProperties'] = [
+    'png64',
+    'text',
+    'size',
+    'color',
+    'alignment',
+  ]
   return { type: 'advanced', name, options, affectedProperties, callback: (feedback) => draw(feedback.options) }
 }
 
@@ -49,7 +64,10 @@ export function feedbacks(panel: Panel): CompanionFeedbackDefinitions {
   const waits = (options: CompanionOptionValues) => panel.promptsOf(agentIn(options)).length > 0
   const pictures = (agent: Agent) => [
     [`${agent.id}_pet`, picture(`${agent.name}: pet`, [], () => pet(panel, agent))],
-    [`${agent.id}_tile`, picture(`${agent.name}: session tile`, [SLOT_OPTION], ({ slot }) => tile(panel, agent, Number(slot ?? 0)))],
+    [
+      `${agent.id}_tile`,
+      picture(`${agent.name}: session tile`, [SLOT_OPTION], ({ slot }) => tile(panel, agent, Number(slot ?? 0))),
+    ],
   ]
   return {
     provider_status: lamp(
@@ -58,7 +76,11 @@ export function feedbacks(panel: Panel): CompanionFeedbackDefinitions {
       (options) => panel.status(agentIn(options)) === options.status,
     ),
     provider_has_approval: lamp('Agent waits for a person', [PROVIDER_OPTION], waits),
-    provider_approval_blink: lamp('Agent waits for a person, blinking', [PROVIDER_OPTION], (options) => waits(options) && panel.blinkOn),
+    provider_approval_blink: lamp(
+      'Agent waits for a person, blinking',
+      [PROVIDER_OPTION],
+      (options) => waits(options) && panel.blinkOn,
+    ),
     active_approval_provider: lamp('The active prompt is this agent’s', [PROVIDER_OPTION], (options) =>
       panel.promptsOf(agentIn(options)).some((prompt) => prompt === panel.active),
     ),
@@ -97,7 +119,12 @@ function pet(panel: Panel, { id, name, colour }: Agent): Tile {
 
 function tile(panel: Panel, agent: Agent, slot: number): Tile {
   const session = panel.session(agent.id, slot)
-  if (!session) return sessionTile(agent.colour, 'offline', `${slot ? `Slot ${slot}` : agent.name}\n${whyBlank(panel.state) ?? 'Empty'}`)
+  if (!session)
+    return sessionTile(
+      agent.colour,
+      'offline',
+      `${slot ? `Slot ${slot}` : agent.name}\n${whyBlank(panel.state) ?? 'Empty'}`,
+    )
   const status = panel.sessionStatus(session.id)
   const text = `${plain(session.displayName || session.projectName, TILE_COLUMNS)}\n${capitalised(status)}`
   return sessionTile(agentNamed(panel.agentOf(session.id)).colour, status, text, session.contextPercent)

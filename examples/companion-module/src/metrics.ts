@@ -10,7 +10,13 @@ export interface Metric {
 }
 
 function metric(provider: QuotaProvider, title: string, window: GaugeWindow, short: string): Metric {
-  return { id: `${provider}_${short}`, name: `${title} ${short}`, provider, window, variable: `${provider}_usage_${short}` }
+  return {
+    id: `${provider}_${short}`,
+    name: `${title} ${short}`,
+    provider,
+    window,
+    variable: `${provider}_usage_${short}`,
+  }
 }
 
 export const METRICS: readonly Metric[] = [

@@ -23,34 +23,65 @@ const lit = (feedbackId: string, options: CompanionOptionValues, bgcolor: number
   style: { bgcolor, color: bgcolor === COLOURS.amber ? 0 : COLOURS.white },
 })
 
-const dark = (label: string, command = 'approval'): Feedback => ({ feedbackId: 'control_dark', options: { label, command } })
+const dark = (label: string, command = 'approval'): Feedback => ({
+  feedbackId: 'control_dark',
+  options: { label, command },
+})
 
-function button(name: string, text: string, down: ReturnType<typeof action>[] = [], feedbacks: Feedback[] = []): Preset {
-  const style = { text, size: text.includes('$(') ? 'auto' : 14, color: COLOURS.white, bgcolor: RESTING, show_topbar: false } as const
+function button(
+  name: string,
+  text: string,
+  down: ReturnType<typeof action>[] = [],
+  feedbacks: Feedback[] = [],
+): Preset {
+  const style = {
+    text,
+    size: text.includes('$(') ? 'auto' : 14,
+    color: COLOURS.white,
+    bgcolor: RESTING,
+    show_topbar: false,
+  } as const
   return { type: 'simple', name, style, steps: [{ down, up: [] }], feedbacks }
 }
 
-function picture(name: string, feedbackId: string, options: CompanionOptionValues, press: ReturnType<typeof action>): Preset {
+function picture(
+  name: string,
+  feedbackId: string,
+  options: CompanionOptionValues,
+  press: ReturnType<typeof action>,
+): Preset {
   return button(name, name, [press], [{ feedbackId, options }])
 }
 
 function answers(variable: (id: string) => string): Group {
   const answer = (name: string, actionId: string, verdict: string, colour: number) => {
-    const preset = button(name, name, [action(actionId)], [lit('approval_action_available', { action: verdict }, colour), dark(name)])
+    const preset = button(
+      name,
+      name,
+      [action(actionId)],
+      [lit('approval_action_available', { action: verdict }, colour), dark(name)],
+    )
     return { ...preset, style: { ...preset.style, color: COLOURS.dim } }
   }
   const option = `${variable('approval_option_label')}\n${variable('approval_option_index')}/${variable('approval_option_count')}`
   const optionFeedbacks = (label: string) => [lit('approval_can_navigate', {}, COLOURS.blue), dark(label)]
-  const [up, down, choose] = [action('navigate_option_up'), action('navigate_option_down'), action('select_highlighted_option')]
+  const [up, down, choose] = [
+    action('navigate_option_up'),
+    action('navigate_option_down'),
+    action('select_highlighted_option'),
+  ]
   const waiting = `${variable('approval_count')} waiting\n${variable('approval_project')}`
   return {
     once: answer('Once', 'approve_once', 'once', COLOURS.green),
     session: answer('Session', 'approve_session', 'session', COLOURS.blue),
     reject: answer('Reject', 'reject', 'reject', COLOURS.red),
     question: button('The question', variable('approval_question')),
-    queue: button('The queue; press for the next prompt', waiting, [action('next_approval')], [
-      lit('provider_approval_blink', { provider: ANY.id }, COLOURS.amber),
-    ]),
+    queue: button(
+      'The queue; press for the next prompt',
+      waiting,
+      [action('next_approval')],
+      [lit('provider_approval_blink', { provider: ANY.id }, COLOURS.amber)],
+    ),
     auto: button('Prefer no agent', 'Auto', [action('enable_auto_approval_selection')]),
     option_up: button('Previous option', '▲', [up], optionFeedbacks('▲')),
     option_down: button('Next option', '▼', [down], optionFeedbacks('▼')),
@@ -79,10 +110,15 @@ function each<T>(items: readonly T[], make: (item: T) => [string, Preset]): Grou
 }
 
 function agentLamp({ id, name }: Agent, variable: (id: string) => string): Preset {
-  return button(`${name}: status; press to prefer its prompts`, `${name}\n${variable(`${id}_status`)}`, [action(`select_${id}_approval`)], [
-    lit('provider_status', { provider: id, status: 'working' }, COLOURS.blue),
-    lit('provider_approval_blink', { provider: id }, COLOURS.amber),
-  ])
+  return button(
+    `${name}: status; press to prefer its prompts`,
+    `${name}\n${variable(`${id}_status`)}`,
+    [action(`select_${id}_approval`)],
+    [
+      lit('provider_status', { provider: id, status: 'working' }, COLOURS.blue),
+      lit('provider_approval_blink', { provider: id }, COLOURS.amber),
+    ],
+  )
 }
 
 function tile({ id, name }: Agent, slot: number): [string, Preset] {
@@ -91,7 +127,10 @@ function tile({ id, name }: Agent, slot: number): [string, Preset] {
 }
 
 function quick({ id, button: label, text }: SessionCommand): [string, Preset] {
-  return [id, button(label, label, [action(id, { provider: ANY.id, slot: 0, ...(text && { text }) })], [dark(label, id)])]
+  return [
+    id,
+    button(label, label, [action(id, { provider: ANY.id, slot: 0, ...(text && { text }) })], [dark(label, id)]),
+  ]
 }
 
 /** `label` is the connection's, by which buttons name its variables. */
@@ -109,9 +148,16 @@ export function presets(label: string): [CompanionPresetSection[], CompanionPres
     Tiles: each([ANY, ...AGENTS], (agent) => tile(agent, 0)),
     Slots: Object.fromEntries(withSlots.flatMap((agent) => slots.map((slot) => tile(agent, slot)))),
     Sessions: each(COMMANDS, quick),
-    Usage: each(METRICS, ({ id, name }) => [`gauge_${id}`, picture(name, 'usage_gauge', { metric: id }, action('refresh_usage'))]),
+    Usage: each(METRICS, ({ id, name }) => [
+      `gauge_${id}`,
+      picture(name, 'usage_gauge', { metric: id }, action('refresh_usage')),
+    ]),
     Information: information(variable),
   }
-  const structure = Object.entries(sections).map(([name, group]) => ({ id: name.toLowerCase(), name, definitions: Object.keys(group) }))
+  const structure = Object.entries(sections).map(([name, group]) => ({
+    id: name.toLowerCase(),
+    name,
+    definitions: Object.keys(group),
+  }))
   return [structure, Object.assign({}, ...Object.values(sections))]
 }

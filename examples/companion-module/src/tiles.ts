@@ -7,7 +7,15 @@ import { type Shape, arc, box, outline, paint } from './canvas.js'
 type Layer = readonly [Shape, number]
 export type Tile = Required<Pick<CompanionAdvancedFeedbackResult, 'png64' | 'text' | 'size' | 'color' | 'alignment'>>
 
-export const COLOURS = { white: 0xffffff, dim: 0x8a8f98, track: 0x2a2e35, green: 0x2fa860, amber: 0xf0a020, red: 0xe5484d, blue: 0x3d8bfd }
+export const COLOURS = {
+  white: 0xffffff,
+  dim: 0x8a8f98,
+  track: 0x2a2e35,
+  green: 0x2fa860,
+  amber: 0xf0a020,
+  red: 0xe5484d,
+  blue: 0x3d8bfd,
+}
 
 const STATUS_COLOURS: Record<string, number> = {
   idle: 0x5b6470,
@@ -61,19 +69,33 @@ const ink = (status: Status) => (status in STATUS_COLOURS ? COLOURS.white : COLO
 export function petTile(colour: number, status: Status, text: string, blinkOn: boolean): Tile {
   const lit = blinkOn || !isWaiting(status)
   const layers = () => [...frame(status, lit), ...robot(36, 28, 0.85, colour, status)]
-  return { png64: cached(`pet ${colour} ${status} ${lit}`, layers), text, size: 11, color: ink(status), alignment: 'center:bottom' }
+  return {
+    png64: cached(`pet ${colour} ${status} ${lit}`, layers),
+    text,
+    size: 11,
+    color: ink(status),
+    alignment: 'center:bottom',
+  }
 }
 
 /** One session, with a bar for how full its context is. */
 export function sessionTile(colour: number, status: Status, text: string, contextPercent?: number): Tile {
-  const filled = contextPercent === undefined ? undefined : Math.round(Math.min(Math.max(contextPercent, 0), 100) * 0.26)
-  const bar = (width: number, fill: number): Layer[] => (width > 0 ? [[box(37 + width / 2, 24, width, 5, Math.min(width, 5) / 2), fill]] : [])
+  const filled =
+    contextPercent === undefined ? undefined : Math.round(Math.min(Math.max(contextPercent, 0), 100) * 0.26)
+  const bar = (width: number, fill: number): Layer[] =>
+    width > 0 ? [[box(37 + width / 2, 24, width, 5, Math.min(width, 5) / 2), fill]] : []
   const layers = () => [
     ...frame(status, true),
     ...robot(filled === undefined ? 36 : 21, 24, 0.6, colour, status),
     ...(filled === undefined ? [] : [...bar(26, COLOURS.track), ...bar(filled, COLOURS.white)]),
   ]
-  return { png64: cached(`session ${colour} ${status} ${filled}`, layers), text, size: 11, color: ink(status), alignment: 'center:bottom' }
+  return {
+    png64: cached(`session ${colour} ${status} ${filled}`, layers),
+    text,
+    size: 11,
+    color: ink(status),
+    alignment: 'center:bottom',
+  }
 }
 
 export function gaugeColour(percent: number, stale: boolean): number {
@@ -84,7 +106,18 @@ export function gaugeColour(percent: number, stale: boolean): number {
 /** A quota. An unknown one has an empty ring, so that it cannot be taken for zero. */
 export function gaugeTile(text: string, gauge?: { percent: number; stale: boolean }): Tile {
   const ring = (percent: number) => arc(36, 37, 31, 5, 0.12, 0.12 + 0.0076 * percent)
-  const [percent, colour] = gauge ? [Math.round(gauge.percent), gaugeColour(gauge.percent, gauge.stale)] : [0, COLOURS.track]
-  const png64 = cached(`gauge ${percent} ${colour}`, () => [[ring(100), COLOURS.track], [ring(percent), colour]])
-  return { png64, text, size: 12, color: gauge?.stale === false ? COLOURS.white : COLOURS.dim, alignment: 'center:center' }
+  const [percent, colour] = gauge
+    ? [Math.round(gauge.percent), gaugeColour(gauge.percent, gauge.stale)]
+    : [0, COLOURS.track]
+  const png64 = cached(`gauge ${percent} ${colour}`, () => [
+    [ring(100), COLOURS.track],
+    [ring(percent), colour],
+  ])
+  return {
+    png64,
+    text,
+    size: 12,
+    color: gauge?.stale === false ? COLOURS.white : COLOURS.dim,
+    alignment: 'center:center',
+  }
 }

@@ -19,7 +19,8 @@ const variable = (id: string, name: string, read: Variable['read']): Variable =>
 const rounded = (number: number | undefined) => (number === undefined ? undefined : Math.round(number))
 
 function ofAgent({ id, name }: Agent): Variable[] {
-  const own = (suffix: string, what: string, read: Variable['read']) => variable(`${id}_${suffix}`, `${name}: ${what}`, read)
+  const own = (suffix: string, what: string, read: Variable['read']) =>
+    variable(`${id}_${suffix}`, `${name}: ${what}`, read)
   const ofSession = (suffix: string, what: string, read: (session: Session) => Value) =>
     own(suffix, `${what} of the most urgent session`, (panel) => {
       const session = panel.session(id, 0)
@@ -38,7 +39,9 @@ function ofAgent({ id, name }: Agent): Variable[] {
     ofSession('context_percent', 'context used', (row) => rounded(row.contextPercent)),
     ofSession('total_tokens', 'tokens', (row) => row.totalTokens),
     ofSession('elapsed', 'age', (row) => duration(row.elapsedSec)),
-    ofSession('review', 'latest review', (row) => plain(row.reviewStatus === 'done' ? row.reviewRisk : row.reviewStatus)),
+    ofSession('review', 'latest review', (row) =>
+      plain(row.reviewStatus === 'done' ? row.reviewRisk : row.reviewStatus),
+    ),
   ]
 }
 
@@ -48,11 +51,14 @@ function ofMetric(metric: Metric): Variable[] {
   return [
     variable(`${id}_percent`, `${name}: used`, (panel) => rounded(gauge(panel)?.percent)),
     variable(`${id}_reset`, `${name}: resets`, (panel) => resetTime(gauge(panel)?.resetsAt)),
-    ...(metric.window === 'scoped' ? [variable(`${id}_label`, `${name}: name`, (panel) => plain(gauge(panel)?.label))] : []),
+    ...(metric.window === 'scoped'
+      ? [variable(`${id}_label`, `${name}: name`, (panel) => plain(gauge(panel)?.label))]
+      : []),
   ]
 }
 
-const approval = (suffix: string, what: string, read: Variable['read']) => variable(`approval_${suffix}`, `Prompt: ${what}`, read)
+const approval = (suffix: string, what: string, read: Variable['read']) =>
+  variable(`approval_${suffix}`, `Prompt: ${what}`, read)
 
 const asker = (panel: Panel) => panel.agentOf(panel.active?.sessionId)
 
@@ -75,7 +81,11 @@ export const VARIABLES: readonly Variable[] = [
   approval('question_detail', 'context', (panel) => plain(panel.active?.questionDetail)),
   approval('type', 'kind', (panel) => plain(panel.active?.state.replace('awaiting_', ''))),
   approval('count', 'how many wait', (panel) => panel.prompts.length),
-  approval('actionable', 'whether it can be answered here', (panel) => Boolean(panel.active?.ticket) && panel.isSettled),
+  approval(
+    'actionable',
+    'whether it can be answered here',
+    (panel) => Boolean(panel.active?.ticket) && panel.isSettled,
+  ),
   approval('blocked_reason', 'why it cannot', (panel) => panel.active?.reason?.replaceAll('_', ' ')),
   approval('can_once', 'whether Once works', (panel) => panel.answer('once') !== undefined),
   approval('can_session', 'whether Session works', (panel) => panel.answer('session') !== undefined),

@@ -42,12 +42,19 @@ test('a double tap cannot approve the next prompt', async (t) => {
   await companion.shows(ready('Allow Bash: rm -r src'))
   await companion.press('reject')
   assert.equal(await second(), 'deny')
-  assert.deepEqual((await daemon.commands()).map(({ decision }) => decision), ['allow', 'deny'])
+  assert.deepEqual(
+    (await daemon.commands()).map(({ decision }) => decision),
+    ['allow', 'deny'],
+  )
 })
 
 test('the dial wraps, sends the wire index, and starts again for each question', async (t) => {
   const { daemon, companion } = await connect(t)
-  const options = [{ index: 3, label: 'Yes' }, { index: 7, label: 'No' }, { index: 9, label: 'Later' }]
+  const options = [
+    { index: 3, label: 'Yes' },
+    { index: 7, label: 'No' },
+    { index: 9, label: 'Later' },
+  ]
   const answer = await daemon.ask('shop', 'Migrate?', { options })
   await daemon.ask('shop', 'Which store?', { options: ['SQLite', 'Files'] })
   await companion.shows({ ...ready('Migrate?'), approval_can_navigate: true, approval_can_once: false })
@@ -64,7 +71,11 @@ test('the dial wraps, sends the wire index, and starts again for each question',
 test('a permission prompt with options is answered by their labels', async (t) => {
   const { daemon, companion } = await connect(t)
   const options = ['Deny', 'Always allow', 'Allow once']
-  for (const [action, heard] of [['approve_once', 'Allow once'], ['approve_session', 'Always allow'], ['reject', 'Deny']]) {
+  for (const [action, heard] of [
+    ['approve_once', 'Allow once'],
+    ['approve_session', 'Always allow'],
+    ['reject', 'Deny'],
+  ]) {
     const answer = await daemon.ask('shop', `Run ${action}?`, { options, state: 'awaiting_permission' })
     await companion.shows(ready(`Run ${action}?`))
     await companion.press(action)

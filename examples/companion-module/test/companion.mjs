@@ -54,7 +54,9 @@ export async function startModule(t, config, secrets = {}) {
     /** Puts a feedback on a button, and gives a function that reads what Companion has for it. */
     async place(feedbackId, options = {}) {
       const id = `feedback ${placed++}`
-      await wrapper.updateFeedbacks({ [id]: { id, controlId: id, feedbackId, options, image: { width: 72, height: 72 } } })
+      await wrapper.updateFeedbacks({
+        [id]: { id, controlId: id, feedbackId, options, image: { width: 72, height: 72 } },
+      })
       await until(() => values.has(id))
       return () => values.get(id)
     },

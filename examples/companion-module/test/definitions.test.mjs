@@ -6,7 +6,10 @@ import { connect, logged, packaged } from './companion.mjs'
 test('every preset uses only actions, feedbacks and variables that exist, and the host objects to nothing', async (t) => {
   const { companion } = await connect(t)
   const optionsOf = (definitions, id) => definitions.find((it) => it.id === id).options.map((option) => option.id)
-  assert.deepEqual(companion.sections.flatMap(({ definitions }) => definitions), Object.keys(companion.presets))
+  assert.deepEqual(
+    companion.sections.flatMap(({ definitions }) => definitions),
+    Object.keys(companion.presets),
+  )
   assert(Object.keys(companion.presets).length > 60)
 
   for (const { style, steps, feedbacks } of Object.values(companion.presets)) {
@@ -19,14 +22,24 @@ test('every preset uses only actions, feedbacks and variables that exist, and th
       assert.notEqual((await companion.place(feedbackId, options))(), undefined)
     }
   }
-  assert.deepEqual(logged.filter(({ level }) => level === 'warn' || level === 'error'), [])
+  assert.deepEqual(
+    logged.filter(({ level }) => level === 'warn' || level === 'error'),
+    [],
+  )
 })
 
 test('the module offers what its agentdeck-surface.json declares', async (t) => {
   const { daemon } = await connect(t)
   const { id, version, profiles } = JSON.parse(packaged('agentdeck-surface.json'))
-  const [{ command: { surface } }] = (await daemon.operate('GET', '/operator/commands')).commands
+  const [
+    {
+      command: { surface },
+    },
+  ] = (await daemon.operate('GET', '/operator/commands')).commands
   assert.deepEqual([surface.clientId, surface.clientVersion], [id, version])
   assert.equal(JSON.parse(packaged('package.json')).version, version)
-  assert.deepEqual(surface.profiles, profiles.map(({ id, capabilities }) => ({ id, capabilities })))
+  assert.deepEqual(
+    surface.profiles,
+    profiles.map(({ id, capabilities }) => ({ id, capabilities })),
+  )
 })

@@ -18,7 +18,9 @@ test('a label that might grant more, or mean the opposite, fits no button', () =
   const fitting = (...labels) => {
     const options = labels.map((label, index) => ({ label, index }))
     const prompt = { ticket: 'ticket', canSelect: true, state: 'awaiting_permission', options }
-    return ['once', 'session', 'reject'].map((verdict) => answerFor(prompt, verdict)?.({ select: (_, at) => labels[at] }))
+    return ['once', 'session', 'reject'].map((verdict) =>
+      answerFor(prompt, verdict)?.({ select: (_, at) => labels[at] }),
+    )
   }
   const usual = ['Yes', "Yes, and don't ask again", 'No, and say what to do']
   assert.deepEqual(fitting(...usual), usual)
@@ -28,7 +30,10 @@ test('a label that might grant more, or mean the opposite, fits no button', () =
 
 test('a gauge is amber above 50, red above 80, and grey when stale', () => {
   const { green, amber, red, dim } = COLOURS
-  assert.deepEqual([50, 51, 80, 81].map((percent) => gaugeColour(percent, false)), [green, amber, amber, red])
+  assert.deepEqual(
+    [50, 51, 80, 81].map((percent) => gaugeColour(percent, false)),
+    [green, amber, amber, red],
+  )
   assert.equal(gaugeColour(99, true), dim)
 })
 

@@ -43,7 +43,12 @@ test('tiles and variables follow the sessions, and a slot keeps its session', as
   const idle = ofClaude().png64
 
   await daemon.update('shop', { state: 'processing', modelName: 'opus', contextPercent: 61.7, currentTool: 'Edit' })
-  await companion.shows({ claude_status: 'working', claude_model: 'opus', claude_context_percent: 62, claude_tool: 'Edit' })
+  await companion.shows({
+    claude_status: 'working',
+    claude_model: 'opus',
+    claude_context_percent: 62,
+    claude_tool: 'Edit',
+  })
   await until(() => ofClaude().text === 'shop\nWorking' && ofClaude().png64 !== idle)
 
   await daemon.operate('DELETE', '/operator/sessions/shop')
@@ -54,9 +59,15 @@ test('tiles and variables follow the sessions, and a slot keeps its session', as
 
 test('a gauge shows its own window, and a stale figure is marked', async (t) => {
   const { daemon, companion } = await connect(t)
-  const [claude, codex] = await Promise.all(['claude_5h', 'codex_7d'].map((metric) => companion.place('usage_gauge', { metric })))
+  const [claude, codex] = await Promise.all(
+    ['claude_5h', 'codex_7d'].map((metric) => companion.place('usage_gauge', { metric })),
+  )
   const codexRateLimits = { primary: { usedPercent: 12, windowMinutes: 10080 } }
-  await daemon.operate('PATCH', '/operator/usage', { fiveHourPercent: 81.2, fiveHourResetsAt: 'monthly', codexRateLimits })
+  await daemon.operate('PATCH', '/operator/usage', {
+    fiveHourPercent: 81.2,
+    fiveHourResetsAt: 'monthly',
+    codexRateLimits,
+  })
   await until(() => claude().text === 'Claude\n81%\n5h' && codex().text === 'Codex\n12%\n7d')
   await companion.shows({ claude_usage_5h_reset: 'monthly', codex_usage_7d_percent: 12, codex_usage_5h_percent: '' })
 
