@@ -1,6 +1,7 @@
 //! The `deckwire` command. It parses arguments and prints; the SDK and the daemon do the work.
 
 mod exit;
+mod hooks;
 mod live;
 mod operator;
 mod print;
@@ -34,12 +35,16 @@ enum Command {
     Reader(reader::Command),
     #[command(flatten)]
     Operator(operator::Command),
+    /// Show Claude Code's sessions through the reference daemon
+    #[command(subcommand)]
+    Hooks(hooks::Command),
 }
 
 async fn run(Cli { command, target }: Cli) -> Done {
     match command {
         Command::Live(command) => command.run(&target).await,
         Command::Reader(command) => command.run(&target).await,
+        Command::Hooks(command) => command.run(&target).await,
         Command::Operator(command) => command.run(&target).await,
     }
 }

@@ -1,6 +1,7 @@
 use std::net::{IpAddr, Ipv4Addr};
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::Duration;
 
 use crate::{Error, Fault, PortableConfig, Recording, Scenario, text};
 
@@ -32,6 +33,12 @@ pub struct Config {
     pub replay: Option<Recording>,
     /// Products, packs and weather for portable readers.
     pub portable: PortableConfig,
+    /// Whether Claude Code's hooks are taken at `POST /hooks/<Event>`.
+    pub hooks: bool,
+    /// How long a hook waits for a surface to answer one question.
+    pub hook_wait: Duration,
+    /// The shell command that reviews a real agent's session.
+    pub review_command: Option<String>,
 }
 
 impl Config {
@@ -50,6 +57,9 @@ impl Config {
             scenario: None,
             replay: None,
             portable: PortableConfig::default(),
+            hooks: false,
+            hook_wait: Duration::from_secs(25),
+            review_command: None,
         }
     }
 }

@@ -83,7 +83,7 @@ impl Daemon {
     /// The agent works on each prompt for a second and then replies; an interrupt stops it.
     /// To play the agent yourself, use [`World::add_session`].
     pub fn create_session(&self, session: NewSession) -> Result<String, Error> {
-        sessions::create(&self.hub, session)
+        sessions::create(&self.hub, session, None)
     }
 
     /// Switches a fault on or off, for open sockets too.

@@ -36,6 +36,9 @@ pub enum Error {
     /// A session has this id already.
     #[error("a session has the id {0:?} already; choose another")]
     DuplicateSession(String),
+    /// An agent could not be started. The text says why.
+    #[error("{0}")]
+    Agent(String),
     /// A value is malformed or past a limit. The text names the cause and the mend.
     #[error("{0}")]
     Invalid(String),

@@ -18,6 +18,8 @@
 //! # }
 //! ```
 
+mod acp;
+mod agents;
 mod clock;
 mod config;
 mod console;
@@ -25,6 +27,7 @@ mod daemon;
 mod error;
 mod fault;
 mod folder;
+mod hooks;
 mod http;
 mod hub;
 mod journal;
@@ -45,6 +48,7 @@ pub use deckwire_protocol as protocol;
 pub use error::Error;
 pub use fault::Fault;
 pub use folder::default_data_dir;
+pub use hooks::{HOOK_EVENTS, MAX_HOOK_BYTES, MAX_HOOK_WAIT};
 pub use journal::{CommandRecord, Refused, Surface};
 pub use portable::{OutboxEffect, PortableConfig, UpdateTarget, WeatherLocation, outbox_effects};
 pub use recording::{RecordError, Recorder, Recording};

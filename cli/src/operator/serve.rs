@@ -51,6 +51,8 @@ pub(crate) struct Serve {
     no_advertise: bool,
     #[command(flatten)]
     portable: PortableFlags,
+    #[command(flatten)]
+    agents: crate::hooks::AgentFlags,
 }
 
 fn fault_names() -> impl TypedValueParser<Value = Fault> {
@@ -104,6 +106,7 @@ impl Serve {
                 Recording::load(file).and_then(|it| it.with_speed(self.speed.unwrap_or(1.0)));
             config.replay = Some(recording.map_err(usage)?);
         }
+        self.agents.apply(&mut config);
         if let Some(name) = &self.scenario {
             let mut scenario = Scenario::load(name).map_err(usage)?;
             if let Some(seed) = self.seed {

@@ -1,5 +1,7 @@
 //! `deckwire session`.
 
+use std::time::Duration;
+
 use clap::Subcommand;
 use deckwire::display_text;
 use reqwest::Method;
@@ -9,6 +11,9 @@ use super::wire::{Operator, session_route};
 use crate::exit::Done;
 use crate::print;
 use crate::target::Target;
+
+/// How long the daemon gives an agent to start.
+const AGENT_START: Option<Duration> = Some(Duration::from_secs(60));
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -20,9 +25,12 @@ pub(crate) enum Command {
         /// Its id [default: the project's name and a random suffix]
         #[arg(long)]
         id: Option<String>,
-        /// The agent type that surfaces see, such as codex-cli [default: claude-code]
+        /// The agent type that surfaces see, such as codex-cli [default: claude-code, or the agent's own name]
         #[arg(long, value_name = "TYPE")]
         agent_type: Option<String>,
+        /// An Agent Client Protocol agent to run in this folder [default: a simulated agent]
+        #[arg(last = true)]
+        command: Vec<String>,
     },
     /// List the sessions, running and stopped
     List,
@@ -45,14 +53,18 @@ pub(crate) enum Command {
 
 impl Command {
     pub(super) async fn run(self, target: &Target) -> Done {
-        let operator = Operator::connect(target).await?;
+        let operator = Operator::connect(target).await?.with_own_token(target).await;
         let (method, id, verb) = match self {
-            Self::Create { project, id, agent_type } => {
+            Self::Create { project, id, agent_type, command } => {
                 let mut body = json!({ "projectName": project, "id": id });
                 if let Some(agent_type) = agent_type {
                     body["agentType"] = agent_type.into();
                 }
-                let row = operator.call(Method::POST, "/operator/sessions", &body).await?;
+                if !command.is_empty() {
+                    body["command"] = command.into();
+                    body["cwd"] = std::env::current_dir()?.to_string_lossy().into();
+                }
+                let row = operator.call_and_wait(AGENT_START, "/operator/sessions", &body).await?;
                 return if target.json { print::json(&row) } else { print::line(text(&row["id"])) };
             }
             Self::List => {
@@ -60,7 +72,11 @@ impl Command {
                 return list(&reply, target.json);
             }
             Self::Kill { id } => (Method::POST, id, "/kill"),
-            Self::Reopen { id } => (Method::POST, id, "/reopen"),
+            Self::Reopen { id } => {
+                let route = session_route(&id, "/reopen");
+                let reply = operator.call_and_wait(AGENT_START, &route, &Value::Null).await?;
+                return if target.json { print::json(&reply) } else { Ok(()) };
+            }
             Self::Delete { id } => (Method::DELETE, id, ""),
         };
         let reply = operator.call(method, &session_route(&id, verb), &Value::Null).await?;

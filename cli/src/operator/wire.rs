@@ -48,6 +48,18 @@ impl Operator {
         Ok(operator)
     }
 
+    /// Adds the data folder's token, if none was given and that folder is this daemon's.
+    pub(crate) async fn with_own_token(mut self, target: &Target) -> Self {
+        if self.address.token().is_none()
+            && let Ok(folder) = target.own_data_dir()
+            && let Ok(own) = deckwire::local::find(Some(&folder)).await
+            && own.http_address.is_same_daemon(&self.address)
+        {
+            self.address = own.http_address;
+        }
+        self
+    }
+
     pub(crate) async fn health(&self) -> Done<Health> {
         let request = self.client.get(self.address.http_url("/health")).timeout(REPLY_WITHIN);
         let (_, body) = self.exchange(request).await?;

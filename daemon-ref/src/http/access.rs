@@ -23,6 +23,8 @@ pub(crate) struct Access {
     pub(crate) surface: bool,
     /// May do so only because of its token.
     pub(crate) by_token: bool,
+    /// Sent the token, whether or not it was needed.
+    pub(crate) has_token: bool,
 }
 
 impl Access {
@@ -50,9 +52,10 @@ impl Access {
         let bearer = bearer.filter(|_| !live::wants_upgrade(request));
         let token = hub.token();
         let is_token = |sent: &str| bool::from(sent.as_bytes().ct_eq(token.expose().as_bytes()));
-        let by_token = !trusted && in_query.into_iter().chain(bearer).any(is_token);
+        let has_token = in_query.into_iter().chain(bearer).any(is_token);
+        let by_token = !trusted && has_token;
 
-        Self { local, surface: trusted || by_token, by_token }
+        Self { local, surface: trusted || by_token, by_token, has_token }
     }
 }
 

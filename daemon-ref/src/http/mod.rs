@@ -37,6 +37,7 @@ fn router(hub: &Arc<Hub>) -> Result<Router, Error> {
         .with_state(hub.clone())
         .merge(operator::routes(hub).layer(middleware::from_fn(operator_only)))
         .merge(crate::lan::open_routes(hub))
+        .merge(crate::hooks::routes(hub).layer(middleware::from_fn(operator_only)))
         .merge(for_surfaces)
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::from_fn_with_state(hub.clone(), admit)))

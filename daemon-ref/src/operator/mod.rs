@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use crate::Fault;
 use crate::hub::Hub;
-pub(crate) use reply::{Body, Params, Reply, done, ok};
+pub(crate) use reply::{Body, Failure, Params, Reply, done, ok};
 
 type Shared = State<Arc<Hub>>;
 

@@ -1,11 +1,14 @@
 //! Routes that change sessions, the timeline, usage and the display.
 
+use axum::Extension;
 use axum::extract::{Path, State};
 use deckwire_protocol::{Risk, TimelineEntry, TimelineKind};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{Body, Reply, Shared, done, ok};
+use crate::acp::operator as acp;
+use crate::http::Access;
 use crate::patch::Patch;
 use crate::{NewSession, sessions};
 
@@ -16,14 +19,19 @@ pub(super) async fn list(State(hub): Shared) -> Reply {
     ok(json!({ "sessions": running, "stopped": stopped, "focus": hub.world.focus() }))
 }
 
-pub(super) async fn create(State(hub): Shared, Body(mut fields): Fields) -> Reply {
+pub(super) async fn create(
+    State(hub): Shared,
+    Extension(access): Extension<Access>,
+    Body(mut fields): Fields,
+) -> Reply {
     let mut session = NewSession::new("");
     session.lasting = fields.remove("lasting").is_none_or(|lasting| lasting != false);
+    let launch = acp::take_launch(&mut fields, &mut session.row)?;
     Patch::from_fields(fields)?.apply(&mut session.row);
     if session.row.project_name.trim().is_empty() {
         return Err("a session needs a project name, in `projectName`".to_owned().into());
     }
-    let id = sessions::create(&hub, session)?;
+    let id = sessions::create(&hub, session, acp::start(launch, access).await?)?;
     ok(json!(hub.world.session(&id)))
 }
 
@@ -47,8 +55,12 @@ pub(super) async fn kill(State(hub): Shared, Path(id): Path<String>) -> Reply {
     done()
 }
 
-pub(super) async fn reopen(State(hub): Shared, Path(id): Path<String>) -> Reply {
-    sessions::reopen(&hub, &id)?;
+pub(super) async fn reopen(
+    State(hub): Shared,
+    Extension(access): Extension<Access>,
+    Path(id): Path<String>,
+) -> Reply {
+    sessions::reopen(&hub, &id, acp::restart(&hub, &id, access).await?)?;
     done()
 }
 

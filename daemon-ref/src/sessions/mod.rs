@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use deckwire_protocol::{AgentType, ControlMode, Session};
 
+use crate::acp::{Agent, Launch};
 use crate::hub::{Hub, lock};
 use crate::world::timeline_id;
 use crate::{Error, folder, scenario, text};
@@ -69,14 +70,18 @@ fn folder_of(hub: &Hub) -> PathBuf {
     hub.config.data_dir.join(FOLDER)
 }
 
-fn start(hub: &Arc<Hub>, row: Session) -> Result<(), Error> {
-    scenario::simulate(hub, hub.world.add_session(row)?);
+fn start(hub: &Arc<Hub>, row: Session, agent: Option<Agent>) -> Result<(), Error> {
+    match agent {
+        Some(agent) => agent.attach(hub, row)?,
+        None => scenario::simulate(hub, hub.world.add_session(row)?),
+    }
     Ok(())
 }
 
 pub(crate) fn create(
     hub: &Arc<Hub>,
     NewSession { mut row, lasting }: NewSession,
+    agent: Option<Agent>,
 ) -> Result<String, Error> {
     if row.id.is_empty() {
         row.id = format!("{}-{}", slug(&row.project_name), text::random_hex(3));
@@ -89,10 +94,12 @@ pub(crate) fn create(
     if lasting && shelf.saved.len() >= MAX_SAVED {
         return Err(Error::Invalid(format!("{MAX_SAVED} sessions are saved; delete one first")));
     }
-    start(hub, row)?;
+    let launch = agent.as_ref().map(|agent| agent.launch.clone());
+    start(hub, row, agent)?;
     if let Some(row) = hub.world.session(&id).filter(|_| lasting) {
         shelf.last_number += 1;
         let mut saved = Saved::new(folder_of(hub).join(format!("{}.json", shelf.last_number)), row);
+        saved.agent = launch;
         if let Err(error) = folder::create_private_dir(&folder_of(hub)).and_then(|()| saved.write())
         {
             let _ = hub.world.remove_session(&id);
@@ -119,12 +126,18 @@ pub(crate) fn kill(hub: &Hub, id: &str) -> Result<(), Error> {
     saved.write()
 }
 
+/// How to start a session's real agent again, if it has one that is killed or has died.
+pub(crate) fn agent_to_restart(hub: &Hub, id: &str) -> Option<Launch> {
+    let is_alive = hub.world.session(id).is_some_and(|row| row.alive != Some(false));
+    lock(&hub.shelf).find(id).filter(|_| !is_alive)?.agent.clone()
+}
+
 /// Puts a killed session back on the roster.
-pub(crate) fn reopen(hub: &Arc<Hub>, id: &str) -> Result<(), Error> {
+pub(crate) fn reopen(hub: &Arc<Hub>, id: &str, agent: Option<Agent>) -> Result<(), Error> {
     let mut shelf = lock(&hub.shelf);
     let saved = shelf.find(id).ok_or_else(|| Error::UnknownSession(id.to_owned()))?;
-    if saved.stopped {
-        start(hub, saved.row.clone())?;
+    if saved.stopped && saved.agent.is_some() == agent.is_some() {
+        start(hub, saved.row.clone(), agent)?;
         saved.stopped = false;
     }
     saved.write()
@@ -168,7 +181,7 @@ pub(crate) fn restore(hub: &Arc<Hub>) -> Result<(), Error> {
         shelf.last_number = number;
         let restored = Saved::read(&path).and_then(|(saved, timeline)| {
             if !saved.stopped {
-                start(hub, saved.row.clone())?;
+                start(hub, saved.row.clone(), None)?;
             }
             Ok((saved, timeline))
         });

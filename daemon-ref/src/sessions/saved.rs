@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use deckwire_protocol::{ReviewPhase, Session, TimelineEntry};
 use serde::{Deserialize, Serialize};
 
+use crate::acp::Launch;
 use crate::{Error, folder};
 
 const FORMAT: u64 = 1;
@@ -21,6 +22,8 @@ struct Stored {
     stopped: bool,
     #[serde(default)]
     timeline: Vec<TimelineEntry>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    agent: Option<Launch>,
 }
 
 pub(super) struct Saved {
@@ -31,11 +34,20 @@ pub(super) struct Saved {
     /// By each row's number in the world, which keeps fewer rows of a quiet session than this does.
     pub(super) timeline: BTreeMap<u64, TimelineEntry>,
     pub(super) unwritten: bool,
+    /// The real agent behind it, if it is not simulated.
+    pub(super) agent: Option<Launch>,
 }
 
 impl Saved {
     pub(super) fn new(path: PathBuf, row: Session) -> Self {
-        Self { path, row: at_rest(row), stopped: false, timeline: BTreeMap::new(), unwritten: true }
+        Self {
+            path,
+            row: at_rest(row),
+            stopped: false,
+            timeline: BTreeMap::new(),
+            unwritten: true,
+            agent: None,
+        }
     }
 
     /// Reads a file. Its timeline rows come apart, since they have no numbers yet.
@@ -49,7 +61,9 @@ impl Saved {
         let stored: Stored =
             serde_json::from_str(&json).map_err(|_| unusable("is damaged; mend or delete it"))?;
         let saved = Self::new(path.to_owned(), stored.row);
-        Ok((Self { stopped: stored.stopped, unwritten: false, ..saved }, stored.timeline))
+        // Only the operator starts a command, so a real agent's session comes back stopped.
+        let stopped = stored.stopped || stored.agent.is_some();
+        Ok((Self { stopped, unwritten: false, agent: stored.agent, ..saved }, stored.timeline))
     }
 
     pub(super) fn note_row(&mut self, row: Session) {
@@ -72,8 +86,13 @@ impl Saved {
 
     pub(super) fn write(&mut self) -> Result<(), Error> {
         let timeline = self.timeline.values().cloned().collect();
-        let stored =
-            Stored { format: FORMAT, row: self.row.clone(), stopped: self.stopped, timeline };
+        let stored = Stored {
+            format: FORMAT,
+            row: self.row.clone(),
+            stopped: self.stopped,
+            timeline,
+            agent: self.agent.clone(),
+        };
         folder::write_json(&self.path, &stored)?;
         self.unwritten = false;
         Ok(())

@@ -67,11 +67,19 @@ pub struct Ask {
     pub(super) request_id: Option<String>,
     pub(super) deliver: Option<Deliver>,
     replace: bool,
+    is_also_gate: bool,
 }
 
 impl Ask {
     fn new(form: Form, questions: Vec<Question>) -> Self {
-        Self { form, questions, request_id: None, deliver: None, replace: false }
+        Self {
+            form,
+            questions,
+            request_id: None,
+            deliver: None,
+            replace: false,
+            is_also_gate: false,
+        }
     }
 
     /// An Allow or Deny gate.
@@ -105,6 +113,12 @@ impl Ask {
     /// Gives a gate a request id of your choice instead of a random one.
     pub fn request_id(mut self, id: &str) -> Self {
         self.request_id = Some(id.to_owned());
+        self
+    }
+
+    /// Lets a question with options be answered by Allow or Deny too.
+    pub(crate) fn also_gate(mut self) -> Self {
+        self.is_also_gate = true;
         self
     }
 
@@ -283,7 +297,7 @@ impl World {
     /// Raises a prompt on a session. If one is open there, the new one waits behind it.
     pub fn ask(&self, session_id: &str, mut ask: Ask) -> Result<Pending, Error> {
         ask.validate().map_err(Error::Invalid)?;
-        if ask.form == Form::Gate {
+        if ask.form == Form::Gate || ask.is_also_gate {
             ask.request_id.get_or_insert_with(|| text::random_hex(6));
         }
         let request_id = ask.request_id.clone();

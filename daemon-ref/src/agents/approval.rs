@@ -1,0 +1,184 @@
+//! The words that a person approves. What they say is all that the tool will do, or they say that
+//! something is left out.
+
+use serde_json::{Value, json};
+
+use super::mask::{REDACTED, line, mask_command, start_of};
+use super::narrator::MAX_NAME_CHARS;
+
+/// The most of a command that fits in the question.
+const MAX_SUBJECT_CHARS: usize = 120;
+/// The most that fits in the detail. A longer command cannot be approved from a surface.
+const MAX_WHOLE_CHARS: usize = 16_000;
+const MAX_PREVIEW_CHARS: usize = 1000;
+
+/// The inputs that say what a tool acts on, the most telling first.
+const SUBJECTS: [&str; 8] =
+    ["command", "cmd", "file_path", "notebook_path", "path", "url", "query", "pattern"];
+
+/// The inputs that hold a file's text, which is previewed and need not be shown whole.
+const CONTENTS: [&str; 5] = ["content", "old_string", "new_string", "new_source", "edits"];
+
+/// The inputs that do not change what the subject means, so the question need not point to them.
+const ASIDES: [&str; 3] = ["description", "timeout", "run_in_background"];
+
+pub(crate) struct Approval {
+    pub(crate) question: String,
+    pub(crate) detail: Option<String>,
+    /// False if the command is too long even for the detail.
+    pub(crate) is_whole: bool,
+}
+
+/// The name and the value of the input that says what a tool acts on.
+pub(crate) fn subject_of(input: &Value) -> Option<(&'static str, String)> {
+    SUBJECTS.into_iter().find_map(|name| Some((name, as_text(input.get(name)?))))
+}
+
+fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+impl Approval {
+    pub(crate) fn of(tool: &str, input: &Value) -> Self {
+        match subject_of(input) {
+            Some((name, subject)) => Self::about(tool, &subject, input, name),
+            None if input.is_null() || *input == json!({}) => Self::about(tool, "", input, ""),
+            None => Self::about(tool, &as_text(input), &Value::Null, ""),
+        }
+    }
+
+    /// For a call that its agent has given a title, which may be all that it says of the command.
+    pub(crate) fn titled(tool: Option<&str>, title: &str, input: &Value) -> Self {
+        let has_command = matches!(subject_of(input), Some(("command" | "cmd", _)));
+        let fits_as_name = line(title, MAX_NAME_CHARS) == title && visible(title) == title;
+        match tool {
+            None if fits_as_name => Self::of(title, input),
+            _ if has_command => Self::of(tool.unwrap_or("tool"), input),
+            _ if input.is_object() || input.is_null() => {
+                Self::about(tool.unwrap_or("tool"), title, input, "")
+            }
+            _ => Self::titled(tool, title, &json!({ "input": input })),
+        }
+    }
+
+    /// `subject` goes in the question, and each of `input`'s fields but `shown` in the detail.
+    fn about(tool: &str, subject: &str, input: &Value, shown: &str) -> Self {
+        let tool = line(tool, MAX_NAME_CHARS);
+        let is_on_a_file = subject_of(input).is_some_and(|(name, _)| name.ends_with("path"));
+        let (contents, others): (Vec<_>, Vec<_>) = (input.as_object().into_iter().flatten())
+            .filter(|(name, _)| shown.is_empty() || *name != shown)
+            .partition(|(name, _)| is_on_a_file && CONTENTS.contains(&name.as_str()));
+        let unshown = others.iter().filter(|(name, _)| !ASIDES.contains(&name.as_str())).count();
+        let others: Vec<_> =
+            others.into_iter().map(|(name, value)| format!("{name}: {}", as_text(value))).collect();
+
+        let size = others.concat().chars().count() + subject.chars().count();
+        if size > MAX_WHOLE_CHARS {
+            return Self {
+                question: format!("{tool} wants to run {size} characters, too many to show here"),
+                detail: None,
+                is_whole: false,
+            };
+        }
+        let whole = visible(&mask_command(subject));
+        let mut flat = whole.replace('\n', " ↵ ");
+        let length = flat.chars().count();
+        // Notices come first, since small screens cut a question's end.
+        let mut question = format!("Allow {tool}");
+        if length > MAX_SUBJECT_CHARS {
+            question += &format!(" (cut: {MAX_SUBJECT_CHARS} of {length} characters)");
+            flat = flat.chars().take(MAX_SUBJECT_CHARS).chain(['…']).collect();
+        }
+        if unshown > 0 {
+            question += &format!(" (+{unshown} in the detail)");
+        }
+        if length > 0 {
+            question += &format!(": {flat}");
+        }
+
+        let mut lines = Vec::new();
+        if length > MAX_SUBJECT_CHARS || whole.contains('\n') {
+            lines.push(whole.clone());
+        }
+        lines.extend(others.iter().map(|other| visible(&mask_command(other))));
+        lines.extend(contents.into_iter().map(|(name, text)| preview(name, &as_text(text))));
+        if lines.iter().chain([&whole]).any(|line| line.contains(REDACTED)) {
+            lines.push(format!("{REDACTED} stands for one word that looks like a credential."));
+        }
+        Self { question, detail: (!lines.is_empty()).then(|| lines.join("\n")), is_whole: true }
+    }
+}
+
+fn preview(name: &str, content: &str) -> String {
+    let shown = visible(&start_of(content, MAX_PREVIEW_CHARS, mask_command));
+    match content.chars().count() {
+        0..=MAX_PREVIEW_CHARS => format!("{name}: {shown}"),
+        length => format!("{name} (cut: {MAX_PREVIEW_CHARS} of {length} characters): {shown}"),
+    }
+}
+
+/// Spells out the characters that a screen would drop or obey.
+fn visible(text: &str) -> String {
+    let unseen = |letter: char| {
+        letter.is_control() && !matches!(letter, '\n' | '\t')
+            || matches!(letter, '\u{ad}' | '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}')
+            || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
+    };
+    let mut shown = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if unseen(letter) { shown.extend(letter.escape_default()) } else { shown.push(letter) }
+    }
+    shown
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn bash(command: &str) -> Approval {
+        Approval::of("Bash", &json!({ "command": command }))
+    }
+
+    #[test]
+    fn a_long_command_says_that_it_is_cut_and_is_whole_in_the_detail() {
+        let command = format!("echo {}; rm -rf src", "가".repeat(200));
+        let approval = bash(&command);
+        assert!(approval.question.starts_with("Allow Bash (cut: 120 of 217 characters): echo 가"));
+        assert_eq!((approval.detail, approval.is_whole), (Some(command), true));
+        assert!(!bash(&"x".repeat(16_001)).is_whole);
+    }
+
+    #[test]
+    fn line_breaks_and_invisible_characters_are_shown() {
+        let approval = bash("echo a\nrm b\r\u{1b}[2K\u{202e}");
+        assert_eq!(approval.question, r"Allow Bash: echo a ↵ rm b\r\u{1b}[2K\u{202e}");
+    }
+
+    #[test]
+    fn every_other_input_is_in_the_detail() {
+        let input = json!({ "command": "make", "dangerouslyDisableSandbox": true });
+        let approval = Approval::of("Bash", &input);
+        assert_eq!(approval.question, "Allow Bash (+1 in the detail): make");
+        assert_eq!(approval.detail.unwrap(), "dangerouslyDisableSandbox: true");
+        let unknown = Approval::of("mcp__db__drop", &json!({ "table": "users" }));
+        assert_eq!(unknown.question, r#"Allow mcp__db__drop: {"table":"users"}"#);
+    }
+
+    #[test]
+    fn a_title_that_may_be_the_command_is_neither_cut_silently_nor_masked_as_prose() {
+        let title = format!("TOKEN=$(reboot) {}; rm -rf src", "x".repeat(200));
+        for (tool, input) in [(None, Value::Null), (Some("sh"), json!({ "path": "." }))] {
+            let approval = Approval::titled(tool, &title, &input);
+            assert!(approval.question.contains("(cut: 120 of 228 characters)"));
+            assert!(approval.detail.unwrap().starts_with(&title));
+        }
+    }
+
+    #[test]
+    fn a_large_file_is_previewed_and_can_still_be_approved() {
+        let input = json!({ "file_path": "a.txt", "content": "x ".repeat(20_000) });
+        let approval = Approval::of("Write", &input);
+        assert_eq!((approval.question.as_str(), approval.is_whole), ("Allow Write: a.txt", true));
+        assert!(approval.detail.unwrap().starts_with("content (cut: 1000 of 40000 characters): x"));
+    }
+}

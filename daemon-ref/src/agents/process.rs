@@ -1,0 +1,126 @@
+//! A child process that takes its own children with it when it ends.
+
+use std::io;
+use std::process::{ExitStatus, Stdio};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use tokio::io::AsyncReadExt;
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::task::JoinHandle;
+
+use super::mask;
+use crate::hub::lock;
+
+/// How long a process has to clean up after it is asked to stop.
+const GRACE: Duration = Duration::from_secs(2);
+/// The same when it is dropped, as at the daemon's shutdown. This wait blocks the thread.
+const HURRIED_GRACE: Duration = Duration::from_millis(200);
+const STDERR_KEPT_BYTES: usize = 4096;
+
+pub(crate) struct Process {
+    child: Child,
+    /// The process group, until it has been killed.
+    group: Option<u32>,
+    stderr: Arc<Mutex<Vec<u8>>>,
+    stderr_reader: JoinHandle<()>,
+}
+
+impl Process {
+    pub(crate) fn start(mut command: Command) -> io::Result<(Self, ChildStdin, ChildStdout)> {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.env_remove("DECKWIRE_TOKEN").env_remove("DECKWIRE_URL").kill_on_drop(true);
+        #[cfg(unix)]
+        command.process_group(0);
+        let mut child = command.spawn()?;
+        let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let (Some(stdin), Some(stdout), Some(pipe)) = pipes else {
+            unreachable!("all three are piped")
+        };
+        let stderr = Arc::default();
+        let stderr_reader = tokio::spawn(keep_tail(pipe, Arc::clone(&stderr)));
+        Ok((Self { group: child.id(), child, stderr, stderr_reader }, stdin, stdout))
+    }
+
+    pub(crate) fn id(&self) -> Option<u32> {
+        self.child.id()
+    }
+
+    /// Waits for it to exit, and ends what it left running. Safe to cancel, and to call again.
+    pub(crate) async fn exited(&mut self) -> io::Result<ExitStatus> {
+        let status = self.child.wait().await;
+        self.kill();
+        status
+    }
+
+    /// Asks it to stop, and kills it if it does not.
+    pub(crate) async fn stop(&mut self) {
+        self.group.into_iter().for_each(|group| signal(group, false));
+        if tokio::time::timeout(GRACE, self.exited()).await.is_err() {
+            self.kill();
+            let _ = self.exited().await;
+        }
+    }
+
+    /// `reason`, with the end of what the process wrote to standard error.
+    pub(crate) async fn explain(&mut self, reason: &str) -> String {
+        if !self.stderr_reader.is_finished() {
+            let _ = tokio::time::timeout(GRACE, &mut self.stderr_reader).await;
+        }
+        let tail = lock(&self.stderr).clone();
+        let text = mask::mask(&String::from_utf8_lossy(&tail));
+        // The first line of a full buffer may be the end of a secret whose name is gone.
+        let lines = text.lines().skip(usize::from(tail.len() == STDERR_KEPT_BYTES));
+        let lines: Vec<_> = lines.map(mask::one_line).filter(|line| !line.is_empty()).collect();
+        match &lines[lines.len().saturating_sub(12)..] {
+            [] => reason.to_owned(),
+            last => format!("{reason}. It wrote:\n{}", last.join("\n")),
+        }
+    }
+
+    fn kill(&mut self) {
+        if let Some(group) = self.group.take() {
+            signal(group, true);
+            let _ = self.child.start_kill();
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.stderr_reader.abort();
+        let Some(group) = self.group else { return };
+        signal(group, false);
+        let deadline = Instant::now() + HURRIED_GRACE;
+        while matches!(self.child.try_wait(), Ok(None)) && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        self.kill();
+    }
+}
+
+async fn keep_tail(mut pipe: ChildStderr, tail: Arc<Mutex<Vec<u8>>>) {
+    let mut chunk = vec![0; 64 * 1024];
+    while let Ok(read @ 1..) = pipe.read(&mut chunk).await {
+        {
+            let mut tail = lock(&tail);
+            tail.extend_from_slice(&chunk[..read]);
+            let excess = tail.len().saturating_sub(STDERR_KEPT_BYTES);
+            tail.drain(..excess);
+        }
+        // A process that logs without end must not keep the daemon busy.
+        tokio::time::sleep(Duration::from_millis(2)).await;
+    }
+}
+
+#[cfg(unix)]
+fn signal(group: u32, by_force: bool) {
+    use rustix::process::{Pid, Signal, kill_process_group};
+    if let Some(group) = i32::try_from(group).ok().and_then(Pid::from_raw) {
+        let _ = kill_process_group(group, if by_force { Signal::KILL } else { Signal::TERM });
+    }
+}
+
+/// Only the process itself is ended here, by [`Child::start_kill`].
+#[cfg(not(unix))]
+fn signal(_group: u32, _by_force: bool) {}
