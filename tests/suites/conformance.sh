@@ -25,10 +25,13 @@ serve() {
   local home=$scratch/$1 port=0
   shift
   mkdir "$home"
-  while [[ ! -e $scratch/stop ]] && "$DECKWIRE_BIN" serve --data-dir "$home" --port "$port" "$@" >>"$home/out"; do
+  while [[ ! -e $scratch/stop ]] && "$DECKWIRE_BIN" serve --data-dir "$home" --port "$port" "$@" >>"$home/out" 2>>"$home/log"; do
     port=$(sed -n '1s/.*://p' "$home/out")
   done &
-  until grep -qs '^listening' "$home/out"; do kill -0 $! && sleep 0.1 || return; done
+  until grep -qs '^listening' "$home/out"; do
+    kill -0 $! 2>/dev/null || { cat "$home/log" >&2 && return 1; }
+    sleep 0.1
+  done
   url=$(sed -n '1s/.* //p' "$home/out")
   DECKWIRE_TOKEN=$(<"$home/auth-token")
   export DECKWIRE_TOKEN

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
 use serde_json::Value;
+use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 use tokio_tungstenite::WebSocketStream;
@@ -69,6 +70,8 @@ impl Socket {
         self.write(Message::Close(Some(CloseFrame { code: code.into(), reason: reason.into() })))
             .await;
         self.read_until(GRACE, |_| false).await;
+        // A browser's WebSocket reports the close only when the TCP connection ends too.
+        let _ = self.stream.get_mut().shutdown().await;
         self.is_closed = true;
     }
 

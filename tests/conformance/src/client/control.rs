@@ -22,7 +22,7 @@ pub(super) const SCRIPTS: &[Script<LiveStage>] = scripts! {
     "control.unlisted-index", 6, CONTROL, ["prompt.select"], unlisted_index, "Only a displayed index is sent";
     "control.stays-visible", 6, CONTROL, [], stays_visible, "A decision stays visible until the daemon confirms it";
     "control.disconnect", 6, CONTROL, [], disconnect, "A disconnect invalidates pending control";
-    "control.stale-link", 6, CONTROL, [], stale_link, "So does a daemon that has fallen silent";
+    "control.stale-link", 6, CONTROL, [], stale_link, "A silent daemon invalidates pending control";
 };
 
 /// The spec names no stale timeout. Known clients use 20 s, and give the link up at 30 s.

@@ -5,7 +5,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
 use super::live_stage::{GATE, IDLE, LiveStage};
-use crate::case::{Check, Script, Trace, ensure, fail, scripts};
+use crate::case::{Check, Script, Trace, ensure, fail, scripts, skip};
 use crate::json::Loose;
 use crate::profile::{LIVE, Profile};
 use crate::socket::Socket;
@@ -140,6 +140,9 @@ async fn refuse_all(stage: &mut LiveStage, refuse: impl AsyncFn(TcpStream, &Trac
 }
 
 async fn refused_upgrade(stage: &mut LiveStage) -> Check {
+    if stage.adapter.state().await?["seesHttpStatus"] == false {
+        skip!("the client's WebSocket library hides the HTTP status");
+    }
     let answer_401 = async |mut stream: TcpStream, trace: &Trace| {
         let _ = stream.read(&mut [0; 8192]).await;
         trace.note("runner", "HTTP 401");

@@ -10,9 +10,9 @@ use crate::profile::READER;
 
 pub(super) const SCRIPTS: &[Script<ReaderStage>] = scripts! {
     "ota.own-tuple", 7, READER, ["ota.feed"], own_tuple, "Firmware for the reader's tuple is downloaded whole";
-    "ota.other-product", 7, READER, ["ota.feed"], other_product, "Another product's, on the same board, is not requested";
-    "ota.other-board", 7, READER, ["ota.feed"], other_board, "Another board's is not requested";
-    "ota.other-channel", 7, READER, ["ota.feed"], other_channel, "Another channel's is not requested";
+    "ota.other-product", 7, READER, ["ota.feed"], other_product, "Another product's firmware for the same board is not requested";
+    "ota.other-board", 7, READER, ["ota.feed"], other_board, "Another board's firmware is not requested";
+    "ota.other-channel", 7, READER, ["ota.feed"], other_channel, "Another channel's firmware is not requested";
     "ota.partial-tuple", 7, READER, ["ota.feed"], partial_tuple, "An advert with part of the tuple is not followed";
     "ota.digest", 7, READER, ["ota.feed"], wrong_digest, "Bytes that miss the advert's digest are not installed";
 };

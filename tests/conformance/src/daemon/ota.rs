@@ -17,9 +17,9 @@ pub(super) const SCRIPTS: &[Script<Stage>] = scripts! {
 pub(super) const DRIVEN: &[Script<Stage>] = scripts! {
     "ota.own-tuple", 7, READER, [], own_tuple, "A stage is advertised with its tuple and digest, and served whole";
     "ota.other-product", 7, READER, [], other_product, "Another product on the same board gets no advert and no byte";
-    "ota.other-board", 7, READER, [], other_board, "Nor does another board";
-    "ota.other-channel", 7, READER, [], other_channel, "Nor does another channel";
-    "ota.board-only", 7, READER, [], board_only, "Nor does a request that names the board alone";
+    "ota.other-board", 7, READER, [], other_board, "Another board gets no advert and no byte";
+    "ota.other-channel", 7, READER, [], other_channel, "Another channel gets no advert and no byte";
+    "ota.board-only", 7, READER, [], board_only, "Naming the board alone gets no advert and no byte";
     "ota.resume", 3, READER, [], resume, "Segments are bounded, and 206 goes only to readers that offer it";
     "ota.installed", 3, READER, [], installed, "A pull from the staged version clears the stage";
     "ota.restart", 10, READER, [], restart, "A stage survives a restart";
