@@ -70,3 +70,7 @@ pub use viewers::{Dashboard, Sign};
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rust.md")]
 struct Manual;
+
+#[cfg(all(doctest, feature = "reader"))]
+#[doc = include_str!("../../../docs/reader.md")]
+struct ReaderManual;

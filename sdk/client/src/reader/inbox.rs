@@ -21,7 +21,7 @@ pub struct Inbox {
 
 impl Reader {
     /// Connects to the Inbox at the reader's present addresses. It fails with `not_granted` if the
-    /// daemon has none, as AgentDeck's own do not yet.
+    /// daemon has none, as AgentDeck's own do not yet, or does not know the reader's product.
     pub async fn inbox(&self) -> Result<Inbox, Error> {
         self.0.settings.require(&Capability::InboxWs)?;
         let mut options = self.0.connection.clone();
@@ -72,7 +72,8 @@ fn refusal(state: &DeckState) -> Option<Error> {
     match state.link {
         Link::Unauthorized => state.link_error(),
         Link::Live if !state.has(&Capability::InboxWs) => {
-            let message = "The daemon does not grant inbox.ws. Sync on a timer instead.";
+            let why = state.reason.as_deref().unwrap_or("The daemon does not grant inbox.ws.");
+            let message = format!("{why} Without an Inbox, sync on a timer.");
             Some(Error::new(ErrorCode::NotGranted, message))
         }
         _ => None,

@@ -25,7 +25,7 @@ impl<'a> Held<'a> {
     pub(super) async fn take(reader: &'a Reader) -> Result<Self, Error> {
         let held = Self { reader, holder: Some(fresh()) };
         let give_up_at = Instant::now() + Lease::WAIT_AT_MOST;
-        while !held.claim().await? {
+        while !held.claim(true).await? {
             if Instant::now() >= give_up_at {
                 let message = "Another process is syncing this store. Try again when it is done.";
                 return Err(Error::new(ErrorCode::Busy, message));
@@ -39,7 +39,7 @@ impl<'a> Held<'a> {
         loop {
             sleep(Lease::RENEW_EVERY).await;
             // If this fails the lease runs out, which costs only repeated work.
-            let _ = self.claim().await;
+            let _ = self.claim(false).await;
         }
     }
 
@@ -54,11 +54,12 @@ impl<'a> Held<'a> {
             .await
     }
 
-    async fn claim(&self) -> Result<bool, Error> {
+    /// A renewal is not `first`: it may reach the disk after the release, and must not undo that.
+    async fn claim(&self, first: bool) -> Result<bool, Error> {
         let holder = self.holder.clone().unwrap_or_default();
         let claim = move |tables: &mut Tables<'_>, _: &_| {
             let now = reading();
-            let is_free = tables.fact::<Lease>(FACT)?.is_none_or(|lease| {
+            let is_free = tables.fact::<Lease>(FACT)?.map_or(first, |lease| {
                 lease.holder == holder
                     || lease.has_run_out(&now)
                     || lease.process.as_deref().is_some_and(has_ended)

@@ -8,7 +8,7 @@
 //! reader.sync().await?;
 //! for card in reader.state().await?.cards {
 //!     if let Some(ticket) = card.ticket.filter(|_| card.can_choose) {
-//!         reader.choose(&ticket, "useful").await?; // on disk; the next sync sends it
+//!         reader.choose(&ticket, "later").await?; // on disk; the next sync sends it
 //!     }
 //! }
 //! # Ok(())

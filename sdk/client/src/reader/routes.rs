@@ -104,6 +104,7 @@ impl<'a> Routes<'a> {
         loop {
             match self.send(request).await.map_err(|failure| failure.error).and_then(&accept) {
                 Ok(accepted) => {
+                    (self.redirects, self.retries) = (0, 0);
                     self.remember().await;
                     return Ok(accepted);
                 }

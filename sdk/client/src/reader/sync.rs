@@ -62,11 +62,9 @@ struct Run<'a> {
 impl Run<'_> {
     async fn on_any_route(&mut self) -> Result<FeedChange, Error> {
         // Before any request, so that a decision ends visibly even with no daemon in reach.
-        let needs_time = self.end_overdue().await?;
+        let needs_pull = self.end_overdue().await?;
         let mut routes = Routes::find(self.reader).await?;
-        if needs_time {
-            self.pull(&mut routes).await?;
-        }
+        let has_changed = needs_pull && self.pull(&mut routes).await? == FeedChange::Changed;
         let pushed = loop {
             match self.push(&mut routes).await {
                 Err(error) if routes.recover(&error).await => {}
@@ -74,7 +72,10 @@ impl Run<'_> {
             }
         };
         match pushed {
-            Ok(()) => self.pull(&mut routes).await,
+            Ok(()) => match self.pull(&mut routes).await? {
+                FeedChange::Unchanged if has_changed => Ok(FeedChange::Changed),
+                change => Ok(change),
+            },
             Err(error) => {
                 // A stuck Outbox must not keep the cards from being renewed.
                 if !matches!(error.code(), ErrorCode::Unreachable | ErrorCode::Unauthorized) {
@@ -85,17 +86,16 @@ impl Run<'_> {
         }
     }
 
-    /// Says whether the daemon must be asked the time before the rest can be sent.
+    /// Says whether the daemon must be asked for its feed before the rest can be sent.
     async fn end_overdue(&mut self) -> Result<bool, Error> {
         let sweep = |tables: &mut Tables<'_>, settings: &Settings| {
             let (now, mut ended) = (reading(), Vec::new());
             let left = sendable(tables, settings, u32::MAX, &now, &mut ended)?;
-            let is_sure = tables.memory.is_sure_of_time(&now);
-            Ok((ended, !is_sure && left.iter().any(Queued::is_perishable)))
+            Ok((ended, left.iter().any(|queued| tables.memory.needs_pull_before(queued, &now))))
         };
-        let (ended, needs_time) = self.reader.write(sweep).await?;
+        let (ended, needs_pull) = self.reader.write(sweep).await?;
         self.ended.extend(ended);
-        Ok(needs_time)
+        Ok(needs_pull)
     }
 
     async fn push(&mut self, routes: &mut Routes<'_>) -> Result<(), Error> {

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::card::{self, Card, CardBlock, Ways};
 use super::{DecisionStatus, Entry, Fresh, Settings};
+use crate::proof::check_takes_text;
 
 /// Daemons do not keep to the schema's 64.
 const MAX_KEPT_CARDS: usize = 512;
@@ -145,6 +146,16 @@ impl Deck {
             && shown.is_some_and(|shown| {
                 json::field(&entry.body, key).and_then(json::text).is_some_and(|sent| sent == shown)
             })
+    }
+
+    /// Whether an entry is a prompt for a session that has since come to show a dialog.
+    pub(super) fn would_type_into_dialog(&self, entry: &Entry) -> bool {
+        let session = || {
+            let id = json::text(json::field(&entry.body, "sessionId")?)?;
+            self.find(&format!("session:{id}"))?.1.session
+        };
+        entry.action == OutboxAction::SendPrompt
+            && session().is_some_and(|session| check_takes_text(&session).is_err())
     }
 
     pub(super) fn sig(&self) -> Option<&str> {

@@ -117,10 +117,10 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// Whether the time is known well enough to send a decision that may have expired. Across a
-    /// reboot it is not: a board with no battery resumes its clock where it stopped.
-    pub fn is_sure_of_time(&self, now: &Reading) -> bool {
-        self.notes.anchor.as_ref().is_some_and(|anchor| now.is_same_run(&anchor.at))
+    /// The time since the last pull, if a steady clock measured it.
+    pub(super) fn since_pull_ms(&self, now: &Reading) -> Option<i64> {
+        let anchor = self.notes.anchor.as_ref().filter(|anchor| now.is_same_run(&anchor.at))?;
+        Some(anchor.time(now)?.saturating_sub(anchor.server_ms))
     }
 
     pub(super) fn time(&self, now: &Reading) -> Option<i64> {

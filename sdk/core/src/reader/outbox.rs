@@ -17,6 +17,7 @@ use crate::text::quote_daemon;
 use crate::{Error, ErrorCode};
 
 const PROMPT_LIFETIME_MS: i64 = 3_600_000;
+const SESSION_KNOWN_FOR_MS: i64 = 60_000;
 const MAX_AGE_SEC: i64 = 2_592_000;
 const MAX_REPLY_BYTES: usize = 1024 * 1024;
 
@@ -126,11 +127,6 @@ impl Queued {
         PendingDecision { id, card_id, action, question, answer, recorded_at, expires_at, attempts }
     }
 
-    /// Whether it must not be sent after some time.
-    pub fn is_perishable(&self) -> bool {
-        self.entry.expires_at.is_some() || self.entry.action == OutboxAction::SendPrompt
-    }
-
     /// The shorter of the lifetimes that were set for recording and for sending.
     fn lifetime_ms(&self, settings: &Settings) -> Option<i64> {
         let set = self.entry.lifetime_ms.into_iter().chain(settings.prompt_lifetime_ms).min();
@@ -148,6 +144,17 @@ pub struct Batch {
 }
 
 impl Memory {
+    /// Whether the feed must be pulled before this decision can be judged fit to send.
+    ///
+    /// Across a reboot the time is a guess: a board with no battery resumes its clock where it
+    /// stopped. And a prompt's session may have opened a dialog since its card was last seen.
+    pub fn needs_pull_before(&self, queued: &Queued, now: &Reading) -> bool {
+        match (self.since_pull_ms(now), &queued.entry.action) {
+            (age, OutboxAction::SendPrompt) => age.is_none_or(|age| age > SESSION_KNOWN_FOR_MS),
+            (age, _) => age.is_none() && queued.entry.expires_at.is_some(),
+        }
+    }
+
     /// Ends a decision that must no longer be sent.
     pub fn end_if_overdue(
         &mut self,
@@ -165,6 +172,8 @@ impl Memory {
             "The prompt grew too old"
         } else if self.deck.has_lookalike(&queued.entry) {
             "Its card changed"
+        } else if self.deck.would_type_into_dialog(&queued.entry) {
+            "Its session opened a dialog, which this text would answer,"
         } else {
             return None;
         };

@@ -1,0 +1,196 @@
+//! Batches, results and the ends that a reader gives its decisions itself.
+
+use std::time::Duration;
+
+use deckwire_core::ErrorCode;
+use deckwire_core::reader::{DecisionStatus, Press, Settings};
+use serde_json::{Value, json};
+
+use crate::sim::{HOUR, MINUTE, Sim, TOKEN, code, gate, idle, nudge, question};
+
+fn prompt(sim: &mut Sim, text: &str) {
+    sim.press("session:s1", Press::Prompt(text.into())).unwrap();
+}
+
+fn results(listed: &[(&str, &str)]) -> String {
+    let result = |(card, status): &(&str, &str)| json!({ "cardId": card, "status": status });
+    json!({ "ok": true, "results": listed.iter().map(result).collect::<Vec<_>>() }).to_string()
+}
+
+fn three_dismissals() -> Sim {
+    let mut sim = Sim::showing(&["a", "b", "c"].map(nudge));
+    for id in ["a", "b", "c"] {
+        sim.press(id, Press::Dismiss).unwrap();
+    }
+    sim
+}
+
+#[test]
+fn identical_prompts_differ_and_a_replay_differs_only_in_age() {
+    let mut sim = Sim::showing(&[idle()]);
+    prompt(&mut sim, "continue");
+    prompt(&mut sim, "continue");
+    let first = sim.decisions();
+    assert_ne!(first[0]["requestId"], first[1]["requestId"]);
+    let sent = sim.body();
+    sim.pass(MINUTE);
+    assert_eq!(sim.body(), sent.replace(r#""ageSec":0"#, r#""ageSec":60"#));
+}
+
+#[test]
+fn batches_keep_the_order_and_the_daemons_limits() {
+    let mut sim = Sim::identified();
+    sim.feed(json!({ "cards": [idle()] }));
+    let padding = |n| if (70..90).contains(&n) { "\u{1}".repeat(4000) } else { String::new() };
+    let texts: Vec<_> = (0..200).map(|n| format!("{n}{}", padding(n))).collect();
+    texts.iter().for_each(|text| prompt(&mut sim, text));
+    let (mut sent, mut sizes) = (Vec::new(), Vec::new());
+    while !sim.outbox.is_empty() {
+        assert!(sim.body().len() <= 65_536);
+        assert_eq!(serde_json::from_str::<Value>(&sim.body()).unwrap()["board"], "xteink_x4");
+        sizes.push(sim.decisions().len());
+        sent.extend(sim.decisions().iter().map(|it| it["text"].as_str().unwrap().to_owned()));
+        sim.settle("applied");
+    }
+    assert_eq!(sent, texts);
+    assert_eq!((sizes[0], sizes.iter().max()), (64, Some(&64)));
+}
+
+#[test]
+fn every_known_status_is_terminal() {
+    for status in ["applied", "expired", "unknown_card", "rejected", "error"] {
+        let mut sim = three_dismissals();
+        let (ended, outcome) = sim.push(&results(&["a", "b", "c"].map(|id| (id, status))));
+        assert_eq!((outcome, sim.outbox.len()), (Ok(()), 0));
+        assert!(ended.iter().all(|result| result.status.as_str() == status));
+    }
+}
+
+#[test]
+fn a_decision_leaves_only_on_a_result_that_matches_by_position_and_card() {
+    let applied =
+        |ids: &[&str]| results(&ids.iter().map(|id| (*id, "applied")).collect::<Vec<_>>());
+    for (body, left, error) in [
+        (applied(&["a", "b"]), 1, ErrorCode::Unacknowledged),
+        (applied(&["b", "c"]), 3, ErrorCode::Unacknowledged),
+        (applied(&["a", "c", "b"]), 2, ErrorCode::Unacknowledged),
+        (applied(&["b", "a", "c"]), 3, ErrorCode::Unacknowledged),
+        (applied(&["a", "b", "c", "c"]), 3, ErrorCode::Unacknowledged),
+        (applied(&[]), 3, ErrorCode::Unacknowledged),
+        (
+            results(&[("a", "applied"), ("b", "queued"), ("c", "applied")]),
+            2,
+            ErrorCode::Unacknowledged,
+        ),
+        (results(&[("a", "withdrawn")]), 3, ErrorCode::Unacknowledged),
+        (applied(&["a", "b", "c"]).replace("[{", "[null,{"), 3, ErrorCode::Unacknowledged),
+        (r#"{"ok":true}"#.into(), 3, ErrorCode::Incompatible),
+        ("<html>Sign in</html>".into(), 3, ErrorCode::Incompatible),
+    ] {
+        let mut sim = three_dismissals();
+        let (_, outcome) = sim.push(&body);
+        assert_eq!((code(outcome), sim.outbox.len()), (error, left), "{body}");
+    }
+}
+
+#[test]
+fn a_daemons_reason_is_cleaned_and_its_doubt_is_passed_on() {
+    let mut sim = three_dismissals();
+    let (ended, _) = sim.push(
+        &json!({ "results": [
+        { "cardId": "a", "status": "error", "reason": format!("\u{1b}[31mbad {TOKEN}") },
+        { "cardId": "b", "status": "error", "reason": "unconfirmed: killed" },
+    ] })
+        .to_string(),
+    );
+    assert_eq!(ended[0].reason.as_deref(), Some("bad [redacted]"));
+    assert_eq!(
+        [&ended[0].status, &ended[1].status],
+        [&DecisionStatus::Error, &DecisionStatus::Unconfirmed]
+    );
+}
+
+#[test]
+fn a_live_decision_ends_with_its_card_and_is_unconfirmed_if_it_was_ever_sent() {
+    for (attempts, status) in [(0, DecisionStatus::Expired), (1, DecisionStatus::Unconfirmed)] {
+        let mut sim = Sim::showing(&[question(json!({}))]);
+        sim.answer(Press::Select(2));
+        sim.outbox[0].attempts = attempts;
+        sim.pass(10 * MINUTE - 1);
+        assert_eq!(sim.overdue(), None);
+        sim.pass(1);
+        let result = sim.overdue().unwrap();
+        assert_eq!((result.status, result.answer.unwrap()), (status, "Postgres".into()));
+    }
+}
+
+#[test]
+fn a_prompt_lasts_an_hour_unless_set_and_a_day_choice_for_ever() {
+    let lasting = |lifetime| Settings::new(None, None, false, lifetime).unwrap();
+    let [short, long] = [5, 600].map(|minutes| Some(Duration::from_secs(minutes * 60)));
+    for (recording, sending, lasts) in [
+        (None, None, HOUR),
+        (long, None, 10 * HOUR),
+        (None, short, 5 * MINUTE),
+        (short, long, 5 * MINUTE),
+    ] {
+        let mut sim = Sim::with(lasting(recording));
+        sim.feed(json!({ "cards": [idle()] }));
+        prompt(&mut sim, "go");
+        sim.settings = lasting(sending);
+        sim.pass(lasts - 1);
+        assert_eq!(sim.overdue(), None);
+        sim.pass(1);
+        assert_eq!(sim.overdue().unwrap().status, DecisionStatus::Expired);
+    }
+    let mut sim = Sim::showing(&[nudge("a")]);
+    sim.answer(Press::Choose("less".into()));
+    sim.pass(90 * 24 * HOUR);
+    assert_eq!((sim.overdue(), &sim.decisions()[0]["ageSec"]), (None, &json!(2_592_000)));
+}
+
+#[test]
+fn a_prompt_recorded_with_no_known_time_is_as_old_as_the_device_measured() {
+    let mut sim = Sim::showing(&[idle()]);
+    sim.reboot(48 * HOUR, 9_000);
+    prompt(&mut sim, "go");
+    sim.pass(MINUTE);
+    sim.feed(json!({ "unchanged": true }));
+    assert_eq!((sim.overdue(), &sim.decisions()[0]["ageSec"]), (None, &json!(60)));
+}
+
+#[test]
+fn a_waiting_answer_is_not_sent_to_a_card_that_the_daemon_could_not_tell_from_its_own() {
+    let mut sim = Sim::showing(&[question(json!({}))]);
+    sim.answer(Press::Select(2));
+    // The daemon itself refuses this one, or remembers that it applied the answer.
+    sim.feed(json!({ "cards": [question(json!({ "question": "Cache?" }))] }));
+    assert_eq!(sim.overdue(), None);
+    sim.feed(json!({ "cards": [question(json!({ "askGroupIndex": 1 }))] }));
+    assert_eq!(sim.overdue().unwrap().status, DecisionStatus::Expired);
+    assert!(sim.card().can_select);
+}
+
+#[test]
+fn a_waiting_prompt_is_not_typed_into_a_dialog_that_opened_since() {
+    let mut sim = Sim::showing(&[idle()]);
+    prompt(&mut sim, "yes");
+    assert!(!sim.memory.needs_pull_before(&sim.outbox[0], &sim.now));
+    sim.pass(2 * MINUTE);
+    assert!(sim.memory.needs_pull_before(&sim.outbox[0], &sim.now));
+
+    sim.feed(json!({ "cards": [question(json!({ "controlMode": "observed" }))] }));
+    assert_eq!(sim.overdue(), None, "the daemon queues text for an observed session");
+    sim.feed(json!({ "cards": [gate("r1")] }));
+    assert_eq!(sim.overdue().unwrap().answer.unwrap(), "yes");
+}
+
+#[test]
+fn past_ten_thousand_decisions_a_press_is_refused_and_its_card_stays() {
+    let mut sim = Sim::showing(&[nudge("a"), idle()]);
+    prompt(&mut sim, "go");
+    sim.outbox = vec![sim.outbox[0].clone(); 9_999];
+    prompt(&mut sim, "the last");
+    assert_eq!(code(sim.press("a", Press::Dismiss)), ErrorCode::OutboxFull);
+    assert!(sim.card().can_choose);
+}
