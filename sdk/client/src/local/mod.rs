@@ -69,12 +69,8 @@ pub async fn find(only_in: Option<&Path>) -> Result<LocalDaemon, Error> {
         }
     }
     if only_in.is_none() && named_data_dir().is_none() {
-        let daemon_on = async |port| match probe(port).await {
-            Probe::Daemon(health) => Some(LocalDaemon::on_port(port, &health)),
-            Probe::Stranger | Probe::Nothing => None,
-        };
-        if let Some(daemon) = join_all(PORT_RANGE.map(daemon_on)).await.into_iter().flatten().next()
-        {
+        let answers = join_all(PORT_RANGE.map(daemon_on)).await;
+        if let Some(daemon) = answers.into_iter().flatten().next() {
             return Ok(daemon);
         }
     }
@@ -83,6 +79,14 @@ pub async fn find(only_in: Option<&Path>) -> Result<LocalDaemon, Error> {
     let message =
         format!("No daemon runs {place}. Start AgentDeck or `deckwire serve`, or give an address.");
     Err(Error::new(ErrorCode::Unreachable, message))
+}
+
+/// Not an async closure, on which rustc 1.95 can crash in an incremental build.
+async fn daemon_on(port: u16) -> Option<LocalDaemon> {
+    match probe(port).await {
+        Probe::Daemon(health) => Some(LocalDaemon::on_port(port, &health)),
+        Probe::Stranger | Probe::Nothing => None,
+    }
 }
 
 fn named_data_dir() -> Option<PathBuf> {
