@@ -3,6 +3,7 @@
 //! Each binding commits the output, and its suite fails when the two differ.
 
 mod model;
+mod python;
 mod typescript;
 
 use std::process::ExitCode;
@@ -32,9 +33,10 @@ fn definitions() -> Vec<model::Definition> {
 
 fn main() -> ExitCode {
     let text = match std::env::args().nth(1).as_deref() {
+        Some("python") => python::write(&definitions()),
         Some("typescript") => typescript::write(&definitions()),
         _ => {
-            eprintln!("Usage: deckwire-typegen typescript");
+            eprintln!("Usage: deckwire-typegen python|typescript");
             return ExitCode::from(2);
         }
     };

@@ -1,0 +1,138 @@
+"""The values and functions that need no daemon."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from . import _native
+from ._calls import StrPath, call_now, invalid
+from ._record import Record, decode
+from ._records import Capability
+
+__all__ = [
+    "Address",
+    "Advertised",
+    "Attached",
+    "Identity",
+    "LocalDaemon",
+    "ReaderIdentity",
+    "display_text",
+    "parse_address",
+]
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Identity(Record):
+    """The name that a live client registers under."""
+
+    client_id: str
+    """A reverse-DNS id, such as `org.example.sign`."""
+    client_version: str
+    """The client's release."""
+    product_id: str | None = field(default=None, kw_only=True)
+    """The product's id, if it is not `client_id`."""
+    label: str | None = field(default=None, kw_only=True)
+    """The name that the daemon shows."""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class ReaderIdentity(Record):
+    """A product's full identity, which a reader needs for firmware and packs."""
+
+    client_id: str
+    """The implementation, in reverse-DNS form."""
+    client_version: str
+    """Its release. Reporting a staged image's version tells the daemon that it is installed."""
+    product_id: str
+    """The product. AgentDeck's daemons refuse those that they do not know."""
+    board: str
+    """The hardware."""
+    update_channel: str
+    """The product's release stream."""
+    capabilities: tuple[Capability, ...] | None = field(default=None, kw_only=True)
+    """What to offer. Without a list, all of the profile's capabilities are offered."""
+
+    @staticmethod
+    def from_manifest(
+        path: StrPath,
+        *,
+        product_id: str | None = None,
+        board: str | None = None,
+        update_channel: str | None = None,
+    ) -> ReaderIdentity:
+        """Reads an `agentdeck-surface.json`. The other arguments choose, if it declares several."""
+        try:
+            # Given bytes, `json` tells UTF-8 from UTF-16, with or without a byte order mark.
+            manifest = json.dumps(json.loads(Path(path).read_bytes()))
+        except ValueError as error:
+            raise invalid(f"{path} is not JSON: {error}") from None
+        choice = {"product_id": product_id, "board": board, "update_channel": update_channel}
+        found = call_now(_native.call_function, "identityFromManifest", json=manifest, **choice)
+        return decode(ReaderIdentity, found)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Address(Record):
+    """Where a daemon is. Pass `url` and `token` to a client."""
+
+    url: str
+    """The address without its token, which is safe to store and to show."""
+    host: str
+    """Its host name or IP address."""
+    port: int
+    """Its port."""
+    secure: bool
+    """Whether it uses TLS."""
+    token: str | None = field(default=None, repr=False)
+    """The pairing token, which `repr` leaves out."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class LocalDaemon(Record):
+    """A daemon that answered on this machine."""
+
+    address: Address
+    """Its address for live clients."""
+    http_address: Address
+    """Its address for a reader, which is nearly always the same."""
+    folder: str | None
+    """Its data folder, unless it was found by its port."""
+    pid: int | None
+    """Its process id, if it gave one."""
+    is_reference: bool
+    """Whether it is Deckwire's reference daemon."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Attached(Record):
+    """What `attach_or_spawn` found or started."""
+
+    daemon: LocalDaemon
+    """Where it is."""
+    spawned: bool
+    """Whether this call started it."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Advertised(Record):
+    """A daemon that advertises itself. Anyone can, so give a token only to one that you chose."""
+
+    name: str
+    """Its instance name. Clean it before printing it."""
+    addresses: tuple[Address, ...]
+    """Where it is, IPv4 first. None of these has a token."""
+
+
+def display_text(text: str, columns: int | None = None) -> str:
+    """An agent's text as one line with no escape sequence or control character.
+
+    With `columns`, it is also cut to that many terminal cells.
+    """
+    return decode(str, call_now(_native.call_function, "displayText", text=text, columns=columns))
+
+
+def parse_address(url: str) -> Address:
+    """Reads a pairing URL, `ws://…`, `http://…`, `host` or `host:port`."""
+    return decode(Address, call_now(_native.call_function, "parseAddress", url=url))

@@ -1,0 +1,17 @@
+"""The clients for asyncio, and the calls that wait. Records and exceptions are in `deckwire`."""
+
+from ._daemons import attach_or_spawn, browse, find_local, pair
+from ._live import Controller, Dashboard, LiveClient, Sign
+from ._reader import Reader
+
+__all__ = [
+    "Controller",
+    "Dashboard",
+    "LiveClient",
+    "Reader",
+    "Sign",
+    "attach_or_spawn",
+    "browse",
+    "find_local",
+    "pair",
+]

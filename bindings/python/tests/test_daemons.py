@@ -1,0 +1,65 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import PATIENCE, python
+
+import deckwire
+
+
+def test_a_daemon_is_spawned_once_and_then_attached_to(home):
+    program = os.environ["DECKWIRE_BIN"]
+    try:
+        first = deckwire.attach_or_spawn(program, port=0, args=["--scenario", "demo"])
+        second = deckwire.attach_or_spawn(program, data_dir=home)
+        assert (first.spawned, second.spawned, first.daemon) == (True, False, second.daemon)
+        with deckwire.Sign(first.daemon.address.url) as deck:
+            assert deck.wait_until_live(PATIENCE).sessions
+    finally:
+        subprocess.run([program, "down"], capture_output=True, timeout=PATIENCE)
+
+
+def test_a_missing_daemon_or_program_is_an_error_with_its_code(tmp_path):
+    with pytest.raises(deckwire.Unreachable):
+        deckwire.find_local()
+    with pytest.raises(deckwire.Error) as failure:
+        deckwire.attach_or_spawn(tmp_path / "missing", port=0)
+    assert failure.value.code == "spawn_failed"
+
+
+def test_a_pairing_code_is_traded_for_the_token(serve):
+    daemon = serve("--require-token")
+    code = daemon.operate("POST /pair/open")["code"]
+    with pytest.raises(deckwire.Error) as failure:
+        deckwire.pair(daemon.url, f"{(int(code) + 1) % 10**6:06}", "Door sign")
+    assert failure.value.code == "pairing_wrong_code"
+    assert deckwire.pair(daemon.url, code, "Door sign").token == daemon.token
+
+
+@pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("ip"), reason="needs root and iproute2")
+def test_browsing_finds_a_daemon_on_a_network_of_our_own(home):
+    network = """
+        ip link set lo up
+        ip link add near type veth peer name far
+        ip address add 192.168.77.1/24 dev near
+        ip link set near up
+        ip link set far up
+        exec "$@"
+    """
+    code = """
+    import pathlib, sys
+    import deckwire
+    sys.path.insert(0, sys.argv[2])
+    from harness import Daemon, eventually
+    daemon = Daemon(pathlib.Path(sys.argv[1]), "--bind", "0.0.0.0", "--allow-lan")
+    try:
+        address = eventually(lambda: deckwire.browse(0.5))[0].addresses[0]
+        print(address.host, address.port == daemon.port, address.token)
+    finally:
+        daemon.stop()
+    """
+    inner = python(code, home, Path(__file__).parent)
+    command = ["unshare", "--net", "sh", "-ec", network, "sh", *inner]
+    assert subprocess.check_output(command, text=True) == "192.168.77.1 True None\n"
