@@ -1,0 +1,185 @@
+"""Each sign runs as its own process against the daemon, with mock pins or a PNG file."""
+
+import contextlib
+import dataclasses
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import battery_sign
+import panel
+import pytest
+from harness import PATIENCE, eventually, python, run, state_where
+from PIL import Image, ImageColor
+
+import deckwire
+
+SIGNS = Path(__file__).parents[1]
+# Runs the traffic light as it is, and prints the three pins whenever they have all been set.
+ON_MOCK_PINS = """
+    import runpy, sys
+    from gpiozero import Device, TrafficLights
+    from gpiozero.pins.mock import MockFactory, MockPWMPin
+    Device.pin_factory = pins = MockFactory(pin_class=MockPWMPin)
+    plain = TrafficLights.value
+    def spied(light, value):
+        plain.fset(light, value)
+        print([round(pins.pin(number).state, 3) for number in (17, 27, 22)], flush=True)
+    TrafficLights.value = property(plain.fget, spied)
+    runpy.run_path(sys.argv[1], run_name="__main__")
+"""
+# The same for the panel, on luma's SSD1306 driver with a bus that prints the commands.
+ON_MOCK_BUS = """
+    import runpy, sys, warnings
+    warnings.filterwarnings("ignore", "Image.Image.getdata", module="luma|PIL")
+    from luma.core.interface.serial import noop
+    noop.command = lambda bus, *command: print(list(command), flush=True)
+    sys.path.insert(0, sys.argv[1])
+    sys.argv[1:] = ["--display", "ssd1306", "--interface", "noop"]
+    runpy.run_module("panel", run_name="__main__")
+"""
+
+
+@contextlib.contextmanager
+def running(*command, url=None):
+    """Gives a function that waits for a line of JSON. SIGTERM must end the process cleanly."""
+    environment = os.environ | ({"DECKWIRE_URL": url} if url else {})
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, env=environment, text=True, **pipes) as sign:
+
+        def prints(wanted):
+            assert any(json.loads(line) == wanted for line in sign.stdout), sign.stderr.read()
+
+        signal.signal(signal.SIGALRM, lambda *_: sign.kill())
+        signal.alarm(2 * PATIENCE)
+        try:
+            yield prints
+        finally:
+            sign.terminate()
+            errors = sign.communicate()[1]
+            signal.alarm(0)
+        assert (sign.returncode, errors) == (0, "")
+
+
+def test_the_traffic_light_follows_the_agents_and_never_freezes_green(daemon):
+    with running(*python(ON_MOCK_PINS, SIGNS / "traffic_light.py"), url=daemon.url) as lamps:
+        lamps([0, 0, 1])
+        daemon.operate("PATCH sessions/s1", state="processing")
+        lamps([0, 1, 0])
+        daemon.ask()
+        lamps([1, 0, 0])
+        dim = {"enabled": True, "mode": "min", "level": 20}
+        daemon.operate("PATCH display", displayOn=False, dim=dim)
+        lamps([0.2, 0, 0])
+        daemon.stop()
+        daemon.start()
+        lamps([0, 0, 1])
+        # A laptop that sleeps closes nothing. It only falls silent.
+        daemon.process.send_signal(signal.SIGSTOP)
+        lamps([0.05, 0.05, 0.05])
+        daemon.process.send_signal(signal.SIGCONT)
+        lamps([0, 0, 1])
+
+
+def band_of(png):
+    with contextlib.suppress(FileNotFoundError), Image.open(png) as picture:
+        return picture.getpixel((picture.width - 1, 0))
+
+
+def test_the_panel_keeps_a_png_up_to_date_and_leaves_it_offline(daemon, tmp_path):
+    png = tmp_path / "panel.png"
+    with running(sys.executable, SIGNS / "panel.py", "--png", png):
+        eventually(lambda: band_of(png) == ImageColor.getrgb(panel.GREEN))
+        daemon.ask()
+        eventually(lambda: band_of(png) == ImageColor.getrgb(panel.RED))
+        daemon.operate("PATCH display", displayOn=False, dim={"enabled": True, "mode": "off"})
+        eventually(lambda: band_of(png) == (0, 0, 0))
+        daemon.operate("PATCH display", displayOn=True)
+        eventually(lambda: band_of(png) == ImageColor.getrgb(panel.RED))
+    assert band_of(png) == ImageColor.getrgb(panel.GREY)
+
+
+def test_the_panel_dims_a_luma_display_with_the_host(daemon):
+    set_contrast, switch_off = 0x81, 0xAE
+    with running(*python(ON_MOCK_BUS, SIGNS)) as commands:
+        commands([set_contrast, 255])
+        dim = {"enabled": True, "mode": "min", "level": 20}
+        daemon.operate("PATCH display", displayOn=False, dim=dim)
+        commands([set_contrast, 51])
+        daemon.operate("PATCH display", dim=dim | {"mode": "off"})
+        commands([switch_off])
+
+
+@pytest.fixture
+def written(monkeypatch):
+    """Every line that reaches a picture."""
+    lines, plain = [], panel.Canvas("1", (1, 1), "black").pen.__class__.text
+
+    def spied(pen, place, line, *more, **options):
+        lines.append(line)
+        plain(pen, place, line, *more, **options)
+
+    monkeypatch.setattr("PIL.ImageDraw.ImageDraw.text", spied)
+    return lines
+
+
+def test_the_panel_names_who_waits_and_shows_the_gauges(daemon, written):
+    daemon.operate("PATCH usage", fiveHourPercent=41)
+    daemon.ask("\x1b[31mAllow Bash:\nmake")
+    with deckwire.Sign() as deck:
+        state = state_where(deck, lambda state: state.prompts and state.gauges)
+    panel.draw(state, (320, 240), "RGB")
+    assert written == ["1 WAITING", "shop", "Allow Bash: make", "claude 5h", "41%"]
+    written.clear()
+    panel.draw(dataclasses.replace(state, prompts=state.prompts * 3), (128, 32), "1")
+    assert written == ["3 WAITING", "shop, shop, shop"]
+    written.clear()
+    panel.draw(deck.state, (320, 240), "RGB")
+    assert (written[0], written[-1], "shop" in written) == ("OFFLINE", "41%?", False)
+
+
+def test_the_battery_sign_credits_its_weather_and_works_offline(serve, tmp_path, written, capsys):
+    daemon, store, png = serve("--scenario", "demo"), tmp_path / "store", tmp_path / "sign.png"
+    battery_sign.wake(store, png)
+    state = deckwire.Reader(store).state()
+    credit = [state.attribution.attribution_text, state.attribution.attribution_url]
+    assert [line.removesuffix(" (modified)") for line in written[1:3]] == credit
+    assert [line for line in written if line.startswith("Demo Bay")]
+
+    daemon.stop()
+    written.clear()
+    assert battery_sign.wake(store, png) > 0
+    assert {"OFFLINE", credit[1]} <= set(written)
+    assert "No daemon" in capsys.readouterr().err
+
+    written.clear()
+    battery_sign.draw(dataclasses.replace(state, weather_stale=True), is_offline=True)
+    assert "The forecast is out of date" in written
+    assert not [line for line in written if "°" in line]
+
+
+def test_the_battery_sign_sleeps_for_as_long_as_the_feed_says(daemon, tmp_path, monkeypatch):
+    where = ["--store", str(tmp_path / "store"), "--png", str(tmp_path / "sign.png")]
+    asked = daemon.operate("GET /feed")["nextPullSec"]
+    printed = int(run([sys.executable, SIGNS / "battery_sign.py", *where, "--once"]))
+    assert asked - PATIENCE <= printed <= asked
+
+    def sleep(seconds):
+        raise SystemExit(seconds)
+
+    monkeypatch.setattr("time.sleep", sleep)
+    monkeypatch.setattr("sys.argv", ["battery_sign.py", *where])
+    with pytest.raises(SystemExit) as slept:
+        battery_sign.main()
+    monkeypatch.undo()
+    assert asked - PATIENCE <= slept.value.code <= asked
+
+
+def test_the_manifest_declares_what_the_signs_offer(daemon):
+    live, portable = json.loads((SIGNS / "agentdeck-surface.json").read_text())["profiles"]
+    assert portable["capabilities"] == battery_sign.CAPABILITIES
+    with deckwire.Sign() as deck:
+        assert set(live["capabilities"]) == set(deck.wait_until_live(PATIENCE).capabilities)
