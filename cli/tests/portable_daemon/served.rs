@@ -1,5 +1,6 @@
 //! A `deckwire serve` process in a scratch folder.
 
+use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::path::Path;
@@ -57,10 +58,13 @@ impl Served {
     }
 
     pub(crate) fn by(deckwire: Command, folder: &Path, flags: &str) -> Self {
+        let log = folder.join("serve.log");
         let mut serve = within(folder, deckwire);
+        serve.stderr(File::create(&log).unwrap());
         let (process, line) =
             Process::start(serve.args(["serve", "--port", "0"]).args(flags.split_whitespace()));
-        let port = line.trim().rsplit(':').next().unwrap().parse().expect("the daemon starts");
+        let port = line.trim().rsplit(':').next().unwrap().parse();
+        let port = port.unwrap_or_else(|_| panic!("{}", fs::read_to_string(log).unwrap()));
         Self { port, _process: process }
     }
 
