@@ -24,7 +24,8 @@ export function translated<T>(native: () => T): T {
   try {
     return native()
   } catch (error) {
-    const isOurs = error instanceof Error && error.message.startsWith('{')
-    throw isOurs ? new DeckwireError(JSON.parse(error.message)) : error
+    // Not `instanceof`: under a test runner's sandbox, a native error comes from another realm.
+    const { message } = Object(error)
+    throw typeof message === 'string' && message.startsWith('{') ? new DeckwireError(JSON.parse(message)) : error
   }
 }

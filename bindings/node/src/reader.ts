@@ -76,7 +76,7 @@ export class Reader {
 
   private constructor(folder: string, options: ReaderOptions) {
     // The folder must not move with a later `process.chdir`. Rust refuses an empty name.
-    this.#reader = translated(() => new addon.Reader(thread(), folder && resolve(folder), toJson(options)))
+    this.#reader = translated(() => new addon.Reader(thread(), folder === '' ? '' : resolve(folder), toJson(options)))
   }
 
   /** Opens the store in `folder`, or makes one. It does not contact the daemon. */
