@@ -90,7 +90,13 @@ async fn a_tunnel_is_reached_over_tls_only_if_its_certificate_is_trusted() {
 
     let _gate = rig.daemon.world().ask("s1", Ask::gate("Allow?").request_id("r1")).unwrap();
     let allow = ["allow", "r1", "--url", &url];
-    let refused = run(rig.command(&allow).env("SSL_CERT_FILE", other.0)).await;
-    assert!(refused.status == 4 && refused.err.contains("certificate"), "{refused:?}");
-    assert_eq!(run(rig.command(&allow).env("SSL_CERT_FILE", own.0)).await.status, 0);
+    let sync = ["reader", "sync", "--url", &url];
+    for args in [allow, sync] {
+        let refused = run(rig.command(&args).env("SSL_CERT_FILE", &other.0)).await;
+        assert!(refused.status == 4 && refused.err.contains("certificate"), "{refused:?}");
+        assert_eq!(run(rig.command(&args).env("SSL_CERT_FILE", &own.0)).await.status, 0);
+    }
+    rig.run(&["reader", "prompt", "session:s1", "go"]).await;
+    let pushed = run(rig.command(&sync).env("SSL_CERT_FILE", &own.0)).await;
+    assert!(pushed.out.contains("applied"), "{pushed:?}");
 }

@@ -173,3 +173,21 @@ fn netns_only_the_host_can_stage() {
             .success()
     );
 }
+
+#[test]
+#[ignore = "needs root"]
+fn netns_the_sdks_reader_follows_the_redirect_keeps_the_route_and_falls_back() {
+    let lan = Lan::new("wlan0", "--bind 0.0.0.0");
+    let syncs = || {
+        let mut sync = within(lan.folder.path(), lan.reader.command(DECKWIRE));
+        sync.args(["reader", "sync", "--url", &lan.url(WIRED, "")]);
+        sync.args(["--product-id", "io.pocketdaily.reader", "--board", "xteink_x4"]);
+        sync.output().unwrap().status.success()
+    };
+    assert!(syncs());
+    lan.host.ip(&format!("address del {WIRED}/24 dev eth0"));
+    assert!(syncs(), "only the remembered address answers");
+    lan.host.ip(&format!("address add {WIRED}/24 dev eth0"));
+    lan.host.ip(&format!("address del {WIRELESS}/24 dev wlan0"));
+    assert!(syncs(), "only the given address answers");
+}

@@ -1,4 +1,4 @@
-//! The live examples, run as their users would.
+//! The examples, run as their users would.
 
 use std::process::Stdio;
 use std::time::Duration;
@@ -31,4 +31,19 @@ async fn the_sign_shows_a_gate_and_the_approver_allows_it() {
         assert_eq!(statuses.next_line().await.unwrap().unwrap(), "idle");
     };
     tokio::time::timeout(Duration::from_secs(120), run).await.unwrap();
+}
+
+#[tokio::test]
+async fn the_reader_records_a_choice_at_one_wake_and_sends_it_at_the_next() {
+    let home = tempfile::tempdir().unwrap();
+    let daemon = Daemon::start(Config::new(home.path())).await.unwrap();
+    let wake = async |typed: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_example-reader"));
+        command.arg(home.path().join("store")).arg(daemon.url());
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(typed.as_bytes()).await.unwrap();
+        String::from_utf8(child.wait_with_output().await.unwrap().stdout).unwrap()
+    };
+    assert!(wake("work\n").await.contains("Recorded."));
+    assert!(wake("").await.contains(": applied"));
 }
