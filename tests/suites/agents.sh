@@ -1,5 +1,7 @@
 # shellcheck shell=bash
 # Real agents against others' code: the official TypeScript ACP SDK, and the Claude Agent SDK's types.
-command -v npm >/dev/null || skip "this suite needs Node 20.19 or later."
-(cd tests/agents && npm ci --no-audit --no-fund --prefer-offline --loglevel=error && npx eslint .)
+# shellcheck source=bindings/node/test/common.sh
+source bindings/node/test/common.sh
+need_node 20 19
+(cd tests/agents && install_locked && npx eslint .)
 cargo_test --test agents -- --ignored npm_

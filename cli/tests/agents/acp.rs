@@ -180,6 +180,18 @@ async fn allow_and_deny_mean_once_and_option_ids_come_back_unchanged() {
         (1, &json!(" reject_once/é\n"))
     );
 
+    // A finished call's id is used again, for a call that has only a title.
+    let done = json!({ "sessionUpdate": "tool_call_update", "toolCallId": "make a", "status": "completed" });
+    agent.update(done).await;
+    let options = json!([{ "optionId": "no", "name": "No", "kind": "reject_once" }]);
+    let call = json!({ "toolCallId": "make a", "title": "rm -rf src" });
+    let params = json!({ "sessionId": "own-7", "toolCall": call, "options": options });
+    agent.send(json!({ "id": 2, "method": "session/request_permission", "params": params })).await;
+    let prompt = shown(&deck, "rm -rf src").await;
+    assert_eq!(prompt.question.unwrap(), "Allow rm -rf src");
+    deck.select(prompt.ticket.unwrap(), 1).await.unwrap();
+    assert_eq!(agent.outcome().await["optionId"], "no");
+
     agent.ask("make d", &all).await;
     shown(&deck, "make d").await;
     agent.send(json!({ "method": "$/cancel_request", "params": { "requestId": 1 } })).await;

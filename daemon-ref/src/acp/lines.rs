@@ -63,7 +63,7 @@ impl Reader {
         loop {
             // The library queues without limit, so it must handle each line before the next is read.
             tokio::task::yield_now().await;
-            let mut bytes = Vec::new();
+            let (mut bytes, asked) = (Vec::new(), Instant::now());
             let mut pipe = (&mut self.pipe).take(MAX_LINE_BYTES as u64 + 1);
             if pipe.read_until(b'\n', &mut bytes).await.unwrap_or(0) == 0 {
                 return Ok(None);
@@ -71,7 +71,7 @@ impl Reader {
             if bytes.len() > MAX_LINE_BYTES {
                 return Err("The agent printed a line of more than 16 MiB".to_owned());
             }
-            if !self.budget.spend(bytes.len()) {
+            if !self.budget.spend(bytes.len(), asked.elapsed()) {
                 return Err("The agent flooded its output".to_owned());
             }
             let text = String::from_utf8_lossy(&bytes);
@@ -92,17 +92,17 @@ impl Reader {
 
 struct Budget {
     kib: f64,
-    at: Instant,
 }
 
 impl Budget {
     fn full() -> Self {
-        Self { kib: BURST_KIB, at: Instant::now() }
+        Self { kib: BURST_KIB }
     }
 
-    fn spend(&mut self, bytes: usize) -> bool {
-        let since = std::mem::replace(&mut self.at, Instant::now());
-        let earned = (self.at - since).as_secs_f64() * STEADY_KIB;
+    /// Only time spent waiting for the agent earns anything. Otherwise a flood would look like a
+    /// steady stream to a daemon too busy to keep up with it.
+    fn spend(&mut self, bytes: usize, waited: Duration) -> bool {
+        let earned = waited.as_secs_f64() * STEADY_KIB;
         self.kib = (self.kib + earned).min(BURST_KIB) - bytes.div_ceil(1024) as f64;
         self.kib >= 0.0
     }
@@ -112,13 +112,10 @@ impl Budget {
 mod tests {
     use super::*;
 
-    #[tokio::test(start_paused = true)]
-    async fn a_fast_stream_may_go_on_for_ever_but_a_flood_may_not() {
-        let mut budget = Budget::full();
-        for _ in 0..200 {
-            assert!((0..1000).all(|_| budget.spend(150)));
-            tokio::time::advance(Duration::from_secs(1)).await;
-        }
-        assert_eq!((0..).take_while(|_| budget.spend(150)).count(), 65_536);
+    #[test]
+    fn a_fast_stream_may_go_on_for_ever_but_a_flood_may_not() {
+        let (mut stream, mut flood) = (Budget::full(), Budget::full());
+        assert!((0..200_000).all(|_| stream.spend(150, Duration::from_millis(1))));
+        assert_eq!((0..100_000).take_while(|_| flood.spend(150, Duration::ZERO)).count(), 65_536);
     }
 }

@@ -34,6 +34,8 @@ struct Call {
     name: Option<String>,
     /// What the agent said that the call will do.
     input: Value,
+    /// False while `input` is only put together from the paths and diffs that it mentions.
+    has_raw_input: bool,
     bytes: usize,
     is_running: bool,
 }
@@ -60,8 +62,8 @@ impl Call {
         let mut paths: Vec<_> = diffs.iter().map(|diff| &diff.path).chain(places).collect();
         paths.dedup();
         if let Some(input) = fields.raw_input.filter(|input| *input != json!({})) {
-            self.input = input;
-        } else if self.input.is_null() && !paths.is_empty() {
+            (self.input, self.has_raw_input) = (input, true);
+        } else if !self.has_raw_input && !paths.is_empty() {
             let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
             self.input = json!({ "path": paths.join(", ") });
             if !diffs.is_empty() {
@@ -99,8 +101,13 @@ impl Mapper {
                     self.message.push_str(&content.text[..content.text.ceil_char_boundary(room)]);
                 }
             }
-            SessionUpdate::ToolCall(call) => drop(self.tool(call.into())),
-            SessionUpdate::ToolCallUpdate(update) => drop(self.tool(update)),
+            SessionUpdate::ToolCall(call) => {
+                self.forget_finished(&call.tool_call_id);
+                self.tool(call.into());
+            }
+            SessionUpdate::ToolCallUpdate(update) => {
+                self.tool(update);
+            }
             SessionUpdate::Plan(plan) => {
                 let step =
                     plan.entries.iter().find(|step| step.status == PlanEntryStatus::InProgress);
@@ -122,9 +129,15 @@ impl Mapper {
 
     /// The words for a permission request, which may name only the id of an earlier call.
     pub(super) fn approval(&mut self, update: ToolCallUpdate) -> Approval {
+        self.forget_finished(&update.tool_call_id);
         let position = self.tool(update);
         let call = &self.calls[position];
         Approval::titled(call.name.as_deref(), &call.title, &call.input)
+    }
+
+    /// An id may be used again, and the old call's input must not be shown for the new one.
+    fn forget_finished(&mut self, id: &ToolCallId) {
+        self.calls.retain(|call| call.is_running || call.id != *id);
     }
 
     /// Notes a call or a change to it, and gives its position.
@@ -137,7 +150,15 @@ impl Mapper {
         let position = known.unwrap_or_else(|| {
             self.flush();
             let (title, input) = ("a tool".to_owned(), Value::Null);
-            self.calls.push_back(Call { id, title, name: None, input, bytes: 0, is_running: true });
+            self.calls.push_back(Call {
+                id,
+                title,
+                name: None,
+                has_raw_input: false,
+                input,
+                bytes: 0,
+                is_running: true,
+            });
             self.calls.len() - 1
         });
         let call = &mut self.calls[position];

@@ -32,7 +32,7 @@ pub(crate) async fn start(
 ) -> Result<Option<Agent>, Failure> {
     let Some(launch) = launch else { return Ok(None) };
     if !access.local || !access.has_token {
-        let mend = "starting a command needs the token in the daemon's auth-token file";
+        let mend = "starting an agent needs the token; use `deckwire session`, which sends it";
         return Err(Failure(StatusCode::UNAUTHORIZED, mend.to_owned()));
     }
     Ok(Some(Agent::start(launch).await?))
