@@ -6,6 +6,7 @@ mod live;
 mod operator;
 mod print;
 mod reader;
+mod signal;
 mod target;
 
 use std::process::ExitCode;

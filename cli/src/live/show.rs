@@ -12,6 +12,7 @@ use super::lines::{ended_lines, event_line, state_lines};
 use super::view;
 use crate::exit::Done;
 use crate::print;
+use crate::signal::interrupted;
 
 /// Prints one state, live or not, and fails unless it is live.
 pub(super) async fn status(client: &Client, json: bool) -> Done {
@@ -67,7 +68,7 @@ pub(super) async fn watch(
     let done = tokio::select! {
         done = follow => done,
         () = time_up => Ok(()),
-        _ = tokio::signal::ctrl_c() => Ok(()),
+        () = interrupted()? => Ok(()),
     };
     client.close().await;
     done

@@ -9,9 +9,9 @@ use std::time::Duration;
 use clap::Args;
 use deckwire_daemon::{RecordError, Recorder};
 
-use super::serve::interrupted;
 use crate::exit::{Done, Exit, Failure};
 use crate::print;
+use crate::signal::interrupted;
 use crate::target::{Target, seconds};
 
 #[derive(Args)]

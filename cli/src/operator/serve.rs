@@ -12,6 +12,7 @@ use super::portable::PortableFlags;
 use super::usage;
 use crate::exit::Done;
 use crate::print;
+use crate::signal::interrupted;
 use crate::target::Target;
 
 #[derive(Args)]
@@ -120,26 +121,4 @@ impl Serve {
         self.portable.apply(&mut config).map_err(usage)?;
         Ok(config)
     }
-}
-
-/// Ends at Ctrl-C, or when a service manager says stop.
-#[cfg(unix)]
-pub(super) fn interrupted() -> Done<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-pub(super) fn interrupted() -> Done<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move {
-        interrupt.recv().await;
-    })
 }
