@@ -11,7 +11,12 @@ use crate::print::columns;
 pub(super) fn state_lines(state: &DeckState) -> Vec<String> {
     let mut lines = vec![link_line(state)];
     lines.extend(state.sessions.iter().map(|session| session_line(session)));
-    lines.extend(state.prompts.iter().map(prompt_line));
+    for prompt in &state.prompts {
+        lines.push(prompt_line(prompt));
+        // A long command is whole only in the detail.
+        let details = prompt.question_detail.iter().flat_map(|detail| detail.lines());
+        lines.extend(details.map(|detail| line("detail", &[&prompt.session_id, detail])));
+    }
     if !state.gauges.is_empty() {
         let gauges: Vec<_> = state.gauges.iter().map(describe_gauge).collect();
         lines.push(columns("usage", &[&gauges.join(", ")]));

@@ -7,8 +7,11 @@ use crate::rig::{Following, Rig, run};
 #[tokio::test]
 async fn status_prints_one_state_in_each_profile() {
     let rig = Rig::new(|config| config.like = Some(Like::Swift)).await;
-    let _gate =
-        rig.daemon.world().ask("s1", Ask::gate("Allow Bash: make").request_id("r1")).unwrap();
+    let _gate = rig
+        .daemon
+        .world()
+        .ask("s1", Ask::gate("Allow Bash: make").detail("in shop/").request_id("r1"))
+        .unwrap();
     for (profile, controls) in
         [("companion-control/v1", true), ("dashboard-live/v1", false), ("display-only/v1", false)]
     {
@@ -24,7 +27,10 @@ async fn status_prints_one_state_in_each_profile() {
         assert_eq!(state["prompts"][0]["ticket"].is_string(), controls);
     }
     let ran = rig.run(&["status"]).await;
-    assert!(ran.out.contains("prompt   s1  Allow Bash: make  request r1\n"), "{ran:?}");
+    assert!(
+        ran.out.contains("prompt   s1  Allow Bash: make  request r1\ndetail   s1  in shop/\n"),
+        "{ran:?}"
+    );
     assert_eq!(rig.run(&["status", "--profile", "root/v1"]).await.status, 2);
 }
 
