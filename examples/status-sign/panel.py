@@ -87,9 +87,12 @@ def png_display(arguments: list[str]) -> tuple[Show, tuple[int, int], str]:
 
 
 def luma_display(arguments: list[str]) -> tuple[Show, tuple[int, int], str]:
-    from luma.core import cmdline
+    from luma.core import cmdline, error
 
-    device = cmdline.create_device(cmdline.create_parser(__doc__).parse_args(arguments))
+    try:
+        device = cmdline.create_device(cmdline.create_parser(__doc__).parse_args(arguments))
+    except error.Error as failure:
+        sys.exit(f"panel: {failure}")
 
     def show(image: Image.Image, brightness: int) -> None:
         device.display(image)

@@ -78,6 +78,7 @@ def test_an_address_keeps_its_token_out_of_its_repr():
 def test_display_text_drops_escapes_and_fits_its_columns():
     assert deckwire.display_text("\x1b[31mred\x1b[0m\nline") == "red line"
     assert deckwire.display_text("abcdefgh", 5) == "abcd…"
+    assert deckwire.display_text("a\udc80b") == "a\ufffdb"
 
 
 def test_an_exception_keeps_its_code_across_processes():

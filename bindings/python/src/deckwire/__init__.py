@@ -8,7 +8,7 @@ There is one client for each profile. A `Sign` shows, a `Dashboard` also has the
             print(state.status)
 """
 
-from typing import TYPE_CHECKING
+import typing as _typing
 
 from . import _native
 from ._blocking import *
@@ -20,12 +20,12 @@ from ._values import *
 
 __version__: str = _native.VERSION
 
-if TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
     from . import aio as aio
 else:
 
     def __getattr__(name: str) -> object:
-        # Importing asyncio takes a small board most of a second, and a blocking sign needs none.
+        # Importing asyncio is slow on a small board, and a blocking sign does not need it.
         if name == "aio":
             import deckwire.aio
 

@@ -130,6 +130,9 @@ def display_text(text: str, columns: int | None = None) -> str:
 
     With `columns`, it is also cut to that many terminal cells.
     """
+    if isinstance(text, str):
+        # A file's name can hold a lone surrogate, which Rust's text cannot.
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return decode(str, call_now(_native.call_function, "displayText", text=text, columns=columns))
 
 
