@@ -2,7 +2,7 @@
 
 use deckwire::{Address, Session, Status};
 
-use crate::call::Failure;
+use crate::call::{Cancel, Failure, run};
 
 #[derive(uniffi::Record)]
 struct NativeAddress {
@@ -12,15 +12,31 @@ struct NativeAddress {
     token: Option<String>,
 }
 
+impl From<Address> for NativeAddress {
+    fn from(address: Address) -> Self {
+        Self {
+            url: address.to_string(),
+            host: address.host().into(),
+            port: address.port(),
+            token: address.token().map(Into::into),
+        }
+    }
+}
+
 #[uniffi::export]
 fn native_address(text: &str) -> Result<NativeAddress, Failure> {
-    let address: Address = text.parse()?;
-    Ok(NativeAddress {
-        url: address.to_string(),
-        host: address.host().into(),
-        port: address.port(),
-        token: address.token().map(Into::into),
-    })
+    Ok(text.parse::<Address>()?.into())
+}
+
+#[uniffi::export]
+async fn native_pair(
+    url: String,
+    code: String,
+    device_name: String,
+    cancel: Cancel,
+) -> Result<NativeAddress, Failure> {
+    let pair = async move { deckwire::pair(&url.parse()?, &code, &device_name).await };
+    run(cancel, pair).await.map(Into::into)
 }
 
 #[uniffi::export]

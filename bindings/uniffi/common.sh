@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# What the packaging scripts share.
+
+UNIFFI=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+TARGET_DIR=${CARGO_TARGET_DIR:-$UNIFFI/../../target}
+VERSION=$(sed -n 's/^version = "\(.*\)"$/\1/p' "$UNIFFI/../../Cargo.toml")
+export TARGET_DIR VERSION
+# The generator reads a library's symbols, so the scripts strip it only afterwards.
+export CARGO_PROFILE_RELEASE_STRIP=debuginfo
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+# Cargo reads its settings from where it runs, not from where the manifest is.
+in_workspace() {
+  (cd "$UNIFFI" && CARGO_TARGET_DIR=$TARGET_DIR "$@")
+}
+
+# generate swift|kotlin LIBRARY OUT_FOLDER
+generate() {
+  [[ -f $2 ]] || fail "There is no library at $2. Build it with: cargo build -p deckwire-uniffi"
+  in_workspace cargo build --locked --quiet -p deckwire-generator --features generate
+  "$TARGET_DIR/debug/deckwire-generator" "$@"
+}
+
+# Prints the library that $DECKWIRE_LIBRARY names, or builds one for this machine.
+host_library() {
+  if [[ -n ${DECKWIRE_LIBRARY:-} ]]; then
+    echo "$DECKWIRE_LIBRARY"
+    return
+  fi
+  in_workspace cargo build --locked --release -p deckwire-uniffi >&2 || exit
+  echo "$TARGET_DIR/release/libdeckwire_uniffi.$([[ $(uname) == Darwin ]] && echo dylib || echo so)"
+}

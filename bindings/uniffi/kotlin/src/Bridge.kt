@@ -1,0 +1,70 @@
+package dev.deckwire
+
+import dev.deckwire.ffi.uniffi.Failure
+import kotlin.time.Duration
+import kotlinx.coroutines.CancellationException
+import kotlinx.coroutines.Dispatchers
+import kotlinx.coroutines.awaitCancellation
+import kotlinx.coroutines.flow.Flow
+import kotlinx.coroutines.flow.FlowCollector
+import kotlinx.coroutines.flow.StateFlow
+import kotlinx.coroutines.flow.distinctUntilChanged
+import kotlinx.coroutines.flow.flow
+import kotlinx.coroutines.withContext
+
+/** A refusal or a failure. Its message names the cause and the mend, and never holds a token. */
+public class DeckwireException internal constructor(
+    /** What went wrong, as a stable code. */
+    public val code: ErrorCode,
+    /** The code's group. After [ErrorKind.REFUSED], nothing was sent or recorded. */
+    public val kind: ErrorKind,
+    override val message: String,
+) : RuntimeException(message)
+
+internal inline fun <T> translated(call: () -> T): T =
+    try {
+        call()
+    } catch (failure: Failure) {
+        throw when (failure) {
+            is Failure.Failed -> DeckwireException(failure.code, failure.kind, failure.text)
+            is Failure.Cancelled -> CancellationException()
+        }
+    }
+
+/**
+ * Cancelling the caller drops the Rust future. The dispatcher keeps conversions off the main thread,
+ * and an unconfined caller off the SDK's thread, where it would stall every client.
+ */
+internal suspend fun <T> suspending(call: suspend () -> T): T =
+    withContext(Dispatchers.Default) { translated { call() } }
+
+/** Gives each collector its own subscription in Rust, which ends with the collector. */
+internal fun <S : AutoCloseable, T : Any> subscription(open: () -> S, next: suspend (S) -> T?): Flow<T> =
+    flow {
+        open().use { source ->
+            while (true) emit(suspending { next(source) } ?: break)
+        }
+    }
+
+/** The value is read from Rust, not copied from a collector, so it never shows a dead ticket. */
+internal class RustStateFlow<T : Any>(
+    private val changed: () -> T?,
+    private val changes: Flow<T>,
+) : StateFlow<T> {
+    private lateinit var latest: T
+
+    override val value: T
+        @Synchronized get() {
+            changed()?.let { latest = it }
+            return latest
+        }
+
+    override val replayCache: List<T> get() = listOf(value)
+
+    override suspend fun collect(collector: FlowCollector<T>): Nothing {
+        changes.distinctUntilChanged().collect(collector)
+        awaitCancellation()
+    }
+}
+
+internal val Duration.millis: ULong get() = inWholeMilliseconds.coerceAtLeast(0).toULong()

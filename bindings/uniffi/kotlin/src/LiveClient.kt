@@ -1,0 +1,85 @@
+package dev.deckwire
+
+import dev.deckwire.ffi.uniffi.NativeClient
+import dev.deckwire.ffi.uniffi.NativeOptions
+import kotlin.time.Duration
+import kotlinx.coroutines.flow.Flow
+import kotlinx.coroutines.flow.StateFlow
+
+/**
+ * What [Sign], [Dashboard] and [Controller] share.
+ *
+ * A client connects and reconnects by itself, on Deckwire's own thread. Every member may be used
+ * from any thread, and none waits for the network unless it suspends. Failures are [DeckwireException]s.
+ */
+public abstract class LiveClient internal constructor(internal val native: NativeClient) : AutoCloseable {
+    /** The current state, and then each change. A slow collector gets the latest, never a backlog. */
+    public val states: StateFlow<DeckState> =
+        RustStateFlow(native::changedState, subscription(native::states) { it.next(null) })
+
+    /** The current state. */
+    public val state: DeckState get() = states.value
+
+    /** Timeline rows and review news from the moment of collecting, in order, until the client is closed. */
+    public val events: Flow<DeckEvent> = subscription(native::events) { it.next(null)?.opened() }
+
+    /** Waits for a live link. A refused token throws at once; other failures are retried until [within]. */
+    public suspend fun waitUntilLive(within: Duration): DeckState =
+        suspending { native.waitUntilLive(within.millis, null) }
+
+    /** Waits until a session is idle with no prompt queued, across reconnects, and gives its row. */
+    public suspend fun waitForIdle(sessionId: String, within: Duration): Session =
+        suspending { native.waitForIdle(sessionId, within.millis, null) }
+
+    /** Asks for fresh usage figures, which then arrive in the state. */
+    public suspend fun refreshUsage(): Unit = suspending { native.refreshUsage(null) }
+
+    /** Drops the socket and all tickets, and stops retrying. Call it on entering the background. */
+    public fun suspend(): Unit = native.suspend()
+
+    /** Connects again at once. Tickets return with the new roster. */
+    public fun resume(): Unit = native.resume()
+
+    /** Connects again at once, unless suspended. A socket on a lost network never says so itself. */
+    public fun networkChanged(): Unit = native.networkChanged()
+
+    /** Replaces the token of the current addresses and connects again. An empty one clears it. */
+    public fun setToken(token: String): Unit = native.setToken(token)
+
+    /** Replaces the daemon's address. See [setUrls]. */
+    public fun setUrl(url: String): Unit = setUrls(listOf(url))
+
+    /**
+     * Replaces the daemon's addresses, or goes back to the local daemon if there are none.
+     *
+     * No token moves to another address. The connection stays up if its address is still among them.
+     */
+    public fun setUrls(urls: List<String>): Unit = translated { native.setUrls(urls) }
+
+    /** Ends the client, without waiting. Its last state stays readable, and later calls are refused. */
+    override fun close(): Unit = native.shutNow()
+}
+
+/** What [Sign] and [Dashboard] share. */
+public abstract class Viewer internal constructor(native: NativeClient) : LiveClient(native) {
+    /** The newest 500 timeline rows, oldest first. */
+    public fun timeline(): List<TimelineEntry> = native.timeline()
+
+    /** The rows of one session among those. */
+    public fun sessionTimeline(sessionId: String): List<TimelineEntry> = native.sessionTimeline(sessionId)
+
+    /** Fetches a session's history from the daemon. */
+    public suspend fun queryTimeline(sessionId: String): List<TimelineEntry> =
+        suspending { native.queryTimeline(sessionId, null) }
+}
+
+/** A `display-only/v1` client: the roster, usage and the host's dimming. With no address it finds the local daemon. */
+public class Sign(url: String? = null, token: String? = null, options: Options.() -> Unit = {}) :
+    Viewer(start(NativeClient::sign, url, token, options))
+
+/** A `dashboard-live/v1` client: all that a [Sign] has, and the timeline. */
+public class Dashboard(url: String? = null, token: String? = null, options: Options.() -> Unit = {}) :
+    Viewer(start(NativeClient::dashboard, url, token, options))
+
+internal fun start(new: (NativeOptions) -> NativeClient, url: String?, token: String?, options: Options.() -> Unit) =
+    translated { new(Options().apply(options).native(url, token)) }

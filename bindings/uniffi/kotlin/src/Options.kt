@@ -1,0 +1,78 @@
+package dev.deckwire
+
+import dev.deckwire.ffi.uniffi.NativeAddress
+import dev.deckwire.ffi.uniffi.NativeIdentity
+import dev.deckwire.ffi.uniffi.NativeOptions
+import dev.deckwire.ffi.uniffi.nativeAddress
+import dev.deckwire.ffi.uniffi.nativePair
+
+/** The name that a client registers under. */
+public class Identity(
+    /** The implementation's reverse-DNS id. */
+    public val clientId: String,
+    /** Its release. */
+    public val clientVersion: String,
+    /** The product's id, if it is not the client's. */
+    public val productId: String? = null,
+    /** The name that the daemon shows. */
+    public val label: String? = null,
+) {
+    internal fun native() = NativeIdentity(clientId, clientVersion, productId, label)
+}
+
+/** The settings that live clients and readers share. */
+public abstract class ConnectionOptions internal constructor() {
+    /** More addresses of the same daemon, up to 16 in all. The first to answer is used. */
+    public var urls: List<String> = emptyList()
+
+    /** 32 hex digits that stay the same for one installation, which an operator can approve. */
+    public var deviceId: String? = null
+
+    /** The capabilities to offer, in place of the client's default ones. */
+    public var capabilities: List<Capability>? = null
+
+    /** With no address, the only folder in which to look for the local daemon's `daemon.json`. */
+    public var dataDir: String? = null
+
+    internal fun connection(url: String?, token: String?, identity: Identity?) =
+        NativeOptions(listOfNotNull(url) + urls, token, deviceId, identity?.native(), capabilities, dataDir)
+}
+
+/** The less common settings of a live client. A mistake in one makes the constructor throw. */
+public class Options internal constructor() : ConnectionOptions() {
+    /** The name to register under, in place of Deckwire's own. */
+    public var identity: Identity? = null
+
+    internal fun native(url: String?, token: String?) = connection(url, token, identity)
+}
+
+/**
+ * Splits a pairing URL, such as a QR code holds, into an address and a secret.
+ *
+ * It also takes `host`, `host:port` and `http://…`, and throws [DeckwireException] for anything else.
+ */
+public class Address internal constructor(private val parsed: NativeAddress) {
+    public constructor(text: String) : this(translated { nativeAddress(text) })
+
+    /** The address without its token: safe to show and to keep in preferences. */
+    public val url: String get() = parsed.url
+
+    /** The name or IP address. */
+    public val host: String get() = parsed.host
+
+    /** The port. */
+    public val port: Int get() = parsed.port.toInt()
+
+    /** The token, for the app to keep in secure storage. Deckwire stores it nowhere. */
+    public val token: String? get() = parsed.token
+
+    override fun equals(other: Any?): Boolean = other is Address && parsed == other.parsed
+
+    override fun hashCode(): Int = url.hashCode()
+
+    override fun toString(): String = url
+}
+
+/** Trades the six-digit code that a daemon's operator reads out for its address with its token. It never retries. */
+public suspend fun pair(url: String, code: String, deviceName: String): Address =
+    Address(suspending { nativePair(url, code, deviceName, null) })

@@ -1,0 +1,63 @@
+/// Something that happened once. One property is set, or none for a kind that a later version adds.
+public struct DeckEvent: Hashable, Sendable {
+    /// A timeline row was added or amended.
+    public struct TimelineRow: Hashable, Sendable {
+        /// The row as it now stands.
+        public let entry: TimelineEntry
+        /// Whether it replaces a row that came earlier.
+        public let amended: Bool
+    }
+
+    /// A history replaced the timeline. Read the timeline again.
+    public struct TimelineReplaced: Hashable, Sendable {
+        /// The session whose rows were replaced, or nil if all were.
+        public let sessionId: String?
+    }
+
+    /// A timeline row was added or amended.
+    public private(set) var timelineRow: TimelineRow?
+    /// A history replaced the timeline.
+    public private(set) var timelineReplaced: TimelineReplaced?
+    /// A review started or failed.
+    public private(set) var reviewStatus: ReviewStatus?
+    /// A review finished.
+    public private(set) var reviewResult: ReviewResult?
+    /// The loop fell behind, and this many older events were dropped here.
+    public private(set) var dropped: UInt32?
+
+    init(_ event: Event) {
+        switch event {
+        case .timelineRow(let entry, let amended): timelineRow = TimelineRow(entry: entry, amended: amended)
+        case .timelineReplaced(let sessionId): timelineReplaced = TimelineReplaced(sessionId: sessionId)
+        case .reviewStatus(let review): reviewStatus = review
+        case .reviewResult(let review): reviewResult = review
+        case .dropped(let count): dropped = count
+        }
+    }
+}
+
+extension DeckState {
+    /// The row with exactly this id.
+    public func session(_ id: String) -> Session? {
+        sessions.first { $0.id.utf8.elementsEqual(id.utf8) }
+    }
+}
+
+extension Session: Identifiable {}
+
+extension Prompt: Identifiable {
+    /// A new prompt is a new view, even when it reads like the last one.
+    public var id: Int64 { serial }
+}
+
+extension Status {
+    /// What a session needed when its row was sent. It says nothing of the link.
+    public init(of session: Session) {
+        self = nativeStatus(session: session)
+    }
+}
+
+/// An agent's text as one line, without terminal escapes and control characters, cut to `maxCells`.
+public func displayText(_ text: String, maxCells: Int? = nil) -> String {
+    nativeDisplayText(text: text, maxCells: maxCells.map(UInt32.init(clamping:)))
+}

@@ -1,0 +1,90 @@
+package dev.deckwire.companion
+
+import dev.deckwire.*
+import java.io.File
+import kotlinx.coroutines.CoroutineScope
+import kotlinx.coroutines.Job
+import kotlinx.coroutines.flow.*
+import kotlinx.coroutines.launch
+
+/** What is kept on the device, and what became of the last press if the person should know. */
+data class Offline(val cards: List<Card> = emptyList(), val waiting: Int = 0, val notice: String? = null)
+
+val DeckState.headline: String
+    get() = when (link) {
+        LinkState.LIVE -> if (mode == Mode.LEGACY) "Connected, read-only" else "Connected"
+        LinkState.CONNECTING, LinkState.SUSPENDED -> "Connecting…"
+        LinkState.UNAUTHORIZED -> "Not paired. Pair again."
+        else -> "Out of reach"
+    }
+
+/** A paired daemon: its roster and prompts while it is in reach, and its cards at any time. */
+class CompanionModel private constructor(
+    private val scope: CoroutineScope,
+    private val controller: Controller,
+    private val reader: Reader,
+) : AutoCloseable {
+    companion object {
+        suspend fun open(scope: CoroutineScope, url: String, token: String?, store: File): CompanionModel {
+            val reader = Reader.open(store, url, token)
+            return CompanionModel(scope, Controller(url, token), reader)
+        }
+    }
+
+    private val saved = MutableStateFlow(Offline())
+    val offline: StateFlow<Offline> = saved
+    val deck: StateFlow<DeckState> = controller.states
+
+    private val syncWhenInReach = act {
+        showCards()
+        deck.map { it.link == LinkState.LIVE }.distinctUntilChanged().collect { live -> if (live) sync() }
+    }
+
+    /** Takes the prompt that was drawn: if it has changed since, nothing is sent. */
+    fun answer(shown: Prompt, allow: Boolean): Job = act {
+        val ticket = shown.ticket ?: return@act
+        val outcome = if (allow) controller.allow(ticket) else controller.deny(ticket)
+        tell("The daemon did not confirm that answer.".takeIf { outcome != Outcome.CLEARED })
+    }
+
+    fun choose(shown: Card, choice: CardChoice): Job = act {
+        reader.choose(shown.ticket ?: return@act, choice.id)
+        tell(null)
+        showCards()
+        if (deck.value.link == LinkState.LIVE) sync().join()
+    }
+
+    fun sync(): Job = act {
+        val lost = reader.sync().results.findLast { it.status != DecisionStatus.APPLIED }
+        if (lost != null) tell("Your answer “${lost.answer}” ended as ${lost.status}.")
+        showCards()
+    }
+
+    fun enterBackground() = controller.suspend()
+
+    fun enterForeground() {
+        if (deck.value.link == LinkState.SUSPENDED) controller.resume()
+    }
+
+    fun networkChanged() = controller.networkChanged()
+
+    override fun close() {
+        syncWhenInReach.cancel()
+        controller.close()
+    }
+
+    private suspend fun showCards() {
+        val state = reader.state()
+        saved.update { it.copy(cards = state.cards.filter(Card::canChoose), waiting = state.outbox.size) }
+    }
+
+    private fun tell(notice: String?) = saved.update { it.copy(notice = notice) }
+
+    private fun act(work: suspend () -> Unit): Job = scope.launch {
+        try {
+            work()
+        } catch (error: DeckwireException) {
+            tell(error.message)
+        }
+    }
+}

@@ -1,0 +1,85 @@
+package dev.deckwire.companion
+
+import android.app.Application
+import android.content.Context
+import android.net.ConnectivityManager
+import android.net.Network
+import android.os.Bundle
+import androidx.activity.ComponentActivity
+import androidx.activity.compose.setContent
+import androidx.activity.viewModels
+import androidx.compose.material3.MaterialTheme
+import androidx.compose.runtime.getValue
+import androidx.compose.runtime.mutableStateOf
+import androidx.compose.runtime.setValue
+import androidx.lifecycle.AndroidViewModel
+import androidx.lifecycle.compose.LifecycleStartEffect
+import androidx.lifecycle.viewModelScope
+import dev.deckwire.Address
+import dev.deckwire.DeckwireException
+import java.io.File
+import kotlinx.coroutines.launch
+
+/** Holds the pairing, in private preferences that are not backed up, and passes on the network's changes. */
+class Pairing(private val app: Application) : AndroidViewModel(app) {
+    var model by mutableStateOf<CompanionModel?>(null)
+    var problem by mutableStateOf("")
+
+    private val preferences = app.getSharedPreferences("pairing", Context.MODE_PRIVATE)
+    private val networks = app.getSystemService(ConnectivityManager::class.java)
+    private val watcher = object : ConnectivityManager.NetworkCallback() {
+        override fun onAvailable(network: Network) {
+            model?.networkChanged()
+        }
+    }
+
+    init {
+        networks.registerDefaultNetworkCallback(watcher)
+        open(pairingUrl = null)
+    }
+
+    fun open(pairingUrl: String?) = viewModelScope.launch {
+        try {
+            if (pairingUrl != null) {
+                val address = Address(pairingUrl)
+                preferences.edit().putString("url", address.url).putString("token", address.token).apply()
+            }
+            val url = preferences.getString("url", null) ?: return@launch
+            val token = preferences.getString("token", null)
+            model = CompanionModel.open(viewModelScope, url, token, File(app.filesDir, "reader"))
+        } catch (error: DeckwireException) {
+            problem = error.message
+        }
+    }
+
+    fun leave() {
+        model?.close()
+        model = null
+    }
+
+    override fun onCleared() {
+        networks.unregisterNetworkCallback(watcher)
+        leave()
+    }
+}
+
+class MainActivity : ComponentActivity() {
+    private val pairing: Pairing by viewModels()
+
+    override fun onCreate(savedInstanceState: Bundle?) {
+        super.onCreate(savedInstanceState)
+        setContent {
+            val model = pairing.model
+            LifecycleStartEffect(model) {
+                model?.enterForeground()
+                onStopOrDispose { model?.enterBackground() }
+            }
+            MaterialTheme {
+                when (model) {
+                    null -> PairingScreen(pairing.problem) { pairing.open(it) }
+                    else -> CompanionScreen(model, pairing::leave)
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,101 @@
+import Deckwire
+import Foundation
+import Observation
+
+/// A paired daemon: its roster and prompts while it is in reach, and its cards at any time.
+@MainActor @Observable
+public final class Companion {
+    public private(set) var deck: DeckState
+    /// The cards that can be answered offline.
+    public private(set) var cards: [Card] = []
+    /// How many answers wait on this device.
+    public private(set) var waiting = 0
+    /// What became of the last press, if the person should know.
+    public private(set) var notice: String?
+
+    private let controller: Controller
+    private let reader: Reader
+
+    public init(url: String, token: String?, store: URL) async throws {
+        reader = try await Reader(store: store, url: url, token: token)
+        controller = try Controller(url: url, token: token)
+        deck = controller.state
+    }
+
+    public var headline: String {
+        switch deck.link {
+        case .live: deck.mode == .legacy ? "Connected, read-only" : "Connected"
+        case .connecting, .suspended: "Connecting…"
+        case .unauthorized: "Not paired. Pair again."
+        default: "Out of reach"
+        }
+    }
+
+    /// Follows the daemon until the task is cancelled, and syncs the cards whenever it comes in reach.
+    public func run() async {
+        await showCards()
+        await withDiscardingTaskGroup { syncs in
+            var wasLive = false
+            for await state in controller.states {
+                deck = state
+                if state.link == .live, !wasLive { syncs.addTask { await self.sync() } }
+                wasLive = state.link == .live
+            }
+        }
+    }
+
+    /// Takes the prompt that was drawn: if it has changed since, nothing is sent.
+    public func answer(_ shown: Prompt, allow: Bool) async {
+        guard let ticket = shown.ticket else { return }
+        await reporting {
+            let outcome = try await allow ? controller.allow(ticket) : controller.deny(ticket)
+            notice = outcome == .cleared ? nil : "The daemon did not confirm that answer."
+        }
+    }
+
+    public func choose(_ choice: CardChoice, on shown: Card) async {
+        guard let ticket = shown.ticket else { return }
+        notice = nil
+        await reporting { try await reader.choose(ticket, choiceId: choice.id) }
+        await showCards()
+        if deck.link == .live { await sync() }
+    }
+
+    public func sync() async {
+        await reporting {
+            if let lost = try await reader.sync().results.last(where: { $0.status != .applied }) {
+                notice = "Your answer “\(lost.answer ?? "")” ended as \(lost.status)."
+            }
+        }
+        await showCards()
+    }
+
+    public func enterBackground() async {
+        controller.suspend()
+        await reader.suspend()
+    }
+
+    public func enterForeground() {
+        reader.resume()
+        if controller.state.link == .suspended { controller.resume() }
+    }
+
+    public func networkChanged() { controller.networkChanged() }
+
+    private func showCards() async {
+        await reporting {
+            let saved = try await reader.state()
+            (cards, waiting) = (saved.cards.filter(\.canChoose), saved.outbox.count)
+        }
+    }
+
+    private func reporting(_ work: () async throws -> Void) async {
+        do {
+            try await work()
+        } catch let error as DeckwireError where error.code != .cancelled {
+            notice = error.message
+        } catch {
+            // Cancelled: the person has left.
+        }
+    }
+}
