@@ -48,3 +48,20 @@ need_binaries() {
   export DECKWIRE_BIN_DIR=$CARGO_TARGET_DIR/debug
   export DECKWIRE_BIN=$DECKWIRE_BIN_DIR/deckwire
 }
+
+# check_api NAME: compares the lines on standard input with the snapshot tests/api/NAME.txt.
+check_api() {
+  local snapshot=$ROOT/tests/api/$1.txt found
+  found=$(LC_ALL=C sort -u)
+  if [[ -n ${DECKWIRE_UPDATE_API:-} ]]; then printf '%s\n' "$found" >"$snapshot"; fi
+  diff -U0 "$snapshot" - <<<"$found" && return
+  echo "The public API has changed. A line that is gone may break callers: see tests/api/README.md." >&2
+  return 1
+}
+
+# commit_copy FOLDER: a new repository with the files as they are now, committed here or not.
+commit_copy() {
+  git init --quiet "$1"
+  git --git-dir "$1/.git" --work-tree "$ROOT" add --all
+  git -C "$1" -c user.name=test -c user.email=test@example.org commit --quiet --message test
+}

@@ -63,11 +63,36 @@ impl From<io::Error> for Failure {
     }
 }
 
+/// Ends the process, with the help or with the mistake in its arguments.
+pub(crate) fn misused(error: &clap::Error) -> ! {
+    let (said, masked) = (error.to_string(), without_tokens(&error.to_string()));
+    if said == masked {
+        error.exit();
+    }
+    let _ = write!(io::stderr(), "{masked}");
+    std::process::exit(Exit::Usage as i32)
+}
+
+/// A pairing URL or a token in the wrong place is quoted as a bad argument, file or id.
+fn without_tokens(text: &str) -> String {
+    std::env::args_os().fold(text.to_owned(), |text, argument| {
+        let argument = argument.to_string_lossy();
+        let is_bare = argument.len() == 32 && argument.bytes().all(|it| it.is_ascii_hexdigit());
+        match argument.split_once("token=") {
+            Some((_, token)) if !token.is_empty() => {
+                text.replace(&format!("token={token}"), "token=[redacted]")
+            }
+            _ if is_bare => text.replace(&*argument, "[redacted]"),
+            _ => text,
+        }
+    })
+}
+
 pub(crate) fn conclude(done: Done) -> ExitCode {
     let Err(Failure { exit, code, message }) = done else { return ExitCode::SUCCESS };
     if exit != Exit::Done {
         // Line by line, so that a message keeps its lines and still carries no escape.
-        let lines: Vec<_> = message.lines().map(display_text).collect();
+        let lines: Vec<_> = without_tokens(&message).lines().map(display_text).collect();
         let code = code.map(|code| format!(" [{}]", display_text(&code))).unwrap_or_default();
         let _ = writeln!(io::stderr(), "deckwire: {}{code}", lines.join("\n"));
     }

@@ -51,7 +51,7 @@ async fn run(Cli { command, target }: Cli) -> Done {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| exit::misused(&error));
     print::start_log();
     let done = tokio::runtime::Builder::new_current_thread().enable_all().build().map(|runtime| {
         let done = runtime.block_on(run(cli));

@@ -49,7 +49,7 @@ impl Target {
     pub(crate) async fn address(&self) -> Done<Address> {
         let address: Address = match self.url() {
             Some(url) => url.parse()?,
-            None => deckwire::local::find(self.data_dir.as_deref()).await?.http_address,
+            None => deckwire::find_local(self.data_dir.as_deref()).await?.http_address,
         };
         Ok(match self.token() {
             Some(token) => address.with_token(Some(token)),
@@ -59,7 +59,7 @@ impl Target {
 
     /// Deckwire's own data folder.
     pub(crate) fn own_data_dir(&self) -> Done<PathBuf> {
-        self.data_dir.clone().or_else(deckwire::local::data_dir).ok_or_else(|| {
+        self.data_dir.clone().or_else(deckwire::default_data_dir).ok_or_else(|| {
             let message = "There is no home folder. Give --data-dir, or set DECKWIRE_HOME.";
             crate::exit::Failure::new(crate::exit::Exit::Usage, message)
         })

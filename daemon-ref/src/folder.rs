@@ -5,22 +5,12 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use deckwire_protocol::Token;
-use deckwire_protocol::local::{DAEMON_FILE, DaemonFile, HOME_FOLDER, HOME_VARIABLE, TOKEN_FILE};
+use deckwire_protocol::local::{DAEMON_FILE, DaemonFile, TOKEN_FILE};
 
 use crate::{Error, clock, text};
 
 const LOCK_FILE: &str = "daemon.lock";
 const TOKEN_BYTES: usize = 16;
-
-/// The folder that `DECKWIRE_HOME` names, or else `.deckwire` in the user's home.
-pub fn default_data_dir() -> Result<PathBuf, Error> {
-    match std::env::var_os(HOME_VARIABLE).filter(|named| !named.is_empty()) {
-        Some(named) => Ok(named.into()),
-        None => std::env::home_dir().map(|home| home.join(HOME_FOLDER)).ok_or_else(|| {
-            Error::Invalid(format!("this user has no home folder; set {HOME_VARIABLE}"))
-        }),
-    }
-}
 
 /// A data folder that this daemon alone uses, until it is dropped or the process dies.
 pub(crate) struct Folder {
@@ -43,7 +33,8 @@ impl Folder {
     /// The stored token, or a new one if there is none yet.
     pub(crate) fn token(&self) -> Result<Token, Error> {
         let path = self.path.join(TOKEN_FILE);
-        let stored = match fs::read(&path) {
+        let mut stored = Vec::new();
+        match File::open(&path).and_then(|file| file.take(1024).read_to_end(&mut stored)) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return new_token(&self.path),
             read => read.map_err(Error::file(&path))?,
         };

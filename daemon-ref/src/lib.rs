@@ -44,14 +44,30 @@ mod world;
 
 pub use config::{Config, Like};
 pub use daemon::Daemon;
-pub use deckwire_protocol as protocol;
 pub use error::Error;
 pub use fault::Fault;
-pub use folder::default_data_dir;
-pub use hooks::{HOOK_EVENTS, MAX_HOOK_BYTES, MAX_HOOK_WAIT};
 pub use journal::{CommandRecord, Refused, Surface};
-pub use portable::{OutboxEffect, PortableConfig, UpdateTarget, WeatherLocation, outbox_effects};
-pub use recording::{RecordError, Recorder, Recording};
+pub use portable::{OutboxEffect, PortableConfig, WeatherLocation, outbox_effects};
+pub use recording::Recording;
 pub use scenario::Scenario;
 pub use sessions::NewSession;
 pub use world::{Action, Answer, Ask, Choice, Inbox, Input, Pending, Question, Refusal, World};
+
+/// The protocol's records, as this crate's calls take and give them.
+pub mod protocol {
+    pub use deckwire_protocol::portable::OutboxAction;
+    pub use deckwire_protocol::{
+        AgentType, ApprovalStatus, Capability, ControlMode, Coordination, Credits, Decision, Dim,
+        DimMode, HostDisplay, OptionKind, Profile, PromptOption, PromptType, RateLimits,
+        RateWindow, ReviewPhase, Risk, ScopedLimit, Session, SessionState, Subagents,
+        TimelineEntry, TimelineKind, Token, Usage, UsageSubscription, WaitingOn,
+    };
+}
+
+// For the `deckwire` command and the fuzzer alone. These may change.
+#[doc(hidden)]
+pub use {
+    hooks::{HOOK_EVENTS, MAX_HOOK_BYTES, MAX_HOOK_WAIT},
+    portable::{UpdateTarget, check_packs},
+    recording::{RecordError, Recorder},
+};

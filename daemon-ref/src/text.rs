@@ -1,5 +1,8 @@
 //! Small text helpers.
 
+use deckwire_protocol::json;
+use deckwire_protocol::limits::MAX_JSON_VALUES;
+
 /// Shortens `text` to `max_chars` characters, the last of them an ellipsis.
 pub(crate) fn shorten(text: &mut String, max_chars: usize) {
     let mut starts = text.char_indices().map(|(at, _)| at).skip(max_chars.saturating_sub(1));
@@ -8,6 +11,14 @@ pub(crate) fn shorten(text: &mut String, max_chars: usize) {
         text.push('…');
         text.shrink_to_fit();
     }
+}
+
+/// Refuses JSON that would take too much memory once it is parsed.
+pub(crate) fn check_crowding(json: &str) -> Result<(), String> {
+    if json::is_crowded(json.as_bytes()) {
+        return Err(format!("it has more than {MAX_JSON_VALUES} JSON values; leave some out"));
+    }
+    Ok(())
 }
 
 /// Unpredictable hexadecimal digits, two for each byte.

@@ -5,7 +5,7 @@ source bindings/node/test/common.sh
 need_node 22 20
 need_node_package
 
-cd examples/companion-module
+cd examples/companion-module || exit
 install_locked
 npm run --silent lint
 npm run --silent package

@@ -16,13 +16,14 @@ echo "--- the jar"
 jar=$(DECKWIRE_LIBRARY=$DECKWIRE_BIN_DIR/libdeckwire_uniffi.so DECKWIRE_DENY_WARNINGS=1 \
   bindings/uniffi/kotlin/build-jar.sh "$project")
 classpath=$jar:$JNA_JAR:/usr/share/java/gson.jar
-for library in kotlin-stdlib kotlin-test kotlinx-coroutines-core-jvm; do classpath+=:$KOTLIN_HOME/lib/$library.jar; done
+for library in kotlin-stdlib kotlin-reflect kotlin-test kotlinx-coroutines-core-jvm; do classpath+=:$KOTLIN_HOME/lib/$library.jar; done
 
 echo "--- the tests, and the Android example's model"
 cp bindings/uniffi/tests/kotlin-checks/*.kt examples/android/src/main/kotlin/dev/deckwire/companion/CompanionModel.kt "$project"
 "$KOTLIN_HOME/bin/kotlinc" -Werror -classpath "$classpath" "$project"/*.kt -d "$project/checks.jar"
 java=(java "${quick[@]}" -Dfile.encoding=UTF-8 -classpath "$project/checks.jar:$classpath")
 LC_ALL=C.UTF-8 "${java[@]}" checks.HarnessKt
+"${java[@]}" checks.api.ListApiKt "$jar" | check_api kotlin
 
 run_shared_checks "${java[@]}" checks.adapter.AdapterKt
 expect_errors bindings/uniffi/tests/Brittle.kt "$KOTLIN_HOME/bin/kotlinc" -classpath "$classpath" -d "$project/none"

@@ -3,3 +3,5 @@
 cargo fmt --all --check
 cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --all-features --no-deps
+need_command python3 python3
+python3 tests/api/list_rust.py "$CARGO_TARGET_DIR"/doc/{deckwire,deckwire_daemon} | check_api rust

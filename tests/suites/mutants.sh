@@ -8,7 +8,7 @@ mkdir -p "$copy/sdk"
 cp -R sdk/core sdk/protocol "$copy/sdk"
 cp Cargo.lock "$copy"
 sed '/^members = \[/,/^default-members/c members = ["sdk/core", "sdk/protocol"]' Cargo.toml >"$copy/Cargo.toml"
-cd "$copy"
+cd "$copy" || exit
 export CARGO_TARGET_DIR=$copy/target CARGO_BUILD_BUILD_DIR=$copy/target RUST_BACKTRACE=0
 
 property() {

@@ -11,7 +11,10 @@ if ! "$DECKWIRE_BIN_DIR/deckwire-typegen" typescript | diff -u bindings/node/src
   echo "The types are out of date. Run: deckwire-typegen typescript > bindings/node/src/records.ts" >&2
   exit 1
 fi
+node bindings/node/scripts/list-api.mjs | check_api node
 (cd bindings/node && npm run --silent lint && npm test)
+echo "--- the benchmarks' peers"
+bindings/node/node_modules/.bin/eslint --config tests/bench/eslint.config.mjs tests/bench
 
 adapter=(node bindings/node/test/adapter.mjs)
 "$DECKWIRE_BIN_DIR/deckwire-interop" -- "${adapter[@]}"

@@ -25,6 +25,7 @@ export PYTHONPATH=$work/site
 echo "--- mypy, stubtest"
 (cd "$package" && mypy)
 (cd "$work" && python -m mypy.stubtest deckwire)
+python tests/api/list_python.py | check_api python
 
 echo "--- the package, the manual and the signs"
 pytest -q -p no:cacheprovider -c "$package/pyproject.toml" "$package/tests" "$signs/tests"

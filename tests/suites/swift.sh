@@ -3,6 +3,7 @@
 source bindings/uniffi/tests/toolchains.sh
 source bindings/uniffi/tests/checks.sh
 need_swift
+need_command python3 python3
 need_binaries
 
 in_swift=$ROOT/bindings/uniffi/tests/in-swift-root.sh
@@ -16,9 +17,13 @@ DECKWIRE_LIBRARY=$DECKWIRE_BIN_DIR/libdeckwire_uniffi.so bindings/uniffi/swift/g
 # XCTest has no deadline of its own.
 timeout 600 "$in_swift" "$built/DeckwireChecksPackageTests.xctest"
 
+sdk=(-I "$built/Modules" -I bindings/uniffi/swift/Sources/DeckwireFFI)
+triple=$("$in_swift" swiftc -print-target-info | sed -n 's/.*"triple": "\(.*\)".*/\1/p' | head -n 1)
+"$in_swift" swift symbolgraph-extract -module-name Deckwire -target "$triple" "${sdk[@]}" -output-dir "$built"
+python3 tests/api/list_swift.py "$built" | check_api swift
+
 run_shared_checks "$in_swift" "$built/adapter"
-expect_errors bindings/uniffi/tests/Brittle.swift "$in_swift" swiftc -typecheck -swift-version 6 \
-  -I "$built/Modules" -I bindings/uniffi/swift/Sources/DeckwireFFI
+expect_errors bindings/uniffi/tests/Brittle.swift "$in_swift" swiftc -typecheck -swift-version 6 "${sdk[@]}"
 
 echo "--- the syntax of the iOS example's views, and the style of all that is not generated"
 git ls-files -z '*.swift' | xargs -0 "$in_swift" swift format lint --strict --configuration bindings/uniffi/swift/swift-format.json

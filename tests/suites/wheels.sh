@@ -30,10 +30,7 @@ echo "--- the sdist"
 installs python3 "$work"/dist/*.tar.gz
 
 echo "--- from git"
-# A commit of the files as they are now, whether or not they are committed here.
-git init --quiet "$work/repo"
-git --git-dir "$work/repo/.git" --work-tree "$ROOT" add --all
-git -C "$work/repo" -c user.name=test -c user.email=test@example.org commit --quiet --message test
+commit_copy "$work/repo"
 installs python3 "git+file://$work/repo#subdirectory=bindings/python"
 
 need_cross_rust

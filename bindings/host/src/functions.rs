@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use deckwire::reader::ReaderIdentity;
-use deckwire::{Address, display_text, display_text_within, local};
+use deckwire::{Address, display_text, display_text_within};
 use serde_json::{Value, json};
 
 use crate::args::{Args, invalid};
@@ -42,12 +42,12 @@ pub fn call_function(
         )?),
         "findLocal" => {
             let folder = args.optional::<String>("dataDir")?.map(PathBuf::from);
-            work(async move { local::find(folder.as_deref()).await.map(local_daemon) })
+            work(async move { deckwire::find_local(folder.as_deref()).await.map(local_daemon) })
         }
         "attachOrSpawn" => {
             let launch = launch(&mut args)?;
             work(async {
-                let attached = local::attach_or_spawn(launch).await?;
+                let attached = deckwire::attach_or_spawn(launch).await?;
                 Ok(json!({"daemon": local_daemon(attached.daemon), "spawned": attached.spawned}))
             })
         }
@@ -64,8 +64,8 @@ pub fn call_function(
     Call::start(runtime, work, bell)
 }
 
-fn launch(args: &mut Args) -> Result<local::Launch, Error> {
-    let mut launch = local::Launch::new(args.text("program")?)
+fn launch(args: &mut Args) -> Result<deckwire::Launch, Error> {
+    let mut launch = deckwire::Launch::new(args.text("program")?)
         .args(args.optional::<Vec<String>>("args")?.unwrap_or_default());
     if let Some(port) = args.optional("port")? {
         launch = launch.port(port);
@@ -97,7 +97,7 @@ fn address(address: &Address) -> Value {
     })
 }
 
-fn local_daemon(daemon: local::LocalDaemon) -> Value {
+fn local_daemon(daemon: deckwire::LocalDaemon) -> Value {
     json!({
         "address": address(&daemon.address),
         "httpAddress": address(&daemon.http_address),

@@ -1,6 +1,6 @@
 //! The live clients' options and methods, by name.
 
-use deckwire::{Controller, Dashboard, Sign, Surface, Ticket};
+use deckwire::{Controller, Dashboard, LiveClient, Sign, Ticket};
 
 use crate::Error;
 use crate::args::{Args, invalid};
@@ -47,7 +47,7 @@ impl Live {
         }
     }
 
-    pub(crate) fn surface(&self) -> &Surface {
+    pub(crate) fn surface(&self) -> &LiveClient {
         match self {
             Self::Sign(sign) => sign,
             Self::Dashboard(dashboard) => dashboard,
@@ -68,7 +68,7 @@ impl Live {
 
 // The unit results are what the calls give back, as null.
 #[allow(clippy::unit_arg)]
-fn surface_work(deck: &Surface, name: &str, args: &mut Args) -> Result<Work, Error> {
+fn surface_work(deck: &LiveClient, name: &str, args: &mut Args) -> Result<Work, Error> {
     Ok(match name {
         "waitUntilLive" => method!(deck, within = args.timeout()?, => {
             deck.wait_until_live(within).await.map(drop)

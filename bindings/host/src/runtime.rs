@@ -54,14 +54,6 @@ impl Runtime {
         }
     }
 
-    /// Stops the [`shared`](Self::shared) runtime, if this process has started one.
-    pub fn stop_shared() {
-        let shared = lock(&SHARED).take();
-        if let Some(runtime) = shared {
-            runtime.stop();
-        }
-    }
-
     /// Closes its clients, fails their calls, rings their bells, and waits for the thread to end.
     pub fn stop(&self) {
         if let Ok(inner) = self.0.get() {

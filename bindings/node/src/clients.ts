@@ -1,10 +1,10 @@
 import type { CallOptions, WaitOptions } from './calls.js'
 import type { Options } from './options.js'
 import type { Outcome, Session, Ticket, TimelineEntry } from './records.js'
-import { Surface } from './surface.js'
+import { LiveClient } from './live-client.js'
 
 /** What `Sign` and `Dashboard` share. */
-export abstract class Viewer extends Surface {
+export abstract class Viewer extends LiveClient {
   /** The newest 500 timeline rows, oldest first. */
   timeline(): TimelineEntry[] {
     return this.callNow('timeline')
@@ -46,7 +46,7 @@ export class Dashboard extends Viewer {
  * An error of kind `refused` means that nothing was sent. No command waits for a later connection,
  * and none is sent twice. The daemon acknowledges nothing: a call that resolves was only written.
  */
-export class Controller extends Surface {
+export class Controller extends LiveClient {
   /** Starts connecting, and returns without waiting for the daemon. */
   constructor(options: Options = {}) {
     super('Controller', options)

@@ -212,6 +212,11 @@ export class Reader {
     callNow(this.#reader, 'setToken', { token })
   }
 
+  /** Replaces the daemon's address. */
+  setUrl(url: string): void {
+    this.setUrls([url])
+  }
+
   /** Replaces the daemon's addresses, or goes back to the local daemon if there are none. */
   setUrls(urls: readonly string[]): void {
     callNow(this.#reader, 'setUrls', { urls })

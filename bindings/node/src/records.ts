@@ -241,6 +241,41 @@ export type DecisionStatus =
   | 'withdrawn'
   | Unknown
 
+/** Something that happened once. Everything else is in the state. */
+export type DeckEvent =
+  /** A timeline row was added or amended. */
+  | {
+      readonly type: 'timeline_row'
+      /** The row as it now stands. */
+      readonly entry: TimelineEntry
+      /** Whether it replaces a row that came earlier. */
+      readonly amended: boolean
+    }
+  /** A history replaced the timeline. Read the timeline again. */
+  | {
+      readonly type: 'timeline_replaced'
+      /** The session whose rows were replaced, or none if all were. */
+      readonly sessionId: string | null
+    }
+  /** A review started or failed. */
+  | {
+      readonly type: 'review_status'
+      /** The news. */
+      readonly review: ReviewStatus
+    }
+  /** A review finished. */
+  | {
+      readonly type: 'review_result'
+      /** The verdict. */
+      readonly review: ReviewResult
+    }
+  /** The reader fell behind, and older events were dropped here. */
+  | {
+      readonly type: 'dropped'
+      /** How many. */
+      readonly count: number
+    }
+
 /**
  * Everything that a client knows, at one moment.
  *
@@ -249,7 +284,7 @@ export type DecisionStatus =
  */
 export interface DeckState {
   /** The state of the connection. */
-  readonly link: Link
+  readonly link: LinkState
   /** Why the link is not live, or why the offer was rejected. */
   readonly reason: string | null
   /** The client's profile. */
@@ -276,7 +311,7 @@ export interface DeckState {
   /** Token counts and quotas, if granted and received. */
   readonly usage: Usage | null
   /** The quotas in `usage` that have a figure, each named by its real window. */
-  readonly gauges: readonly Gauge[]
+  readonly gauges: readonly UsageGauge[]
   /** The host's display, if granted and received. */
   readonly display: HostDisplay | null
   /** How bright the host wants surfaces to be, from 0 (dark) to 100. */
@@ -378,41 +413,6 @@ export type ErrorKind =
   | 'failed'
   | Unknown
 
-/** Something that happened once. Everything else is in the state. */
-export type DeckEvent =
-  /** A timeline row was added or amended. */
-  | {
-      readonly type: 'timeline_row'
-      /** The row as it now stands. */
-      readonly entry: TimelineEntry
-      /** Whether it replaces a row that came earlier. */
-      readonly amended: boolean
-    }
-  /** A history replaced the timeline. Read the timeline again. */
-  | {
-      readonly type: 'timeline_replaced'
-      /** The session whose rows were replaced, or none if all were. */
-      readonly sessionId: string | null
-    }
-  /** A review started or failed. */
-  | {
-      readonly type: 'review_status'
-      /** The news. */
-      readonly review: ReviewStatus
-    }
-  /** A review finished. */
-  | {
-      readonly type: 'review_result'
-      /** The verdict. */
-      readonly review: ReviewResult
-    }
-  /** The reader fell behind, and older events were dropped here. */
-  | {
-      readonly type: 'dropped'
-      /** How many. */
-      readonly count: number
-    }
-
 /** What a pull did to the saved cards and Glance. */
 export type FeedChange =
   | 'changed'
@@ -432,22 +432,6 @@ export interface FirmwareAdvert {
   readonly productId?: string
   /** The release stream that it is for. */
   readonly updateChannel?: string
-}
-
-/** One quota with a known figure. */
-export interface Gauge {
-  /** Whose quota it is. */
-  readonly provider: QuotaProvider
-  /** Which of them. */
-  readonly window: GaugeWindow
-  /** A short name for the window, such as `5h`. */
-  readonly label: string
-  /** How much is used, from 0 to 100. */
-  readonly percent: number
-  /** When it resets: ISO 8601, or the provider's own words. */
-  readonly resetsAt: string | null
-  /** Whether the figure is out of date, or the link is not live. */
-  readonly stale: boolean
 }
 
 /** Which of a provider's quotas a gauge shows. */
@@ -522,7 +506,7 @@ export interface HostDisplay {
 }
 
 /** The state of the connection to the daemon. */
-export type Link =
+export type LinkState =
   | 'connecting'
   | 'live'
   | 'stale'
@@ -977,14 +961,6 @@ export interface Subagents {
   readonly lastCompletedAt?: number
 }
 
-/** A plan that the user pays for. */
-export interface Subscription {
-  /** The plan's name. */
-  readonly name: string
-  /** When it ends. */
-  readonly until?: string
-}
-
 /** What a sync did. */
 export interface SyncReport {
   /** The decisions that ended, in order. */
@@ -1115,7 +1091,7 @@ export interface Usage {
   /** When it resets: ISO 8601, or free text under API billing. */
   readonly sevenDayResetsAt?: string
   /** The plans that the user pays for. */
-  readonly subscriptions?: readonly Subscription[]
+  readonly subscriptions?: readonly UsageSubscription[]
   /** The state of that sign-in: `valid`, `expired`, `missing` or `unknown`. */
   readonly tokenStatus?: string
   /** Tool calls made. */
@@ -1124,6 +1100,30 @@ export interface Usage {
   readonly usageStale?: boolean
   /** Z.ai's quota. */
   readonly zaiRateLimits?: RateLimits
+}
+
+/** One quota with a known figure. */
+export interface UsageGauge {
+  /** Whose quota it is. */
+  readonly provider: QuotaProvider
+  /** Which of them. */
+  readonly window: GaugeWindow
+  /** A short name for the window, such as `5h`. */
+  readonly label: string
+  /** How much is used, from 0 to 100. */
+  readonly percent: number
+  /** When it resets: ISO 8601, or the provider's own words. */
+  readonly resetsAt: string | null
+  /** Whether the figure is out of date, or the link is not live. */
+  readonly stale: boolean
+}
+
+/** A plan that the user pays for. */
+export interface UsageSubscription {
+  /** The plan's name. */
+  readonly name: string
+  /** When it ends. */
+  readonly until?: string
 }
 
 /** Something outside the agent that a session waits for, such as a CI run. */

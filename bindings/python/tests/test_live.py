@@ -87,7 +87,7 @@ def test_events_are_typed_and_a_full_queue_says_what_it_dropped(daemon):
         events = deck.events(timeout=PATIENCE)
         for count in range(300):
             daemon.operate("POST timeline", type="chat_response", raw=f"n{count}", sessionId="s1")
-        eventually(lambda: [row for row in deck.timeline("s1") if row.raw == "n299"])
+        eventually(lambda: [row for row in deck.session_timeline("s1") if row.raw == "n299"])
         dropped = next(events)
         assert isinstance(dropped, deckwire.DroppedEvent)
         assert dropped.to_dict() == {"type": "dropped", "count": dropped.count}
@@ -134,7 +134,7 @@ def test_a_refused_token_is_told_from_a_missing_daemon_and_never_logged(serve, d
     with deckwire.Sign(dead_url) as deck:
         with pytest.raises(deckwire.Unreachable):
             deck.wait_until_live(0.05)
-        deck.set_url([f"{daemon.url}?token=wrong-token"])
+        deck.set_urls([f"{daemon.url}?token=wrong-token"])
         with pytest.raises(deckwire.Unauthorized):
             deck.wait_until_live(PATIENCE)
         assert deck.state.link == "unauthorized"

@@ -80,7 +80,7 @@ def test_ctrl_c_ends_a_wait_with_no_daemon(dead_url, wait):
     signal.signal(signal.SIGINT, signal.default_int_handler)
     def tell():
         while sys._current_frames()[threading.main_thread().ident].f_code.co_name not in (
-            "sleep_on", "select"
+            "_read_any", "select"
         ):
             pass
         print("waiting", flush=True)
@@ -98,23 +98,32 @@ def test_ctrl_c_ends_a_wait_with_no_daemon(dead_url, wait):
     assert child.returncode == 0
 
 
-def test_a_wait_looks_for_signals_that_cannot_interrupt_it_well_within_200_ms(dead_url):
-    code = """
-    import _thread, signal, socket
+@pytest.mark.parametrize(("wakeup_is_taken", "longest_ms"), [(False, 3_600_000), (True, 100)])
+def test_a_signal_that_cannot_interrupt_a_wait_still_ends_it(dead_url, wakeup_is_taken, longest_ms):
+    code = f"""
+    import _thread, select, signal, socket
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    class Spied(socket.socket):
-        def recv(self, size):
-            print(self.gettimeout())
+    theirs, other = socket.socketpair()
+    theirs.setblocking(False)
+    before = theirs.fileno() if {wakeup_is_taken} else -1
+    signal.set_wakeup_fd(before)
+    real = select.poll
+    class Spied:
+        def __init__(self):
+            select.poll, self.real = real, real()
+            self.register = self.real.register
+        def poll(self, ms):
+            print(round(ms))
             threading.Timer(0, _thread.interrupt_main).start()
-            Spied.recv = socket.SocketType.recv
-            return self.recv(size)
-    socket.socket = Spied
+            return self.real.poll(ms)
+    select.poll = Spied
     try:
         deckwire.Sign(url).wait_until_live()
     except KeyboardInterrupt:
-        print("interrupted")
+        print(signal.set_wakeup_fd(-1) == before)
+    theirs.close(), other.close()
     """
-    assert run(python(PRELUDE + code, dead_url)).split() == ["0.1", "interrupted"]
+    assert run(python(PRELUDE + code, dead_url)).split() == [str(longest_ms), "True"]
 
 
 def test_a_signal_handler_can_close_the_client_that_is_waited_on(daemon):

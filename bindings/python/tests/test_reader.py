@@ -50,6 +50,11 @@ def test_a_decision_made_offline_survives_an_abrupt_exit_and_is_applied(daemon, 
             reader.sync()
         assert [pending.answer for pending in reader.state().outbox] == ["deny"]
         reader.set_url(daemon.url)
+        reader.suspend()
+        with pytest.raises(deckwire.Error) as suspended:
+            reader.sync()
+        assert suspended.value.code == "cancelled"
+        reader.resume()
         report = reader.sync(battery_percent=80.4, rssi=-60)
         assert [result.status for result in report.results] == [deckwire.DecisionStatus.APPLIED]
         assert reader.results() == report.results

@@ -9,7 +9,7 @@ import pytest
 from harness import PATIENCE, python, run, state_where
 
 import deckwire
-from deckwire import Link, Status
+from deckwire import LinkState, Status
 
 
 def test_an_enum_is_its_text():
@@ -20,11 +20,11 @@ def test_an_enum_is_its_text():
 
 
 def test_an_unknown_value_is_kept_and_acts_as_no_known_one():
-    later = Link("hibernating")
+    later = LinkState("hibernating")
     assert (later, later.value, later.is_known) == ("hibernating", "hibernating", False)
-    assert repr(later) == "Link('hibernating')"
-    assert later not in list(Link)
-    assert pickle.loads(pickle.dumps(later)) == copy.deepcopy(later) == Link("hibernating")
+    assert repr(later) == "LinkState('hibernating')"
+    assert later not in list(LinkState)
+    assert pickle.loads(pickle.dumps(later)) == copy.deepcopy(later) == LinkState("hibernating")
 
 
 def test_a_row_keeps_a_state_that_this_version_does_not_know(daemon):

@@ -11,14 +11,14 @@ use std::process::ExitCode;
 use deckwire_core::reader::{
     Cues, DownloadKind, DownloadProgress, GlanceFrame, ReaderState, SyncReport,
 };
-use deckwire_core::{DeckState, ErrorCode, ErrorKind, Event, Outcome};
+use deckwire_core::{DeckEvent, DeckState, ErrorCode, ErrorKind, Outcome};
 use schemars::generate::SchemaSettings;
 
 /// Everything that crosses to another language. What these refer to comes with them.
 fn definitions() -> Vec<model::Definition> {
     let mut schemas = SchemaSettings::draft2020_12().for_serialize().into_generator();
     schemas.subschema_for::<DeckState>();
-    schemas.subschema_for::<Event>();
+    schemas.subschema_for::<DeckEvent>();
     schemas.subschema_for::<Outcome>();
     schemas.subschema_for::<ErrorCode>();
     schemas.subschema_for::<ErrorKind>();

@@ -26,7 +26,6 @@ pub(crate) fn write(definitions: &[Definition]) -> String {
 }
 
 fn items(Definition { name, doc, shape }: &Definition) -> Vec<Item> {
-    let name = rename(name);
     let code = match shape {
         Shape::OpenEnum(values) => {
             let member = |value: &String| format!("    {} = \"{value}\"\n", constant(value));
@@ -91,13 +90,8 @@ fn kind(of: &Type) -> String {
         Type::Bytes => "bytes".into(),
         Type::List(item) => format!("tuple[{}, ...]", kind(item)),
         Type::Map(value) => format!("Mapping[str, {}]", kind(value)),
-        Type::Named(name) => rename(name).into(),
+        Type::Named(name) => name.clone(),
     }
-}
-
-/// Programs already have an `Event` from `threading` or `asyncio`.
-fn rename(name: &str) -> &str {
-    if name == "Event" { "DeckEvent" } else { name }
 }
 
 /// The package finds a field's key again by the opposite rule, so that must give the key back.

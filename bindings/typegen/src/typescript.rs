@@ -14,7 +14,6 @@ pub(crate) fn write(definitions: &[Definition]) -> String {
 }
 
 fn definition(Definition { name, doc, shape }: &Definition) -> String {
-    let name = rename(name);
     let body = match shape {
         Shape::OpenEnum(values) => {
             let cases: String = values.iter().map(|value| format!("\n  | '{value}'")).collect();
@@ -61,13 +60,8 @@ fn kind(of: &Type) -> String {
         }
         Type::List(item) => format!("readonly {}[]", kind(item)),
         Type::Map(value) => format!("Readonly<Record<string, {}>>", kind(value)),
-        Type::Named(name) => rename(name).into(),
+        Type::Named(name) => name.clone(),
     }
-}
-
-/// `Event` is a global in JavaScript.
-fn rename(name: &str) -> &str {
-    if name == "Event" { "DeckEvent" } else { name }
 }
 
 fn comment(doc: &str, indent: usize) -> String {

@@ -40,8 +40,8 @@ async fn native_pair(
 }
 
 #[uniffi::export]
-fn native_display_text(text: &str, max_cells: Option<u32>) -> String {
-    match max_cells {
+fn native_display_text(text: &str, columns: Option<u32>) -> String {
+    match columns {
         Some(cells) => deckwire::display_text_within(text, cells as usize),
         None => deckwire::display_text(text),
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deckwire::{
-    Controller, Dashboard, DeckState, Error, Options, Outcome, Session, Sign, Surface,
+    Controller, Dashboard, DeckState, Error, LiveClient, Options, Outcome, Session, Sign,
     TimelineEntry,
 };
 use futures_util::FutureExt;
@@ -45,7 +45,7 @@ impl NativeClient {
         Ok(Self { client: wrap(enter(|| new(options.into()))?), given: Given::nothing() })
     }
 
-    fn surface(&self) -> &Surface {
+    fn surface(&self) -> &LiveClient {
         match &self.client {
             Client::Sign(sign) => sign,
             Client::Dashboard(dashboard) => dashboard,

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use deckwire::{DeckState, Event, Events, States};
+use deckwire::{DeckEvent, DeckState, Events, States};
 
 use crate::call::{Cancel, Failure, Held, run};
 
@@ -32,7 +32,7 @@ macro_rules! subscription {
 }
 
 subscription!(NativeStates(States) -> DeckState, Arc::unwrap_or_clone);
-subscription!(NativeEvents(Events) -> Event, std::convert::identity);
+subscription!(NativeEvents(Events) -> DeckEvent, std::convert::identity);
 
 /// The state that a caller was last given, so that an unchanged one need not cross again.
 pub(crate) struct Given<T>(Mutex<Option<Arc<T>>>);

@@ -3,8 +3,8 @@
 use std::io::{Read, Write};
 use std::time::Duration;
 
-use deckwire_daemon::protocol::json;
 use deckwire_daemon::{MAX_HOOK_BYTES, MAX_HOOK_WAIT};
+use deckwire_protocol::json;
 use tokio::time::timeout;
 
 use crate::target::Target;
@@ -41,7 +41,7 @@ async fn exchange(event: &str, target: &Target) -> Result<Vec<u8>, &'static str>
     // A hook holds the user's prompts and files. It goes only to the daemon that the data folder
     // names now, which is the case if that folder's token came with the address.
     let folder = target.own_data_dir().map_err(|_| "there is no data folder")?;
-    let found = deckwire::local::find(Some(&folder)).await.ok().filter(|found| found.is_reference);
+    let found = deckwire::find_local(Some(&folder)).await.ok().filter(|found| found.is_reference);
     let address = found.map(|found| found.http_address);
     let Some((address, token)) = address.as_ref().and_then(|at| Some((at, at.token()?))) else {
         let _ = timeout(UNWANTED_INPUT_WITHIN, input).await;

@@ -1,6 +1,8 @@
 //! Our hooks in the text of a Claude Code settings file. The rest of the text is not touched.
 
 use deckwire_daemon::HOOK_EVENTS;
+use deckwire_protocol::json::is_crowded;
+use deckwire_protocol::limits::MAX_JSON_VALUES;
 use jsonc_parser::cst::{CstNode, CstObject, CstRootNode};
 use jsonc_parser::{ParseOptions, json};
 use serde_json::Value;
@@ -15,6 +17,11 @@ const ENDING: &str = "2>/dev/null || true # deckwire";
 /// `None`. Gives `None` if it is like that already.
 pub(super) fn rewrite(text: &str, forwarder: Option<&str>) -> Result<Option<String>, String> {
     let text = if text.trim().is_empty() { "{}\n" } else { text };
+    if is_crowded(text.as_bytes()) {
+        return Err(format!(
+            "it has over {MAX_JSON_VALUES} values. Check that it is a settings file."
+        ));
+    }
     // The editor below would accept comments and trailing commas, but Claude Code does not.
     let invalid =
         |error: &dyn std::fmt::Display| format!("it is not plain JSON: {error}. Mend it.");

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
-use deckwire::{Controller, Dashboard, DeckState, Link, Options, Profile, Sign, Surface};
+use deckwire::{Controller, Dashboard, DeckState, LinkState, LiveClient, Options, Profile, Sign};
 
 use crate::exit::Done;
 
@@ -37,9 +37,9 @@ pub(crate) enum Client {
 }
 
 impl Deref for Client {
-    type Target = Surface;
+    type Target = LiveClient;
 
-    fn deref(&self) -> &Surface {
+    fn deref(&self) -> &LiveClient {
         match self {
             Self::Sign(sign) => sign,
             Self::Dashboard(dashboard) => dashboard,
@@ -49,10 +49,11 @@ impl Deref for Client {
 }
 
 /// The state after the first attempt to connect. A command that runs once does not retry.
-pub(crate) async fn first_verdict(surface: &Surface) -> Arc<DeckState> {
+pub(crate) async fn first_verdict(surface: &LiveClient) -> Arc<DeckState> {
     let mut states = surface.states();
-    let settled =
-        async { while states.next().await.is_some_and(|state| state.link == Link::Connecting) {} };
+    let settled = async {
+        while states.next().await.is_some_and(|state| state.link == LinkState::Connecting) {}
+    };
     let _ = tokio::time::timeout(CONNECT_WITHIN, settled).await;
     surface.state()
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use deckwire::{
-    Controller, DeckState, Error, ErrorCode, Event, Outcome, Prompt, PromptBlock, ReviewPhase,
+    Controller, DeckEvent, DeckState, Error, ErrorCode, Outcome, Prompt, PromptBlock, ReviewPhase,
     Ticket, display_text,
 };
 use serde_json::json;
@@ -170,14 +170,14 @@ async fn review(deck: &Controller, session: &str, within: Duration, json: bool) 
     let verdict = async {
         while let Some(event) = events.next().await {
             match event {
-                Event::ReviewResult { review, .. } if review.session_id == session => {
+                DeckEvent::ReviewResult { review, .. } if review.session_id == session => {
                     return if json {
                         print::json(&review)
                     } else {
                         print::line(&describe_review(&review))
                     };
                 }
-                Event::ReviewStatus { review, .. }
+                DeckEvent::ReviewStatus { review, .. }
                     if review.session_id == session && review.status == ReviewPhase::Error =>
                 {
                     let why = review.message.unwrap_or_else(|| "the daemon gave no reason".into());

@@ -1,8 +1,8 @@
 //! States and events as plain lines. Whatever a daemon wrote is cleaned on its way out.
 
 use deckwire::{
-    DeckState, Event, Gauge, Outcome, Prompt, PromptBlock, ReviewResult, Session, Status,
-    TimelineEntry, display_text,
+    DeckEvent, DeckState, Outcome, Prompt, PromptBlock, ReviewResult, Session, Status,
+    TimelineEntry, UsageGauge, display_text,
 };
 
 use crate::print::columns;
@@ -15,7 +15,7 @@ pub(super) fn state_lines(state: &DeckState) -> Vec<String> {
         lines.push(prompt_line(prompt));
         // A long command is whole only in the detail.
         let details = prompt.question_detail.iter().flat_map(|detail| detail.lines());
-        lines.extend(details.map(|detail| line("detail", &[&prompt.session_id, detail])));
+        lines.extend(details.map(|detail| columns("detail", &[&prompt.session_id, detail])));
     }
     if !state.gauges.is_empty() {
         let gauges: Vec<_> = state.gauges.iter().map(describe_gauge).collect();
@@ -37,10 +37,10 @@ pub(super) fn ended_lines(before: &DeckState, after: &DeckState) -> Vec<String> 
     cleared.chain(ended).collect()
 }
 
-pub(super) fn event_line(event: &Event) -> Option<String> {
+pub(super) fn event_line(event: &DeckEvent) -> Option<String> {
     Some(match event {
-        Event::TimelineRow { entry, .. } => columns("event", &[&describe_entry(entry)]),
-        Event::ReviewStatus { review, .. } => columns(
+        DeckEvent::TimelineRow { entry, .. } => columns("event", &[&describe_entry(entry)]),
+        DeckEvent::ReviewStatus { review, .. } => columns(
             "review",
             &[
                 &review.session_id,
@@ -48,10 +48,10 @@ pub(super) fn event_line(event: &Event) -> Option<String> {
                 review.message.as_deref().unwrap_or_default(),
             ],
         ),
-        Event::ReviewResult { review, .. } => {
+        DeckEvent::ReviewResult { review, .. } => {
             columns("review", &[&review.session_id, &describe_review(review)])
         }
-        Event::Dropped { count, .. } => columns("dropped", &[&format!("{count} events")]),
+        DeckEvent::Dropped { count, .. } => columns("dropped", &[&format!("{count} events")]),
         _ => return None,
     })
 }
@@ -102,7 +102,7 @@ pub(super) fn describe_entry(entry: &TimelineEntry) -> String {
     format!("{} {}: {}", who.map_or("", String::as_str), entry.kind, entry.raw)
 }
 
-fn describe_gauge(gauge: &Gauge) -> String {
+fn describe_gauge(gauge: &UsageGauge) -> String {
     let stale = if gauge.stale { " (stale)" } else { "" };
     format!("{} {} {:.0}%{stale}", gauge.provider, gauge.label, gauge.percent)
 }

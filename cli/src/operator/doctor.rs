@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use deckwire::{Address, Controller, DeckState, Link, Mode, display_text, local};
-use deckwire_daemon::protocol::local::{DAEMON_FILE, REFERENCE_DAEMON, TOKEN_FILE};
+use deckwire::{Address, Controller, DeckState, LinkState, Mode, display_text};
+use deckwire_protocol::local::{DAEMON_FILE, REFERENCE_DAEMON, TOKEN_FILE};
 use reqwest::Method;
 use serde::Serialize;
 use serde_json::Value;
@@ -66,10 +66,10 @@ async fn examine(target: &Target, report: &mut Report) -> Done {
     deck.close().await;
     if let Some(error) = state.link_error() {
         let mend = match state.link {
-            Link::Unauthorized if address.token().is_some() => {
+            LinkState::Unauthorized if address.token().is_some() => {
                 "The token is wrong, or was replaced. Run `deckwire pair` on the daemon's machine, and give its URL with --url."
             }
-            Link::Unauthorized => {
+            LinkState::Unauthorized => {
                 "No token was sent. Run `deckwire pair` on the daemon's machine, and give its URL with --url."
             }
             _ => {
@@ -93,7 +93,7 @@ async fn locate(target: &Target, report: &mut Report) -> Done<Address> {
         report.fine("daemon", format!("{address}, from --url or DECKWIRE_URL"));
         return Ok(address);
     }
-    let found = local::find(target.data_dir.as_deref()).await;
+    let found = deckwire::find_local(target.data_dir.as_deref()).await;
     if let Ok(own) = target.own_data_dir() {
         let used = found.as_ref().is_ok_and(|daemon| daemon.folder.as_ref() == Some(&own));
         inspect_folder(&own, used, report);

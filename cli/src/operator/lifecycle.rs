@@ -1,11 +1,13 @@
 //! `deckwire up` and `deckwire down`.
 
 use std::ffi::OsString;
+use std::fs::File;
+use std::io::{BufReader, Read};
 use std::time::Duration;
 
 use clap::Args;
-use deckwire::local::{self, Launch};
-use deckwire_daemon::protocol::local::{DAEMON_FILE, DaemonFile};
+use deckwire::Launch;
+use deckwire_protocol::local::{DAEMON_FILE, DaemonFile};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -15,6 +17,7 @@ use crate::print;
 use crate::target::Target;
 
 const STOP_WITHIN: Duration = Duration::from_secs(30);
+const MAX_FILE_BYTES: u64 = 64 * 1024;
 
 #[derive(Args)]
 pub(crate) struct Up {
@@ -43,7 +46,7 @@ impl Up {
         if let Some(folder) = &target.data_dir {
             launch = launch.data_dir(folder);
         }
-        let local::Attached { daemon, spawned, .. } = local::attach_or_spawn(launch).await?;
+        let deckwire::Attached { daemon, spawned, .. } = deckwire::attach_or_spawn(launch).await?;
         if !spawned && !self.serve_flags.is_empty() {
             print::note("A daemon was running already, so the flags after -- were not used.");
         }
@@ -61,13 +64,13 @@ impl Up {
 pub(super) async fn down(target: &Target) -> Done {
     let folder = target.own_data_dir()?;
     let announced_pid = || {
-        let file = std::fs::read(folder.join(DAEMON_FILE)).ok()?;
-        serde_json::from_slice::<DaemonFile>(&file).ok()?.pid
+        let file = File::open(folder.join(DAEMON_FILE)).ok()?.take(MAX_FILE_BYTES);
+        serde_json::from_reader::<_, DaemonFile>(BufReader::new(file)).ok()?.pid
     };
     let report = |stopped: bool, words: &str| {
         if target.json { print::json(&json!({ "stopped": stopped })) } else { print::line(words) }
     };
-    let found = local::find(Some(&folder)).await.ok();
+    let found = deckwire::find_local(Some(&folder)).await.ok();
     let named = target.url().map(str::parse::<deckwire::Address>).transpose()?;
     let Some(daemon) = found.clone().filter(|daemon| {
         daemon.is_reference

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use deckwire_daemon::protocol::local::{DEFAULT_PORT, PORT_RANGE};
 use deckwire_daemon::{Config, Daemon, Fault, Like, Recording, Scenario};
+use deckwire_protocol::local::{DEFAULT_PORT, PORT_RANGE};
 
 use super::portable::PortableFlags;
 use super::usage;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use deckwire::Address;
-use deckwire_daemon::protocol::local::{Health, REFERENCE_DAEMON};
+use deckwire_protocol::local::{Health, REFERENCE_DAEMON};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{Client, Method, RequestBuilder, StatusCode};
 use serde_json::Value;
@@ -52,7 +52,7 @@ impl Operator {
     pub(crate) async fn with_own_token(mut self, target: &Target) -> Self {
         if self.address.token().is_none()
             && let Ok(folder) = target.own_data_dir()
-            && let Ok(own) = deckwire::local::find(Some(&folder)).await
+            && let Ok(own) = deckwire::find_local(Some(&folder)).await
             && own.http_address.is_same_daemon(&self.address)
         {
             self.address = own.http_address;

@@ -4,13 +4,16 @@
 //! person's `show` and their `choose`. So an id stands for the card as it was printed.
 
 use std::collections::BTreeMap;
-use std::io::Write;
+use std::fs::File;
+use std::io::{BufReader, Read, Write};
 use std::path::Path;
 
 use deckwire::reader::{Card, CardBlock};
 use deckwire::{Error, ErrorCode};
 
 const FILE: &str = "shown.json";
+/// Twice a feed, which the ids come from.
+const MAX_BYTES: u64 = 8 << 20;
 
 /// By card id. A card that asked something but could not be answered has no ticket.
 type Shown = BTreeMap<String, Option<String>>;
@@ -59,6 +62,6 @@ pub(super) fn ticket(store: &Path, cards: &[Card], named: &str) -> Result<String
 }
 
 fn read(store: &Path) -> Shown {
-    let bytes = std::fs::read(store.join(FILE)).unwrap_or_default();
-    serde_json::from_slice(&bytes).unwrap_or_default()
+    let file = File::open(store.join(FILE)).map(|file| BufReader::new(file.take(MAX_BYTES)));
+    file.ok().and_then(|file| serde_json::from_reader(file).ok()).unwrap_or_default()
 }

@@ -258,7 +258,7 @@ async fn shared_hooks_that_the_real_daemon_took_are_taken_and_get_no_opinion() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/captures/context");
     for capture in std::fs::read_dir(folder).unwrap() {
         let lines = std::fs::read_to_string(capture.unwrap().path()).unwrap();
-        let field = |line, name| deckwire_daemon::protocol::json::field(line, name).unwrap();
+        let field = |line, name| deckwire_protocol::json::field(line, name).unwrap();
         for line in lines.lines().filter(|line| field(line, "kind") == "\"hook\"") {
             let route = format!("/hooks/{}", field(line, "event").trim_matches('"'));
             let reply = rig.post(&route).body(field(line, "body").to_owned()).send().await.unwrap();

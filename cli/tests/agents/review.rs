@@ -1,4 +1,4 @@
-use deckwire::{Event, ReviewPhase};
+use deckwire::{DeckEvent, ReviewPhase};
 use serde_json::json;
 
 use crate::rig::{CLAUDE, Rig, gone, knows, soon};
@@ -14,10 +14,10 @@ async fn review_with(command: Option<&str>) -> String {
     deck.review(CLAUDE).await.unwrap();
     let heard = loop {
         match soon(events.next()).await.unwrap() {
-            Event::ReviewResult { review, .. } => {
+            DeckEvent::ReviewResult { review, .. } => {
                 break format!("{} {:?} {}", review.risk, review.findings, review.summary);
             }
-            Event::ReviewStatus { review, .. } if review.status == ReviewPhase::Error => {
+            DeckEvent::ReviewStatus { review, .. } if review.status == ReviewPhase::Error => {
                 assert_eq!(rig.row(CLAUDE).review_risk, None);
                 break review.message.unwrap();
             }

@@ -132,13 +132,7 @@ impl Rig {
     }
 
     pub(crate) async fn until(&self, id: &str, wanted: impl Fn(&Session) -> bool) -> Session {
-        let mut changes = self.daemon.world().changes();
-        loop {
-            if let Some(row) = self.daemon.world().session(id).filter(&wanted) {
-                return row;
-            }
-            soon(changes.changed()).await.unwrap();
-        }
+        soon(self.daemon.world().wait_for(|world| world.session(id).filter(&wanted))).await
     }
 
     pub(crate) async fn until_idle(&self, id: &str) -> Session {

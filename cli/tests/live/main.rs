@@ -6,3 +6,4 @@ mod control;
 mod network;
 mod rig;
 mod show;
+mod soak;

@@ -3,7 +3,7 @@ use std::io::Write;
 use std::net::TcpListener;
 
 use deckwire::ErrorCode;
-use deckwire::local::{Launch, attach_or_spawn};
+use deckwire::{Launch, attach_or_spawn};
 use serde_json::{Value, json};
 
 use crate::home::*;

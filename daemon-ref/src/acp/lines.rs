@@ -12,6 +12,7 @@ use tokio::process::{ChildStdin, ChildStdout};
 use tokio::time::Instant;
 
 use crate::agents::mask;
+use crate::text;
 
 const MAX_LINE_BYTES: usize = 16 * 1024 * 1024;
 const WRITE_WITHIN: Duration = Duration::from_secs(30);
@@ -79,6 +80,8 @@ impl Reader {
             if line.is_empty() {
                 continue;
             }
+            text::check_crowding(&line)
+                .map_err(|why| format!("The agent printed a line that cannot be used: {why}"))?;
             return match TransportFrame::parse_json(&line) {
                 TransportFrame::Single(_) => Ok(Some(line.into_owned())),
                 _ => Err(format!(

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::agents::mask::line;
 use crate::agents::narrator::MAX_NAME_CHARS;
+use crate::text;
 
 pub(super) struct Hook {
     pub(super) session_id: String,
@@ -67,6 +68,7 @@ impl Hook {
     /// `None` for an event that says nothing about the session.
     pub(super) fn read(name: &str, body: &[u8]) -> Result<Option<Self>, String> {
         let json = String::from_utf8_lossy(body);
+        text::check_crowding(&json).map_err(|why| format!("the body cannot be used: {why}"))?;
         let json = repair_surrogates(json.trim_start_matches('\u{feff}'));
         let mut body: Value = serde_json::from_str(&json)
             .map_err(|error| format!("the body must be the hook's JSON input: {error}"))?;

@@ -13,8 +13,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use axum::body::Bytes;
-use axum::extract::{DefaultBodyLimit, Path, State};
+use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
@@ -24,7 +23,7 @@ use tokio::time::Instant;
 
 use crate::agents::narrator::Narrator;
 use crate::agents::review::Reviewer;
-use crate::http::failure;
+use crate::http::{Within, failure};
 use crate::hub::{Hub, lock};
 use crate::{Error, Inbox, Input};
 use event::{Event, Hook};
@@ -74,14 +73,13 @@ struct Sessions {
 pub(crate) fn routes(hub: &Arc<Hub>) -> Router {
     Router::new()
         .route("/hooks/{event}", post(receive))
-        .layer(DefaultBodyLimit::max(MAX_HOOK_BYTES))
         .with_state(Arc::new(Source { hub: hub.clone(), sessions: Mutex::default() }))
 }
 
 async fn receive(
     State(source): State<Arc<Source>>,
     Path(name): Path<String>,
-    body: Bytes,
+    Within(body): Within<MAX_HOOK_BYTES>,
 ) -> Response {
     if !source.hub.config.hooks {
         return failure(StatusCode::NOT_FOUND, "hooks are off; start the daemon with --hooks");

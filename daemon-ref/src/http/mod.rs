@@ -1,11 +1,12 @@
 //! The one port: who may call, and which route or socket serves them.
 
 mod access;
+mod body;
 mod server;
 
 use std::sync::Arc;
 
-use axum::extract::{DefaultBodyLimit, Request, State};
+use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
@@ -15,13 +16,11 @@ use deckwire_protocol::local::{Health, REFERENCE_DAEMON};
 use serde_json::json;
 
 pub(crate) use access::Access;
+pub(crate) use body::{MAX_BODY_BYTES, Within};
 pub(crate) use server::{Peer, Slot, hang_up, listen, serve};
 
 use crate::hub::Hub;
 use crate::{Error, Fault, Like, live, operator, portable};
-
-/// The largest request body, unless a route sets its own limit.
-const MAX_BODY_BYTES: usize = 1024 * 1024;
 
 fn router(hub: &Arc<Hub>) -> Result<Router, Error> {
     let mut for_surfaces = Router::new();
@@ -39,7 +38,6 @@ fn router(hub: &Arc<Hub>) -> Result<Router, Error> {
         .merge(crate::lan::open_routes(hub))
         .merge(crate::hooks::routes(hub).layer(middleware::from_fn(operator_only)))
         .merge(for_surfaces)
-        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::from_fn_with_state(hub.clone(), admit)))
 }
 

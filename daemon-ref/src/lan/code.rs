@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Json;
-use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
@@ -14,6 +13,7 @@ use serde_json::json;
 use subtle::ConstantTimeEq;
 use tokio::time::Instant;
 
+use crate::http::Within;
 use crate::hub::{Hub, lock};
 use crate::operator::{Body, Reply, ok};
 use crate::{clock, http};
@@ -55,7 +55,7 @@ pub(super) async fn open(State(hub): State<Arc<Hub>>, Body(terms): Body<Terms>) 
     ok(reply)
 }
 
-pub(super) async fn redeem(State(hub): State<Arc<Hub>>, body: Bytes) -> Response {
+pub(super) async fn redeem(State(hub): State<Arc<Hub>>, Within(body): Within<4096>) -> Response {
     let sent =
         str::from_utf8(&body).ok().and_then(|body| String::from_wire(json::field(body, "code")?));
     let sent: Vec<u8> = sent.unwrap_or_default().bytes().filter(u8::is_ascii_digit).collect();

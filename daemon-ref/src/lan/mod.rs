@@ -7,7 +7,7 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, State};
+use axum::extract::State;
 use axum::routing::{get, post};
 use qrcode::{Color, QrCode};
 use serde_json::json;
@@ -20,10 +20,7 @@ use crate::operator::{Reply, ok};
 
 /// The one route that needs no token.
 pub(crate) fn open_routes(hub: &Arc<Hub>) -> Router {
-    Router::new()
-        .route("/pair", post(code::redeem))
-        .layer(DefaultBodyLimit::max(4096))
-        .with_state(hub.clone())
+    Router::new().route("/pair", post(code::redeem)).with_state(hub.clone())
 }
 
 pub(crate) fn operator_routes(hub: &Arc<Hub>) -> Router {

@@ -42,6 +42,7 @@ pub(super) fn parse<'a>(
     like: Option<Like>,
     world: &World,
 ) -> Result<Request<'a>, Unread> {
+    crate::text::check_crowding(frame).map_err(Unread::Malformed)?;
     let kind = text(frame, "type")?;
     let session = || text(frame, "sessionId");
     Ok(Request::Act(match kind.as_str() {

@@ -1,7 +1,6 @@
 //! How the operator's routes read requests and word their replies. Every error is `{"error": …}`.
 
 use axum::Json;
-use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Query, Request};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
@@ -10,7 +9,7 @@ use deckwire_protocol::json::repair_surrogates;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::http::failure;
+use crate::http::{MAX_BODY_BYTES, Within, failure};
 use crate::{Error, text};
 
 pub(crate) type Reply = Result<Json<Value>, Failure>;
@@ -53,20 +52,20 @@ impl IntoResponse for Failure {
 pub(crate) struct Body<T>(pub(crate) T);
 
 impl<T: DeserializeOwned, S: Sync> FromRequest<S> for Body<T> {
-    type Rejection = Failure;
+    type Rejection = Response;
 
-    async fn from_request(request: Request, _: &S) -> Result<Self, Failure> {
-        let bytes = Bytes::from_request(request, &()).await.map_err(|rejection| {
-            Failure(
-                rejection.status(),
-                "the body must be at most 1 MiB, and arrive within 30 s".to_owned(),
-            )
-        })?;
-        let body = text::decode(&bytes).map_err(|_| "the body must be UTF-8".to_owned())?;
-        let body = if body.trim().is_empty() { "{}" } else { &body };
-        let read = serde_json::from_str(&repair_surrogates(body));
-        Ok(Self(read.map_err(|error| format!("the JSON body cannot be used: {error}"))?))
+    async fn from_request(request: Request, _: &S) -> Result<Self, Response> {
+        let Within(bytes) = Within::<MAX_BODY_BYTES>::from_request(request, &()).await?;
+        let unusable = |why| Failure::from(format!("the JSON body cannot be used: {why}"));
+        read(&bytes).map(Self).map_err(|why| unusable(why).into_response())
     }
+}
+
+fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+    let body = text::decode(bytes).map_err(|_| "it must be UTF-8")?;
+    let body = if body.trim().is_empty() { "{}" } else { &body };
+    text::check_crowding(body)?;
+    serde_json::from_str(&repair_surrogates(body)).map_err(|error| error.to_string())
 }
 
 /// A query string.

@@ -31,13 +31,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use axum::Router;
-use axum::extract::DefaultBodyLimit;
 use axum::routing::{get, post};
 use tokio::sync::watch;
 
 pub(crate) use cards::ScriptedCard;
 pub(crate) use inbox::send_hints;
 pub use outbox::ledger::{OutboxEffect, outbox_effects};
+pub use packs::check_packs;
 pub use products::UpdateTarget;
 pub(crate) use weather::ScriptedWeather;
 pub use weather::WeatherLocation;
@@ -136,7 +136,7 @@ pub(crate) fn routes(hub: &Arc<Hub>) -> Router {
 pub(crate) fn operator_routes(hub: &Arc<Hub>) -> Router {
     let staging = post(operator::stage).delete(operator::unstage);
     Router::new()
-        .route("/esp32/ota", staging.layer(DefaultBodyLimit::max(operator::MAX_STAGE_BODY_BYTES)))
+        .route("/esp32/ota", staging)
         .route("/operator/portable", get(operator::overview))
         .with_state(hub.clone())
 }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use axum::Json;
-use axum::body::Bytes;
 use axum::extract::State;
 use base64::Engine;
 use serde::Deserialize;
@@ -16,11 +15,12 @@ use super::products::{POCKET_BOARDS, UpdateTarget};
 use super::refusal::Refusal;
 use super::stages::{Image, MAX_IMAGE_BYTES};
 use super::store::off_thread;
+use crate::http::Within;
 use crate::hub::Hub;
 use crate::{Like, clock};
 
 /// Room for the largest image in base 64.
-pub(super) const MAX_STAGE_BODY_BYTES: usize = MAX_IMAGE_BYTES / 3 * 4 + 4096;
+const MAX_STAGE_BODY_BYTES: usize = MAX_IMAGE_BYTES / 3 * 4 + 4096;
 const SHOWN_DECISIONS: u32 = 200;
 
 /// The real daemons' staging request.
@@ -83,7 +83,7 @@ impl Order {
 
 pub(super) async fn stage(
     State(hub): State<Arc<Hub>>,
-    body: Bytes,
+    Within(body): Within<MAX_STAGE_BODY_BYTES>,
 ) -> Result<Json<Value>, Refusal> {
     off_thread(move || {
         let (portable, order) = (&hub.portable, Order::read(&body)?);
@@ -116,7 +116,7 @@ pub(super) async fn stage(
 /// The product need not be known: its manifest may have been left off since it was staged.
 pub(super) async fn unstage(
     State(hub): State<Arc<Hub>>,
-    body: Bytes,
+    Within(body): Within<MAX_STAGE_BODY_BYTES>,
 ) -> Result<Json<Value>, Refusal> {
     let target = Order::read(&body)?.update_target()?;
     off_thread(move || {

@@ -79,6 +79,11 @@ pub(super) struct Pack {
 #[derive(Default)]
 pub(super) struct Packs(Vec<(&'static PackKind, Pack)>);
 
+/// Whether the daemon would serve the packs in a folder.
+pub fn check_packs(folder: &Path) -> Result<(), Error> {
+    Packs::load(folder).map(drop)
+}
+
 impl Packs {
     pub(super) fn load(folder: &Path) -> Result<Self, Error> {
         let error = |path: &Path, problem: String| {

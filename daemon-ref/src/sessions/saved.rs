@@ -8,7 +8,7 @@ use deckwire_protocol::{ReviewPhase, Session, TimelineEntry};
 use serde::{Deserialize, Serialize};
 
 use crate::acp::Launch;
-use crate::{Error, folder};
+use crate::{Error, folder, text};
 
 const FORMAT: u64 = 1;
 const MAX_ROWS: usize = 200;
@@ -54,6 +54,7 @@ impl Saved {
     pub(super) fn read(path: &Path) -> Result<(Self, Vec<TimelineEntry>), Error> {
         let json = folder::read_text(path, MAX_FILE_MIB)?;
         let unusable = |why: &str| Error::Invalid(format!("{} {why}", path.display()));
+        text::check_crowding(&json).map_err(|why| unusable(&format!("cannot be used: {why}")))?;
         let format = deckwire_protocol::json::field(&json, "format").and_then(|n| n.parse().ok());
         if format > Some(FORMAT) {
             return Err(unusable("was saved by a newer Deckwire; upgrade to open it"));

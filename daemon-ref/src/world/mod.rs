@@ -106,8 +106,19 @@ impl World {
     }
 
     /// Signals each change. Changes coalesce, so read what you need after each signal.
-    pub fn changes(&self) -> watch::Receiver<()> {
+    pub(crate) fn changes(&self) -> watch::Receiver<()> {
         self.0.changes.subscribe()
+    }
+
+    /// Looks now and after each change, until `find` finds something. Changes coalesce.
+    pub async fn wait_for<T>(&self, find: impl Fn(&Self) -> Option<T>) -> T {
+        let mut changes = self.changes();
+        loop {
+            if let Some(found) = find(self) {
+                return found;
+            }
+            let _ = changes.changed().await;
+        }
     }
 
     /// Every row, as surfaces see it.

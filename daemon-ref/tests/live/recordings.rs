@@ -1,8 +1,8 @@
 use std::fs;
 use std::path::Path;
 
-use deckwire_daemon::protocol::{TimelineKind, json};
 use deckwire_daemon::{Ask, Fault, Like, RecordError, Recorder, Recording};
+use deckwire_protocol::{TimelineKind, json};
 
 use crate::rig::*;
 

@@ -3,8 +3,8 @@
 use std::ops::Deref;
 use std::time::Duration;
 
-use deckwire_daemon::protocol::json::repair_surrogates;
 use deckwire_daemon::{Config, Daemon, NewSession, World};
+use deckwire_protocol::json::repair_surrogates;
 use futures_util::{SinkExt, StreamExt};
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -35,16 +35,7 @@ pub(crate) async fn soon<T>(work: impl Future<Output = T>) -> T {
 
 /// Waits until the world has something that `find` is looking for.
 pub(crate) async fn until<T>(world: &World, find: impl Fn(&World) -> Option<T>) -> T {
-    let mut changes = world.changes();
-    let found = async {
-        loop {
-            if let Some(found) = find(world) {
-                return found;
-            }
-            changes.changed().await.unwrap();
-        }
-    };
-    soon(found).await
+    soon(world.wait_for(find)).await
 }
 
 pub(crate) struct Rig {

@@ -1,5 +1,5 @@
 use deckwire_daemon::UpdateTarget;
-use deckwire_daemon::protocol::portable::header::{self, *};
+use deckwire_protocol::portable::header::{self, *};
 use serde_json::json;
 
 use crate::rig::{DASHBOARD, Rig, Who, add_manifest, manifest, start_error};

@@ -1,5 +1,5 @@
 use base64::Engine;
-use deckwire_daemon::protocol::portable::header::CLIENT_VERSION;
+use deckwire_protocol::portable::header::CLIENT_VERSION;
 use reqwest::Method;
 use serde_json::{Value, json};
 

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use deckwire_daemon::protocol::portable::header;
 use deckwire_daemon::protocol::{Profile, Session};
 use deckwire_daemon::{Config, Daemon, Inbox, Scenario};
+use deckwire_protocol::portable::header;
 use md5::{Digest, Md5};
 use reqwest::header::HeaderMap;
 use reqwest::{Client, Method, RequestBuilder};

@@ -1,4 +1,4 @@
-import type { DeckState, Gauge, GaugeWindow, QuotaProvider } from 'deckwire'
+import type { DeckState, UsageGauge, GaugeWindow, QuotaProvider } from 'deckwire'
 
 export interface Metric {
   id: string
@@ -28,7 +28,7 @@ export const METRICS: readonly Metric[] = [
 ]
 
 /** Of several scoped quotas, the fullest. */
-export function gaugeOf(state: DeckState | undefined, { provider, window }: Metric): Gauge | undefined {
+export function gaugeOf(state: DeckState | undefined, { provider, window }: Metric): UsageGauge | undefined {
   const fitting = state?.gauges.filter((gauge) => gauge.provider === provider && gauge.window === window)
   return fitting?.sort((a, b) => b.percent - a.percent)[0]
 }

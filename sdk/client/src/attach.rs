@@ -62,11 +62,11 @@ impl Launch {
     /// The daemon that runs where this launch looks, with its token if its folder is known.
     async fn running(&self) -> Option<LocalDaemon> {
         let Some(port) = self.port.filter(|&port| port != 0) else {
-            return local::find(self.data_dir.as_deref()).await.ok();
+            return local::find_local(self.data_dir.as_deref()).await.ok();
         };
         let Probe::Daemon(health) = probe(port).await else { return None };
-        let folder = self.data_dir.clone().or_else(local::data_dir).unwrap_or_default();
-        let announced = local::find(Some(&folder)).await.ok();
+        let folder = self.data_dir.clone().or_else(local::default_data_dir).unwrap_or_default();
+        let announced = local::find_local(Some(&folder)).await.ok();
         let announced = announced.filter(|daemon| daemon.http_address.port() == port);
         Some(announced.unwrap_or_else(|| LocalDaemon::on_port(port, &health)))
     }
@@ -113,7 +113,7 @@ pub async fn attach_or_spawn(launch: Launch) -> Result<Attached, Error> {
     if let Some(daemon) = launch.running().await {
         return attached(daemon);
     }
-    let folder = launch.data_dir.clone().or_else(local::data_dir).ok_or_else(|| {
+    let folder = launch.data_dir.clone().or_else(local::default_data_dir).ok_or_else(|| {
         Error::new(ErrorCode::InvalidArgument, "There is no home folder. Set DECKWIRE_HOME.")
     })?;
     let _turn = take_turn(&folder).await.map_err(|cause| {

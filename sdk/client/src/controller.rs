@@ -7,7 +7,7 @@ use std::time::Duration;
 use deckwire_core::{Action, Answer, Reply};
 use deckwire_protocol::Decision;
 
-use crate::{Error, Options, Outcome, Profile, Session, Surface, Ticket};
+use crate::{Error, LiveClient, Options, Outcome, Profile, Session, Ticket};
 
 /// A `companion-control/v1` client: the roster and usage, and control of sessions.
 ///
@@ -15,13 +15,13 @@ use crate::{Error, Options, Outcome, Profile, Session, Surface, Ticket};
 /// waits for a later connection, and none is sent twice. Cancelling a call does not recall its
 /// command. The daemon acknowledges nothing, so `Ok(())` means only that the command was written.
 #[derive(Clone, Debug)]
-pub struct Controller(Surface);
+pub struct Controller(LiveClient);
 
 impl Controller {
     /// Starts connecting, and returns without waiting for the daemon.
     pub fn new(options: Options) -> Result<Self, Error> {
         let profile = Profile::CompanionControl;
-        Surface::start(profile.clone(), profile.capabilities(), options).map(Self)
+        LiveClient::start(profile.clone(), profile.capabilities(), options).map(Self)
     }
 
     /// Allows the gate that `ticket` was shown with. Needs `permission.decide`.
@@ -53,9 +53,9 @@ impl Controller {
         &self,
         session_id: &str,
         text: &str,
-        within: Duration,
+        timeout: Duration,
     ) -> Result<Arc<Session>, Error> {
-        self.call_for_session(Action::PromptAndWait(session_id, text, within)).await
+        self.call_for_session(Action::PromptAndWait(session_id, text, timeout)).await
     }
 
     /// Stops a session's turn. Needs `session.interrupt`.
@@ -78,7 +78,7 @@ impl Controller {
         self.send(Action::ClearFocus).await
     }
 
-    /// Starts an independent review, whose news comes through [`events`](Surface::events) and in
+    /// Starts an independent review, whose news comes through [`events`](LiveClient::events) and in
     /// the session's row. Needs `review.run`.
     pub async fn review(&self, session_id: &str) -> Result<(), Error> {
         self.send(Action::Review(session_id)).await
@@ -93,9 +93,9 @@ impl Controller {
 }
 
 impl Deref for Controller {
-    type Target = Surface;
+    type Target = LiveClient;
 
-    fn deref(&self) -> &Surface {
+    fn deref(&self) -> &LiveClient {
         &self.0
     }
 }

@@ -48,7 +48,7 @@ impl Dialer {
         let mut addresses = book.candidates();
         if addresses.is_empty() {
             // Looked up again on every dial, to follow a daemon that restarts on another port.
-            let found = local::find(self.data_dir.as_deref()).await;
+            let found = local::find_local(self.data_dir.as_deref()).await;
             let address =
                 found.map_err(|error| Disconnect::Unreachable(error.to_string()))?.address;
             let token = book.local_token().or(address.token()).map(str::to_owned);

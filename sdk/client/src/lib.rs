@@ -31,7 +31,8 @@ mod clock;
 mod controller;
 mod dial;
 mod driver;
-pub mod local;
+mod live_client;
+mod local;
 mod options;
 mod pair;
 #[cfg(feature = "reader")]
@@ -39,31 +40,32 @@ pub mod reader;
 mod retry;
 mod shared;
 mod subscribe;
-mod surface;
 mod tls;
 mod viewers;
 
+pub use attach::{Attached, Launch, attach_or_spawn};
 #[cfg(feature = "discovery")]
 pub use browse::{Advertised, browse};
 pub use controller::Controller;
 pub use deckwire_core::{
-    Address, AgentFamily, AgentSummary, DeckState, Error, ErrorCode, ErrorKind, Event, Gauge,
-    GaugeWindow, Identity, Link, Mode, Outcome, Prompt, PromptBlock, QuotaProvider, Roster, Slot,
-    Status, Ticket, display_text, display_text_within,
+    Address, AgentFamily, AgentSummary, DeckEvent, DeckState, Error, ErrorCode, ErrorKind,
+    GaugeWindow, Identity, LinkState, Mode, Outcome, Prompt, PromptBlock, QuotaProvider, Roster,
+    Slot, Status, Ticket, UsageGauge, display_text, display_text_within,
 };
 pub use deckwire_protocol::limits::{MAX_MESSAGE_BYTES, MAX_PROMPT_CHARS};
 pub use deckwire_protocol::{
     AgentType, ApprovalStatus, Capability, ControlMode, Coordination, Credits, Dim, DimMode,
     HostDisplay, OptionKind, Profile, PromptOption, PromptType, RateLimits, RateWindow,
     ReviewPhase, ReviewResult, ReviewStatus, Risk, ScopedLimit, Session, SessionState, Subagents,
-    Subscription, TimelineEntry, TimelineKind, Usage, WaitingOn,
+    TimelineEntry, TimelineKind, Usage, UsageSubscription, WaitingOn,
 };
+pub use live_client::LiveClient;
+pub use local::{LocalDaemon, default_data_dir, find_local};
 pub use options::Options;
 pub use pair::pair;
 #[cfg(feature = "reader")]
 pub use reader::{Reader, ReaderOptions};
 pub use subscribe::{Events, States};
-pub use surface::Surface;
 pub use viewers::{Dashboard, Sign};
 
 /// Compiles the examples in the manual.

@@ -7,7 +7,7 @@ use deckwire_core::Mailbox;
 use tokio::sync::{Notify, watch};
 
 use crate::shared::{Published, Shared};
-use crate::{DeckState, Event};
+use crate::{DeckEvent, DeckState};
 
 /// The current state, and then each change. A slow reader gets the latest, never a backlog.
 pub struct States {
@@ -53,7 +53,7 @@ pub(crate) struct Inbox {
 }
 
 impl Inbox {
-    pub(crate) fn push(&self, event: Event) {
+    pub(crate) fn push(&self, event: DeckEvent) {
         self.mailbox().push(event);
         self.filled.notify_one();
     }
@@ -65,7 +65,7 @@ impl Inbox {
 
 /// Timeline rows and review news from the moment of subscribing, in order.
 ///
-/// It holds 256. A reader that falls further behind gets [`Event::Dropped`] for the oldest.
+/// It holds 256. A reader that falls further behind gets [`DeckEvent::Dropped`] for the oldest.
 pub struct Events {
     inbox: Arc<Inbox>,
     shared: Arc<Shared>,
@@ -84,7 +84,7 @@ impl Events {
     /// The next event, or `None` once the client is closed and all were given.
     ///
     /// Cancelling this loses nothing.
-    pub async fn next(&mut self) -> Option<Event> {
+    pub async fn next(&mut self) -> Option<DeckEvent> {
         self.ready().await;
         self.try_next()
     }
@@ -102,7 +102,7 @@ impl Events {
     }
 
     /// The next event, if one is waiting.
-    pub fn try_next(&mut self) -> Option<Event> {
+    pub fn try_next(&mut self) -> Option<DeckEvent> {
         self.inbox.mailbox().pop()
     }
 }

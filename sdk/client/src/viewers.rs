@@ -4,31 +4,31 @@ use std::ops::Deref;
 
 use deckwire_core::{Action, Reply};
 
-use crate::{Capability, Error, Options, Profile, Surface, TimelineEntry};
+use crate::{Capability, Error, LiveClient, Options, Profile, TimelineEntry};
 
 /// A `display-only/v1` client: the roster, usage and the host's dimming. It can control nothing.
 ///
 /// It has a timeline only if [`Options::capabilities`] asks for one.
 #[derive(Clone, Debug)]
-pub struct Sign(Surface);
+pub struct Sign(LiveClient);
 
 impl Sign {
     /// Starts connecting, and returns without waiting for the daemon.
     pub fn new(options: Options) -> Result<Self, Error> {
         let offer = [Capability::SessionsRead, Capability::UsageRead, Capability::DisplayStateRead];
-        Surface::start(Profile::DisplayOnly, &offer, options).map(Self)
+        LiveClient::start(Profile::DisplayOnly, &offer, options).map(Self)
     }
 }
 
 /// A `dashboard-live/v1` client: all that a [`Sign`] has, and the timeline with its tool rows.
 #[derive(Clone, Debug)]
-pub struct Dashboard(Surface);
+pub struct Dashboard(LiveClient);
 
 impl Dashboard {
     /// Starts connecting, and returns without waiting for the daemon.
     pub fn new(options: Options) -> Result<Self, Error> {
         let profile = Profile::DashboardLive;
-        Surface::start(profile.clone(), profile.capabilities(), options).map(Self)
+        LiveClient::start(profile.clone(), profile.capabilities(), options).map(Self)
     }
 }
 
@@ -61,9 +61,9 @@ macro_rules! viewer {
         }
 
         impl Deref for $viewer {
-            type Target = Surface;
+            type Target = LiveClient;
 
-            fn deref(&self) -> &Surface {
+            fn deref(&self) -> &LiveClient {
                 &self.0
             }
         }

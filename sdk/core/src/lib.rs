@@ -46,14 +46,14 @@ pub use control::{Answer, Outcome};
 pub use error::{Error, ErrorCode, ErrorKind};
 pub use identity::Identity;
 pub use machine::{Action, Config, Disconnect, Machine, Output, Reply, Retry};
-pub use mailbox::{Event, Mailbox};
+pub use mailbox::{DeckEvent, Mailbox};
 pub use outgoing::CallId;
 pub use roster::Roster;
-pub use state::{DeckState, Link, Mode, Prompt, PromptBlock};
+pub use state::{DeckState, LinkState, Mode, Prompt, PromptBlock};
 pub use text::{display_text, display_text_within};
 pub use ticket::Ticket;
 pub use time::Now;
-pub use usage::{Gauge, GaugeWindow, QuotaProvider};
+pub use usage::{GaugeWindow, QuotaProvider, UsageGauge};
 pub use views::{AgentFamily, AgentSummary, Slot, Status};
 
 #[cfg(feature = "uniffi")]

@@ -15,7 +15,7 @@ const MAX_EVENTS: usize = 256;
 #[non_exhaustive]
 // Nearly every event is a timeline row, so boxing it would save nothing.
 #[allow(clippy::large_enum_variant)]
-pub enum Event {
+pub enum DeckEvent {
     /// A timeline row was added or amended.
     #[non_exhaustive]
     TimelineRow {
@@ -53,16 +53,16 @@ pub enum Event {
 /// Holds the newest 256 events, and says how many older ones it dropped.
 #[derive(Debug, Default)]
 pub struct Mailbox {
-    events: VecDeque<Event>,
+    events: VecDeque<DeckEvent>,
     dropped: u32,
 }
 
 impl Mailbox {
     /// Adds an event. It never blocks or fails.
-    pub fn push(&mut self, event: Event) {
+    pub fn push(&mut self, event: DeckEvent) {
         if self.events.len() == MAX_EVENTS {
             let lost = match self.events.pop_front() {
-                Some(Event::Dropped { count }) => count,
+                Some(DeckEvent::Dropped { count }) => count,
                 _ => 1,
             };
             self.dropped = self.dropped.saturating_add(lost);
@@ -70,11 +70,11 @@ impl Mailbox {
         self.events.push_back(event);
     }
 
-    /// The oldest event, after a [`Event::Dropped`] if any before it were lost.
-    pub fn pop(&mut self) -> Option<Event> {
+    /// The oldest event, after a [`DeckEvent::Dropped`] if any before it were lost.
+    pub fn pop(&mut self) -> Option<DeckEvent> {
         match std::mem::take(&mut self.dropped) {
             0 => self.events.pop_front(),
-            count => Some(Event::Dropped { count }),
+            count => Some(DeckEvent::Dropped { count }),
         }
     }
 

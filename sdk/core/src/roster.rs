@@ -9,7 +9,8 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use deckwire_protocol::Session;
-use deckwire_protocol::json::FromWire;
+use deckwire_protocol::json::{self, Overlay};
+use deckwire_protocol::limits::MAX_LIST_ITEMS;
 use serde::Serialize;
 
 use crate::PromptBlock;
@@ -55,10 +56,9 @@ pub(crate) struct Row {
 }
 
 impl Row {
-    fn read(json: &str) -> Option<Self> {
-        let session = Session::from_wire(json).filter(|session| !session.id.is_empty())?;
+    fn new(json: &str, session: Session) -> Self {
         let proof = proof::is_waiting(&session).then(|| proof::prove(json, &session));
-        Some(Self { json: json.into(), session: Arc::new(session), proof })
+        Self { json: json.into(), session: Arc::new(session), proof }
     }
 
     /// Another row claims this one's session or gate, so an answer could reach either.
@@ -75,27 +75,77 @@ impl Row {
 pub(crate) struct Rows {
     rows: Vec<Row>,
     roster: Roster,
+    had_duplicates: bool,
+}
+
+/// A `sessions_list` that was read, and has yet to replace the rows that it was compared with.
+#[derive(Debug)]
+pub(crate) struct Listing {
+    /// `None` is the row that was in that place before.
+    rows: Vec<Option<Row>>,
+}
+
+impl Listing {
+    pub(crate) fn is_over_limit(&self) -> bool {
+        self.rows.len() > MAX_LIST_ITEMS
+    }
 }
 
 impl Rows {
-    /// Takes the rows of a `sessions_list`. One without an id is left out.
-    pub(crate) fn replace(&mut self, listed: &[&str]) {
+    /// Reads the list that `json` starts with, and gives what follows it too. A row without an id
+    /// is left out.
+    pub(crate) fn read<'a>(&self, json: &'a str) -> Option<(Listing, &'a str)> {
+        let mut rows = Vec::with_capacity(self.rows.len());
+        let rest = json::walk_items(json, |item| {
+            // Most rows repeat byte for byte, and those are not parsed again. An object ends where
+            // its braces close, so one that starts like a whole row is that row.
+            let before = self.rows.get(rows.len()).map_or("", |row| &row.json);
+            if !before.is_empty() && item.starts_with(before) {
+                rows.push(None);
+                return Some(before.len());
+            }
+            if !item.starts_with('{') || rows.len() > MAX_LIST_ITEMS {
+                return json::leading_value(item);
+            }
+            let mut session = Session::default();
+            let len = json::leading_fields(item, |key, value| session.overlay_field(key, value))?;
+            if !session.id.is_empty() {
+                rows.push(Some(Row::new(&item[..len], session)));
+            }
+            Some(len)
+        })?;
+        Some((Listing { rows }, rest))
+    }
+
+    pub(crate) fn replace(&mut self, listing: Listing) {
         let mut before = std::mem::take(&mut self.rows).into_iter();
         let mut displaced = Vec::new();
-        let mut rows = Vec::with_capacity(listed.len());
-        for json in listed {
-            // Most rows repeat byte for byte, and those are not parsed again.
-            match before.next() {
-                Some(row) if *row.json == **json => rows.push(row),
-                other => {
-                    displaced.extend(other);
-                    rows.extend(Row::read(json));
+        let mut rows = Vec::with_capacity(listing.rows.len());
+        let mut has_new_ids = false;
+        for listed in listing.rows {
+            match (listed, before.next()) {
+                (None, old) => rows.extend(old),
+                (Some(mut row), Some(old)) if old.session.id == row.session.id => {
+                    has_new_ids |= old.session.request_id != row.session.request_id;
+                    // It changed only in a field that we do not read.
+                    if old.session == row.session {
+                        row.session = old.session;
+                    }
+                    rows.push(row);
+                }
+                (Some(row), old) => {
+                    has_new_ids = true;
+                    displaced.extend(old);
+                    rows.push(row);
                 }
             }
         }
         displaced.extend(before);
-        keep_identities(&mut rows, &displaced);
-        self.rows = without_duplicates(rows);
+        if has_new_ids || self.had_duplicates {
+            keep_identities(&mut rows, &displaced);
+            self.had_duplicates = mark_duplicates(&mut rows);
+        }
+        self.rows = rows;
         self.roster = Roster(self.rows.iter().map(|row| row.session.clone()).collect());
     }
 
@@ -112,7 +162,7 @@ impl Rows {
     }
 }
 
-/// Gives a row that only moved, or changed in a field that we do not read, its old `Arc` back.
+/// Gives a row that only moved its old `Arc` back.
 fn keep_identities(rows: &mut [Row], displaced: &[Row]) {
     let by_id: HashMap<&str, &Arc<Session>> =
         displaced.iter().map(|row| (row.session.id.as_str(), &row.session)).collect();
@@ -123,7 +173,9 @@ fn keep_identities(rows: &mut [Row], displaced: &[Row]) {
     }
 }
 
-fn without_duplicates(mut rows: Vec<Row>) -> Vec<Row> {
+/// Blocks the prompts of rows that share an id or a gate, keeps the first row of each id, and says
+/// whether there were any.
+fn mark_duplicates(rows: &mut Vec<Row>) -> bool {
     let mut first_use = HashMap::with_capacity(rows.len());
     let (mut ambiguous, mut repeats) = (Vec::new(), Vec::new());
     for (at, row) in rows.iter().enumerate() {
@@ -138,12 +190,10 @@ fn without_duplicates(mut rows: Vec<Row>) -> Vec<Row> {
             }
         }
     }
-    for at in ambiguous {
+    for &at in &ambiguous {
         rows[at].mark_ambiguous();
     }
-    if repeats.is_empty() {
-        return rows;
-    }
-    let is_first = |(at, row)| repeats.binary_search(&at).is_err().then_some(row);
-    rows.into_iter().enumerate().filter_map(is_first).collect()
+    let mut places = 0..;
+    rows.retain(|_| places.next().is_some_and(|at| repeats.binary_search(&at).is_err()));
+    !ambiguous.is_empty()
 }

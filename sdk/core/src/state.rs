@@ -5,11 +5,11 @@ use deckwire_protocol::{
     open_enum,
 };
 
-use crate::{AgentSummary, Error, ErrorCode, Gauge, Roster, Slot, Status, Ticket};
+use crate::{AgentSummary, Error, ErrorCode, Roster, Slot, Status, Ticket, UsageGauge};
 
 open_enum! {
     /// The state of the connection to the daemon.
-    pub enum Link {
+    pub enum LinkState {
         /// A first attempt is under way, or one that the caller asked for.
         Connecting = "connecting",
         /// The mode is settled and the roster, if one is due, is here.
@@ -117,7 +117,7 @@ records! {
     /// prompt has a ticket.
     pub struct DeckState {
         /// The state of the connection.
-        pub link: Link,
+        pub link: LinkState,
         /// Why the link is not live, or why the offer was rejected.
         pub reason: Option<String>,
         /// The client's profile.
@@ -142,7 +142,7 @@ records! {
         /// Token counts and quotas, if granted and received.
         pub usage: Option<Usage>,
         /// The quotas in `usage` that have a figure, each named by its real window.
-        pub gauges: Vec<Gauge>,
+        pub gauges: Vec<UsageGauge>,
         /// The host's display, if granted and received.
         pub display: Option<HostDisplay>,
         /// How bright the host wants surfaces to be, from 0 (dark) to 100.
@@ -155,7 +155,7 @@ records! {
 impl DeckState {
     pub(crate) fn connecting(profile: Profile) -> Self {
         Self {
-            link: Link::Connecting,
+            link: LinkState::Connecting,
             reason: None,
             profile,
             mode: None,
@@ -182,10 +182,10 @@ impl DeckState {
     /// Why the link is not live, as the error of a call that needed it. `None` while it is live.
     pub fn link_error(&self) -> Option<Error> {
         let code = match self.link {
-            Link::Live => return None,
-            Link::Unauthorized => ErrorCode::Unauthorized,
-            Link::Incompatible => ErrorCode::Incompatible,
-            Link::Suspended => ErrorCode::NotLive,
+            LinkState::Live => return None,
+            LinkState::Unauthorized => ErrorCode::Unauthorized,
+            LinkState::Incompatible => ErrorCode::Incompatible,
+            LinkState::Suspended => ErrorCode::NotLive,
             _ => ErrorCode::Unreachable,
         };
         let silent = "No daemon answered in time. Check the address, and that the daemon runs.";

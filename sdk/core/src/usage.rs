@@ -29,7 +29,7 @@ open_enum! {
 
 records! {
     /// One quota with a known figure.
-    pub struct Gauge {
+    pub struct UsageGauge {
         /// Whose quota it is.
         pub provider: QuotaProvider,
         /// Which of them.
@@ -74,11 +74,18 @@ fn forget_claude_quota(usage: &mut Usage) {
     usage.extra_usage_utilization = None;
 }
 
-pub(crate) fn gauges(usage: &Usage, live: bool) -> Vec<Gauge> {
+pub(crate) fn gauges(usage: &Usage, live: bool) -> Vec<UsageGauge> {
     let stale = !live || usage.usage_stale == Some(true);
     let claude = |(window, label), percent: Option<f64>, resets_at: &Option<String>| {
         let (percent, resets_at) = (percent?.clamp(0.0, 100.0), resets_at.clone());
-        Some(Gauge { provider: QuotaProvider::Claude, window, label, percent, resets_at, stale })
+        Some(UsageGauge {
+            provider: QuotaProvider::Claude,
+            window,
+            label,
+            percent,
+            resets_at,
+            stale,
+        })
     };
     let mut gauges = Vec::new();
     gauges.extend(claude(
@@ -107,12 +114,12 @@ fn rate_gauges(
     provider: QuotaProvider,
     limits: Option<&RateLimits>,
     live: bool,
-) -> impl Iterator<Item = Gauge> {
+) -> impl Iterator<Item = UsageGauge> {
     let rates =
         limits.into_iter().flat_map(|limits| [&limits.primary, &limits.secondary]).flatten();
     rates.filter_map(move |rate| {
         let (window, label) = name(rate.window_minutes);
-        Some(Gauge {
+        Some(UsageGauge {
             provider: provider.clone(),
             window,
             label,

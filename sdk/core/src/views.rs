@@ -110,11 +110,12 @@ records! {
 }
 
 /// The agents' sessions, oldest first.
-fn by_age(roster: &Roster) -> Vec<&Session> {
+pub(crate) fn by_age(roster: &Roster) -> Vec<&Session> {
     let mut sessions: Vec<&Session> =
         roster.iter().map(|row| &**row).filter(|row| AgentFamily::of(row).is_some()).collect();
-    sessions
-        .sort_by_key(|session| (session.started_at.is_none(), &session.started_at, &session.id));
+    sessions.sort_unstable_by_key(|session| {
+        (session.started_at.is_none(), &session.started_at, &session.id)
+    });
     sessions
 }
 
@@ -124,29 +125,47 @@ pub(crate) fn overall(agents: &[AgentSummary], live: bool) -> Status {
     statuses.chain([&floor]).max_by_key(|status| status.urgency()).unwrap_or(&floor).clone()
 }
 
-pub(crate) fn agents(roster: &Roster, live: bool) -> Vec<AgentSummary> {
-    let sessions = by_age(roster);
-    let summarize = |agent: &AgentFamily| {
-        let own =
-            || sessions.iter().filter(|session| AgentFamily::of(session).as_ref() == Some(agent));
-        let count =
-            |wanted: fn(&Status) -> bool| own().filter(|s| wanted(&Status::of(s))).count() as u32;
-        let active = own().rev().max_by_key(|session| Status::of(session).urgency())?;
-        Some(AgentSummary {
-            agent: agent.clone(),
-            status: if live { Status::of(active) } else { Status::Offline },
-            session_ids: own().map(|session| session.id.clone()).collect(),
-            active_session_id: active.id.clone(),
-            working: count(|status| *status == Status::Working),
-            waiting: count(Status::is_waiting),
-        })
-    };
-    AgentFamily::KNOWN.iter().filter_map(summarize).collect()
+pub(crate) fn agents(by_age: &[&Session], live: bool) -> Vec<AgentSummary> {
+    let mut agents: Vec<AgentSummary> = Vec::new();
+    for session in by_age {
+        let Some(agent) = AgentFamily::of(session) else { continue };
+        let (id, status) = (&session.id, Status::of(session));
+        let at = agents.iter().position(|summary| summary.agent == agent).unwrap_or_else(|| {
+            agents.push(AgentSummary {
+                agent,
+                status: status.clone(),
+                session_ids: Vec::new(),
+                active_session_id: id.clone(),
+                working: 0,
+                waiting: 0,
+            });
+            agents.len() - 1
+        });
+        let summary = &mut agents[at];
+        summary.session_ids.push(id.clone());
+        summary.working += u32::from(status == Status::Working);
+        summary.waiting += u32::from(status.is_waiting());
+        if status.urgency() > summary.status.urgency() {
+            (summary.status, summary.active_session_id) = (status, id.clone());
+        }
+    }
+    if !live {
+        agents.iter_mut().for_each(|summary| summary.status = Status::Offline);
+    }
+    agents.sort_by_key(|summary| AgentFamily::KNOWN.iter().position(|it| *it == summary.agent));
+    agents
 }
 
 /// The slots after `before`: each session stays where it was, and new ones take the first gaps.
-pub(crate) fn slots(before: &[Slot], roster: &Roster, live: bool) -> Vec<Slot> {
-    let sessions = by_age(roster);
+pub(crate) fn slots(before: &[Slot], sessions: &[&Session], live: bool) -> Vec<Slot> {
+    let slot = |place: Option<&Session>| Slot {
+        session_id: place.map(|session| session.id.clone()),
+        status: place.filter(|_| live).map_or(Status::Offline, Status::of),
+    };
+    let ids = sessions.iter().map(|session| Some(&session.id));
+    if ids.eq(before.iter().map(|slot| slot.session_id.as_ref())) {
+        return sessions.iter().copied().map(Some).map(slot).collect();
+    }
     let mut unplaced: HashMap<&str, &Session> =
         sessions.iter().map(|s| (s.id.as_str(), *s)).collect();
     let mut places: Vec<Option<&Session>> =
@@ -158,11 +177,6 @@ pub(crate) fn slots(before: &[Slot], roster: &Roster, live: bool) -> Vec<Slot> {
     }
     places.extend(newcomers.map(Some));
     places.truncate(places.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
-
-    let slot = |place: Option<&Session>| Slot {
-        session_id: place.map(|session| session.id.clone()),
-        status: place.filter(|_| live).map_or(Status::Offline, Status::of),
-    };
     places.into_iter().map(slot).collect()
 }
 

@@ -7,9 +7,11 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use serde::de::{Error as _, MapAccess, Visitor};
+use serde::de::{Error as _, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
+
+use crate::limits::{MAX_JSON_VALUES, MAX_LIST_ITEMS};
 
 /// A type that can be read from one JSON value, however odd.
 pub trait FromWire: Sized {
@@ -22,15 +24,26 @@ pub trait Overlay {
     /// The names of the fields on the wire.
     const KEYS: &'static [&'static str] = &[];
 
+    /// Overwrites one field, if the key is known and the value readable.
+    fn overlay_field(&mut self, key: &str, value: &str);
+
     /// Overwrites the fields that `json` has in readable form, and retains the others.
     /// Gives `None` if `json` is not an object.
-    fn overlay(&mut self, json: &str) -> Option<()>;
+    fn overlay(&mut self, json: &str) -> Option<()> {
+        fields(json, |key, value| self.overlay_field(key, value))
+    }
 }
 
 /// Calls `each` with every key of an object and the raw JSON of its value, in order.
 ///
 /// Gives `None` if `json` is not exactly one object; `each` may have been called by then.
 pub fn fields<'a>(json: &'a str, each: impl FnMut(&str, &'a str)) -> Option<()> {
+    let len = leading_fields(json, each)?;
+    skip_space(&json[len..]).is_empty().then_some(())
+}
+
+/// [`fields`] for the object that `json` starts with. Gives that object's length.
+pub fn leading_fields<'a>(json: &'a str, each: impl FnMut(&str, &'a str)) -> Option<usize> {
     struct Fields<F>(F);
 
     impl<'a, F: FnMut(&str, &'a str)> Visitor<'a> for Fields<F> {
@@ -52,7 +65,57 @@ pub fn fields<'a>(json: &'a str, each: impl FnMut(&str, &'a str)) -> Option<()> 
 
     let mut parser = serde_json::Deserializer::from_str(json);
     parser.deserialize_map(Fields(each)).ok()?;
-    parser.end().ok()
+    Some(parser.into_iter::<IgnoredAny>().byte_offset())
+}
+
+/// The length of the value that `json` starts with.
+pub fn leading_value(json: &str) -> Option<usize> {
+    let mut parser = serde_json::Deserializer::from_str(json);
+    <&RawValue>::deserialize(&mut parser).ok()?;
+    Some(parser.into_iter::<IgnoredAny>().byte_offset())
+}
+
+/// Walks the array that `json` starts with, and gives what follows it.
+///
+/// `take` gets the text from each item on, and gives that item's length. So an item is scanned
+/// once, or not at all if the caller knows it already.
+pub fn walk_items<'a>(
+    json: &'a str,
+    mut take: impl FnMut(&'a str) -> Option<usize>,
+) -> Option<&'a str> {
+    let mut rest = skip_space(skip_space(json).strip_prefix('[')?);
+    if let Some(after) = rest.strip_prefix(']') {
+        return Some(after);
+    }
+    loop {
+        rest = skip_space(rest.get(take(rest)?..)?);
+        match rest.strip_prefix(',') {
+            Some(more) => rest = skip_space(more),
+            None => return rest.strip_prefix(']'),
+        }
+    }
+}
+
+fn skip_space(json: &str) -> &str {
+    json.trim_start_matches([' ', '\t', '\n', '\r'])
+}
+
+/// Whether `json` has more than [`MAX_JSON_VALUES`] values. Each can take a hundred times its
+/// length once it is parsed, so a limit in bytes does not bound the memory.
+pub fn is_crowded(json: &[u8]) -> bool {
+    if json.len() <= MAX_JSON_VALUES {
+        return false;
+    }
+    let (mut values, mut in_text, mut bytes) = (1, false, json.iter());
+    while let Some(byte) = bytes.next().filter(|_| values <= MAX_JSON_VALUES) {
+        match byte {
+            b'"' => in_text = !in_text,
+            b'\\' => drop(bytes.next()),
+            b',' | b'[' | b'{' if !in_text => values += 1,
+            _ => {}
+        }
+    }
+    values > MAX_JSON_VALUES
 }
 
 /// The raw JSON of one field of an object. The last of repeated keys wins, as in JavaScript.
@@ -190,10 +253,10 @@ impl FromWire for u32 {
     }
 }
 
-/// Leaves out the items that cannot be read.
+/// Leaves out the items that cannot be read, and those past [`MAX_LIST_ITEMS`].
 impl<T: FromWire> FromWire for Vec<T> {
     fn from_wire(json: &str) -> Option<Self> {
-        Some(items(json)?.into_iter().filter_map(T::from_wire).collect())
+        Some(items(json)?.into_iter().take(MAX_LIST_ITEMS).filter_map(T::from_wire).collect())
     }
 }
 
@@ -251,6 +314,43 @@ mod tests {
     fn deep_nesting_costs_no_stack() {
         let deep = format!(r#"{{"junk":{}{},"id":"a"}}"#, "[".repeat(200_000), "]".repeat(200_000));
         assert_eq!(field(&deep, "id"), Some(r#""a""#));
+    }
+
+    #[test]
+    fn a_walk_takes_the_arrays_that_a_parser_takes() {
+        let walk = |json| {
+            let mut found = Vec::new();
+            let take =
+                |rest: &'static str| leading_value(rest).inspect(|&n| found.push(&rest[..n]));
+            walk_items(json, take).filter(|rest| rest.is_empty()).map(|_| found)
+        };
+        for json in [
+            "[]",
+            " [ ]",
+            "[1]",
+            r#"[ 1e3 ,"]", {"a":[]},null]"#,
+            "",
+            "[",
+            "[1",
+            "[1,]",
+            "[,]",
+            "[1 2]",
+            "[1}",
+            "[1x]",
+            "{}",
+            "[\u{c}]",
+        ] {
+            assert_eq!(walk(json), items(json), "{json}");
+        }
+    }
+
+    #[test]
+    fn only_values_outside_of_text_crowd() {
+        let list = |items: usize| format!("[{}0]", "0,".repeat(items - 1));
+        assert!(!is_crowded(list(MAX_JSON_VALUES - 1).as_bytes()));
+        assert!(is_crowded(list(MAX_JSON_VALUES).as_bytes()));
+        assert!(is_crowded("[".repeat(2 * MAX_JSON_VALUES).as_bytes()));
+        assert!(!is_crowded(format!(r#"["\"{}"]"#, "{,[".repeat(MAX_JSON_VALUES)).as_bytes()));
     }
 
     #[test]

@@ -1,7 +1,8 @@
 //! The vocabulary of the AgentDeck Surface Protocol v1: wire types, capability tokens and limits.
 //!
 //! This crate does no I/O and makes no decision. The SDK and the reference daemon share it and
-//! nothing else, so that one mistaken rule cannot hide on both sides.
+//! nothing else, so that one mistaken rule cannot hide on both sides. Only the items that those two
+//! re-export are stable.
 
 mod macros;
 

@@ -3,6 +3,12 @@
 /// The largest WebSocket message, in bytes.
 pub const MAX_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
 
+/// The most values in one JSON message, counting the fields and items at every depth.
+pub const MAX_JSON_VALUES: usize = 250_000;
+
+/// The most items that are read of one list, and so the most sessions in a roster.
+pub const MAX_LIST_ITEMS: usize = 10_000;
+
 /// The longest prompt text, in Unicode code points.
 pub const MAX_PROMPT_CHARS: usize = 4096;
 

@@ -142,9 +142,9 @@ macro_rules! wire_record {
         impl $crate::json::Overlay for $name {
             const KEYS: &'static [&'static str] = &[$($key,)* $($($opt_key,)*)?];
 
-            fn overlay(&mut self, json: &str) -> Option<()> {
+            fn overlay_field(&mut self, key: &str, value: &str) {
                 use $crate::json::FromWire;
-                $crate::json::fields(json, |key, value| match key {
+                match key {
                     $($key => if let Some(read) = FromWire::from_wire(value) {
                         self.$field = read;
                     },)*
@@ -152,7 +152,7 @@ macro_rules! wire_record {
                         self.$opt = Some(read);
                     },)*)?
                     _ => {}
-                })
+                }
             }
         }
 

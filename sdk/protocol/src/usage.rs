@@ -71,7 +71,7 @@ wire_record! {
 
 wire_record! {
     /// A plan that the user pays for.
-    pub struct Subscription {
+    pub struct UsageSubscription {
         /// The plan's name.
         name: String = "name",
     }
@@ -126,6 +126,6 @@ wire_record! {
         /// The estimated cost in US dollars.
         estimated_cost_usd: f64 = "estimatedCostUsd",
         /// The plans that the user pays for.
-        subscriptions: Vec<Subscription> = "subscriptions",
+        subscriptions: Vec<UsageSubscription> = "subscriptions",
     }
 }

@@ -20,6 +20,7 @@ use clap::{Parser, Subcommand};
 use crate::case::Verdict;
 use crate::manifest::Manifest;
 use crate::report::Report;
+use crate::secrets::Secrets;
 
 /// Tests a manifest, a daemon or a client against the AgentDeck Surface Protocol v1.
 ///
@@ -73,11 +74,21 @@ async fn run(arguments: Arguments) -> Result<Verdict, String> {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    match run(Arguments::parse()).await {
+    // A pairing URL in the wrong place is quoted as a bad argument or file.
+    let masked = |text: &str| Secrets::default().redact(text);
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(mistake) => {
+            eprint!("{}", masked(&mistake.to_string()));
+            return ExitCode::from(2);
+        }
+    };
+    match run(arguments).await {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(_) => ExitCode::FAILURE,
         Err(why) => {
-            eprintln!("deckwire-conform: {why}");
+            eprintln!("deckwire-conform: {}", masked(&why));
             ExitCode::FAILURE
         }
     }

@@ -3,7 +3,7 @@
 import logging
 
 from . import _native
-from ._records import DeckState, Link
+from ._records import DeckState, LinkState
 
 logger = logging.getLogger("deckwire")
 
@@ -19,6 +19,6 @@ def forward() -> None:
 
 def link_changed(state: DeckState) -> None:
     """Only what a person has to mend is a warning. A daemon that sleeps is not."""
-    needs_person = state.link in (Link.UNAUTHORIZED, Link.INCOMPATIBLE)
+    needs_person = state.link in (LinkState.UNAUTHORIZED, LinkState.INCOMPATIBLE)
     level = logging.WARNING if needs_person else logging.INFO
     logger.log(level, "The link is %s.%s", state.link, f" {state.reason}" if state.reason else "")

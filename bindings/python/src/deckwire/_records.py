@@ -27,6 +27,12 @@ __all__ = [
     "Cues",
     "DecisionResult",
     "DecisionStatus",
+    "DeckEvent",
+    "TimelineRowEvent",
+    "TimelineReplacedEvent",
+    "ReviewStatusEvent",
+    "ReviewResultEvent",
+    "DroppedEvent",
     "DeckState",
     "Dim",
     "DimMode",
@@ -34,22 +40,15 @@ __all__ = [
     "DownloadProgress",
     "ErrorCode",
     "ErrorKind",
-    "DeckEvent",
-    "TimelineRowEvent",
-    "TimelineReplacedEvent",
-    "ReviewStatusEvent",
-    "ReviewResultEvent",
-    "DroppedEvent",
     "FeedChange",
     "FirmwareAdvert",
-    "Gauge",
     "GaugeWindow",
     "Glance",
     "GlanceEvent",
     "GlanceFrame",
     "GlanceUsage",
     "HostDisplay",
-    "Link",
+    "LinkState",
     "Mode",
     "ModuleCard",
     "ModuleKind",
@@ -79,12 +78,13 @@ __all__ = [
     "Slot",
     "Status",
     "Subagents",
-    "Subscription",
     "SyncReport",
     "Ticket",
     "TimelineEntry",
     "TimelineKind",
     "Usage",
+    "UsageGauge",
+    "UsageSubscription",
     "WaitingOn",
     "Weather",
     "WeatherCue",
@@ -355,6 +355,61 @@ class DecisionStatus(OpenEnum):
     WITHDRAWN = "withdrawn"
 
 
+class DeckEvent(Record):
+    """Something that happened once. Everything else is in the state."""
+
+    __slots__ = ()
+    _tag = "type"
+    type: ClassVar[str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class TimelineRowEvent(DeckEvent):
+    """A timeline row was added or amended."""
+
+    type: ClassVar[str] = "timeline_row"
+    entry: TimelineEntry
+    """The row as it now stands."""
+    amended: bool
+    """Whether it replaces a row that came earlier."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class TimelineReplacedEvent(DeckEvent):
+    """A history replaced the timeline. Read the timeline again."""
+
+    type: ClassVar[str] = "timeline_replaced"
+    session_id: str | None
+    """The session whose rows were replaced, or none if all were."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class ReviewStatusEvent(DeckEvent):
+    """A review started or failed."""
+
+    type: ClassVar[str] = "review_status"
+    review: ReviewStatus
+    """The news."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class ReviewResultEvent(DeckEvent):
+    """A review finished."""
+
+    type: ClassVar[str] = "review_result"
+    review: ReviewResult
+    """The verdict."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class DroppedEvent(DeckEvent):
+    """The reader fell behind, and older events were dropped here."""
+
+    type: ClassVar[str] = "dropped"
+    count: int
+    """How many."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class DeckState(Record):
     """Everything that a client knows, at one moment.
@@ -363,7 +418,7 @@ class DeckState(Record):
     prompt has a ticket.
     """
 
-    link: Link
+    link: LinkState
     """The state of the connection."""
     reason: str | None
     """Why the link is not live, or why the offer was rejected."""
@@ -389,7 +444,7 @@ class DeckState(Record):
     """A place for each session, which it keeps until it ends. New sessions fill the gaps."""
     usage: Usage | None
     """Token counts and quotas, if granted and received."""
-    gauges: tuple[Gauge, ...]
+    gauges: tuple[UsageGauge, ...]
     """The quotas in `usage` that have a figure, each named by its real window."""
     display: HostDisplay | None
     """The host's display, if granted and received."""
@@ -500,61 +555,6 @@ class ErrorKind(OpenEnum):
     FAILED = "failed"
 
 
-class DeckEvent(Record):
-    """Something that happened once. Everything else is in the state."""
-
-    __slots__ = ()
-    _tag = "type"
-    type: ClassVar[str]
-
-
-@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
-class TimelineRowEvent(DeckEvent):
-    """A timeline row was added or amended."""
-
-    type: ClassVar[str] = "timeline_row"
-    entry: TimelineEntry
-    """The row as it now stands."""
-    amended: bool
-    """Whether it replaces a row that came earlier."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
-class TimelineReplacedEvent(DeckEvent):
-    """A history replaced the timeline. Read the timeline again."""
-
-    type: ClassVar[str] = "timeline_replaced"
-    session_id: str | None
-    """The session whose rows were replaced, or none if all were."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
-class ReviewStatusEvent(DeckEvent):
-    """A review started or failed."""
-
-    type: ClassVar[str] = "review_status"
-    review: ReviewStatus
-    """The news."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
-class ReviewResultEvent(DeckEvent):
-    """A review finished."""
-
-    type: ClassVar[str] = "review_result"
-    review: ReviewResult
-    """The verdict."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
-class DroppedEvent(DeckEvent):
-    """The reader fell behind, and older events were dropped here."""
-
-    type: ClassVar[str] = "dropped"
-    count: int
-    """How many."""
-
-
 class FeedChange(OpenEnum):
     """What a pull did to the saved cards and Glance."""
 
@@ -577,24 +577,6 @@ class FirmwareAdvert(Record):
     """The product that it is for."""
     update_channel: str | None = None
     """The release stream that it is for."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
-class Gauge(Record):
-    """One quota with a known figure."""
-
-    provider: QuotaProvider
-    """Whose quota it is."""
-    window: GaugeWindow
-    """Which of them."""
-    label: str
-    """A short name for the window, such as `5h`."""
-    percent: float
-    """How much is used, from 0 to 100."""
-    resets_at: str | None
-    """When it resets: ISO 8601, or the provider's own words."""
-    stale: bool
-    """Whether the figure is out of date, or the link is not live."""
 
 
 class GaugeWindow(OpenEnum):
@@ -678,7 +660,7 @@ class HostDisplay(Record):
     """The host's time, as `HH:MM`."""
 
 
-class Link(OpenEnum):
+class LinkState(OpenEnum):
     """The state of the connection to the daemon."""
 
     CONNECTING = "connecting"
@@ -1180,16 +1162,6 @@ class Subagents(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
-class Subscription(Record):
-    """A plan that the user pays for."""
-
-    name: str
-    """The plan's name."""
-    until: str | None = None
-    """When it ends."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class SyncReport(Record):
     """What a sync did."""
 
@@ -1327,7 +1299,7 @@ class Usage(Record):
     """Claude's seven-day quota used, from 0 to 100."""
     seven_day_resets_at: str | None = None
     """When it resets: ISO 8601, or free text under API billing."""
-    subscriptions: tuple[Subscription, ...] | None = None
+    subscriptions: tuple[UsageSubscription, ...] | None = None
     """The plans that the user pays for."""
     token_status: str | None = None
     """The state of that sign-in: `valid`, `expired`, `missing` or `unknown`."""
@@ -1337,6 +1309,34 @@ class Usage(Record):
     """Whether Claude's quota figures are out of date."""
     zai_rate_limits: RateLimits | None = None
     """Z.ai's quota."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class UsageGauge(Record):
+    """One quota with a known figure."""
+
+    provider: QuotaProvider
+    """Whose quota it is."""
+    window: GaugeWindow
+    """Which of them."""
+    label: str
+    """A short name for the window, such as `5h`."""
+    percent: float
+    """How much is used, from 0 to 100."""
+    resets_at: str | None
+    """When it resets: ISO 8601, or the provider's own words."""
+    stale: bool
+    """Whether the figure is out of date, or the link is not live."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class UsageSubscription(Record):
+    """A plan that the user pays for."""
+
+    name: str
+    """The plan's name."""
+    until: str | None = None
+    """When it ends."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)

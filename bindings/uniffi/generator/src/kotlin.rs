@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use heck::{ToLowerCamelCase, ToShoutySnakeCase};
 
-use crate::model::{Case, Field, Item, Kind, Model, Shape, public_name};
+use crate::model::{Case, Field, Item, Kind, Model, Shape, plumbing_name};
 use crate::source::{doc_lines, map_words, remove_declaration};
 
 const PACKAGE: &str = "dev.deckwire";
@@ -18,7 +18,7 @@ const DECLARATIONS: &str = "abstract class data enum fun inline interface object
 pub(crate) fn config(model: &Model) -> String {
     // Android below API 33 has neither Java 9's Cleaner nor, below 28, its reachability fence.
     let mut config = String::from("[defaults.bindings.kotlin]\njava_8_compatible = true\n");
-    for Item { rust_name: name, .. } in model.texts() {
+    for Item { name, .. } in model.texts() {
         config += &format!(
             "custom_types.{name} = {{ lift = '{name}({{}})', lower = '{{}}.rawValue' }}\n"
         );
@@ -35,7 +35,7 @@ pub(crate) fn files(model: &Model, uniffi_output: &Path) -> Result<Vec<(String, 
     for name in &model.crates {
         let folder = uniffi_output.join(package(name).replace('.', "/"));
         let mut plumbing = fs::read_to_string(folder.join(format!("{name}.kt")))?;
-        for Item { rust_name: record, .. } in model.records_of(name) {
+        for Item { name: record, .. } in model.records_of(name) {
             remove_declaration(&mut plumbing, &format!("data class {record} ("))?;
         }
         files.push((format!("{name}.kt"), make_internal(model, &plumbing)));
@@ -57,7 +57,7 @@ fn make_internal(model: &Model, plumbing: &str) -> String {
         .replace(" fun `native", " internal fun `native")
         .replacen("\nimport ", &format!("\nimport {PACKAGE}.*\nimport "), 1);
     for item in &model.items {
-        let (old, name) = (package(&item.home), &item.rust_name);
+        let (old, name) = (package(&item.home), &item.name);
         for end in ['\n', ',', ')', '?', '>', ' '] {
             plumbing =
                 plumbing.replace(&format!("{old}.{name}{end}"), &format!("{PACKAGE}.{name}{end}"));
@@ -68,13 +68,13 @@ fn make_internal(model: &Model, plumbing: &str) -> String {
         let declares = DECLARATIONS.split(' ').any(|word| word == first);
         format!("{}{line}\n", if declares { "internal " } else { "" })
     };
-    map_words(&plumbing, public_name).lines().map(hide).collect()
+    map_words(&plumbing, plumbing_name).lines().map(hide).collect()
 }
 
 fn declare(item: &Item) -> String {
     let class = match &item.shape {
-        Shape::Record(fields) => record(item.name(), fields, item.is_input()),
-        Shape::Text(cases) => text(item.name(), cases),
+        Shape::Record(fields) => record(&item.name, fields, item.is_input()),
+        Shape::Text(cases) => text(&item.name, cases),
     };
     format!("\n{}{class}", kdoc(&item.doc, ""))
 }

@@ -8,10 +8,6 @@ use uniffi_bindgen::{BindgenLoader, BindgenPaths, GlobalConfig};
 
 const GLUE: &str = "deckwire_uniffi";
 
-/// Names that SwiftUI and Combine already use. Kotlin follows, so that the two packages agree.
-const RENAMED: [(&str, &str); 3] =
-    [("Gauge", "UsageGauge"), ("Link", "LinkState"), ("Subscription", "UsageSubscription")];
-
 /// The records that callers make. A field that is added to one must come last and be optional.
 const INPUTS: [&str; 5] =
     ["CuePolicy", "FrameRequest", "QuietHours", "ReaderIdentity", "Telemetry"];
@@ -23,7 +19,7 @@ pub(crate) struct Model {
 
 pub(crate) struct Item {
     pub(crate) home: String,
-    pub(crate) rust_name: String,
+    pub(crate) name: String,
     pub(crate) doc: String,
     pub(crate) shape: Shape,
 }
@@ -92,8 +88,8 @@ impl Model {
                 wanted.extend(next.iter_nested_types().cloned());
                 continue;
             };
-            let item = Item { home: home.into(), rust_name: name.into(), doc: doc.into(), shape };
-            items.insert(item.name().to_owned(), item);
+            let item = Item { home: home.into(), name: name.into(), doc: doc.into(), shape };
+            items.insert(item.name.clone(), item);
         }
         Ok(Self {
             crates: crates.iter().map(|found| found.crate_name().to_owned()).collect(),
@@ -112,12 +108,8 @@ impl Model {
 }
 
 impl Item {
-    pub(crate) fn name(&self) -> &str {
-        public_name(&self.rust_name)
-    }
-
     pub(crate) fn is_input(&self) -> bool {
-        INPUTS.contains(&self.rust_name.as_str())
+        INPUTS.contains(&self.name.as_str())
     }
 }
 
@@ -144,9 +136,7 @@ impl Kind {
             Type::Optional { inner_type } => Self::Optional(Self::read(inner_type)?.into()),
             Type::Sequence { inner_type } => Self::List(Self::read(inner_type)?.into()),
             Type::Custom { builtin, .. } if **builtin != Type::String => Self::read(builtin)?,
-            Type::Custom { name, .. } | Type::Record { name, .. } => {
-                Self::Named(public_name(name).into())
-            }
+            Type::Custom { name, .. } | Type::Record { name, .. } => Self::Named(name.clone()),
             other => bail!("a record cannot hold {other:?}; use another type, or add it to Kind"),
         })
     }
@@ -164,6 +154,7 @@ impl Case {
     }
 }
 
-pub(crate) fn public_name(rust_name: &str) -> &str {
-    RENAMED.iter().find(|(rust, _)| *rust == rust_name).map_or(rust_name, |(_, public)| public)
+/// An enum with data stays internal, and leaves its name to the package's own, open type.
+pub(crate) fn plumbing_name(rust_name: &str) -> &str {
+    if rust_name == "DeckEvent" { "NativeEvent" } else { rust_name }
 }

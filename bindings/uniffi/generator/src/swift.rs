@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use heck::ToLowerCamelCase;
 
-use crate::model::{Case, Field, Item, Kind, Model, Shape, public_name};
+use crate::model::{Case, Field, Item, Kind, Model, Shape, plumbing_name};
 use crate::source::{doc_lines, map_words, remove_declaration};
 
 const KEYWORDS: &str = "as break case catch class continue default defer do else enum extension \
@@ -17,7 +17,7 @@ pub(crate) fn config(model: &Model) -> String {
     let mut config = String::from(
         "[defaults.bindings.swift]\nffi_module_name = 'DeckwireFFI'\ngenerate_module_map = false\n",
     );
-    for Item { rust_name: name, .. } in model.texts() {
+    for Item { name, .. } in model.texts() {
         config += &format!(
             "custom_types.{name} = {{ lift = '{name}(rawValue: {{}})', lower = '{{}}.rawValue' }}\n"
         );
@@ -37,7 +37,7 @@ pub(crate) fn files(model: &Model, uniffi_output: &Path) -> Result<Vec<(String, 
     for name in &model.crates {
         header += &fs::read_to_string(uniffi_output.join(format!("{name}.h")))?;
         let mut plumbing = fs::read_to_string(uniffi_output.join(format!("{name}.swift")))?;
-        for Item { rust_name: record, .. } in model.records_of(name) {
+        for Item { name: record, .. } in model.records_of(name) {
             remove_declaration(&mut plumbing, &format!("public struct {record}:"))?;
             plumbing = plumbing.replace(&format!("\nextension {record}: Sendable {{}}"), "");
         }
@@ -53,7 +53,7 @@ fn make_internal(plumbing: &str) -> String {
         .replace("public ", "")
         .replace("open class ", "final class ")
         .replace("open func ", "func ");
-    map_words(&plumbing, public_name)
+    map_words(&plumbing, plumbing_name)
 }
 
 fn declare(item: &Item) -> String {
@@ -64,7 +64,7 @@ fn declare(item: &Item) -> String {
         }
     };
     let doc = doc_lines(&item.doc, "///");
-    format!("\n{doc}public struct {}: {conformances} {{\n{members}}}\n", item.name())
+    format!("\n{doc}public struct {}: {conformances} {{\n{members}}}\n", item.name)
 }
 
 /// Swift's own memberwise initializer is internal, so a new field breaks no caller.

@@ -26,8 +26,8 @@ public class Controller(url: String? = null, token: String? = null, options: Opt
         suspending { native.prompt(sessionId, text, null) }
 
     /** Sends text, waits until the session has been busy and is idle again, and gives its row. */
-    public suspend fun promptAndWait(sessionId: String, text: String, within: Duration): Session =
-        suspending { native.promptAndWait(sessionId, text, within.millis, null) }
+    public suspend fun promptAndWait(sessionId: String, text: String, timeout: Duration): Session =
+        suspending { native.promptAndWait(sessionId, text, timeout.millis, null) }
 
     /** Stops a session's turn. */
     public suspend fun interrupt(sessionId: String): Unit = suspending { native.interrupt(sessionId, null) }

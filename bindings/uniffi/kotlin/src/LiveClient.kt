@@ -23,13 +23,13 @@ public abstract class LiveClient internal constructor(internal val native: Nativ
     /** Timeline rows and review news from the moment of collecting, in order, until the client is closed. */
     public val events: Flow<DeckEvent> = subscription(native::events) { it.next(null)?.opened() }
 
-    /** Waits for a live link. A refused token throws at once; other failures are retried until [within]. */
-    public suspend fun waitUntilLive(within: Duration): DeckState =
-        suspending { native.waitUntilLive(within.millis, null) }
+    /** Waits for a live link. A refused token throws at once; other failures are retried until [timeout]. */
+    public suspend fun waitUntilLive(timeout: Duration): DeckState =
+        suspending { native.waitUntilLive(timeout.millis, null) }
 
     /** Waits until a session is idle with no prompt queued, across reconnects, and gives its row. */
-    public suspend fun waitForIdle(sessionId: String, within: Duration): Session =
-        suspending { native.waitForIdle(sessionId, within.millis, null) }
+    public suspend fun waitForIdle(sessionId: String, timeout: Duration): Session =
+        suspending { native.waitForIdle(sessionId, timeout.millis, null) }
 
     /** Asks for fresh usage figures, which then arrive in the state. */
     public suspend fun refreshUsage(): Unit = suspending { native.refreshUsage(null) }

@@ -25,7 +25,7 @@ public class ReaderOptions internal constructor() : ConnectionOptions() {
 }
 
 /** Reads an identity from the text of an `agentdeck-surface.json`. The other arguments must leave exactly one. */
-public fun readerIdentityOf(
+public fun identityFromManifest(
     manifest: String,
     productId: String? = null,
     board: String? = null,
@@ -118,6 +118,9 @@ public class Reader private constructor(private val native: NativeReader) {
 
     /** Replaces the token of the current addresses. An empty one clears it. */
     public fun setToken(token: String): Unit = native.setToken(token)
+
+    /** Replaces the daemon's address. See [setUrls]. */
+    public fun setUrl(url: String): Unit = setUrls(listOf(url))
 
     /** Replaces the daemon's addresses. No token moves to another address. */
     public fun setUrls(urls: List<String>): Unit = translated { native.setUrls(urls) }

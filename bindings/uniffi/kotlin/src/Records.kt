@@ -1,6 +1,6 @@
 package dev.deckwire
 
-import dev.deckwire.ffi.core.Event
+import dev.deckwire.ffi.core.NativeEvent
 import dev.deckwire.ffi.uniffi.nativeDisplayText
 import dev.deckwire.ffi.uniffi.nativeStatus
 
@@ -23,13 +23,13 @@ public abstract class DeckEvent internal constructor() {
     public class Dropped internal constructor(public val count: UInt) : DeckEvent()
 }
 
-internal fun Event.opened(): DeckEvent =
+internal fun NativeEvent.opened(): DeckEvent =
     when (this) {
-        is Event.TimelineRow -> DeckEvent.TimelineRow(entry, amended)
-        is Event.TimelineReplaced -> DeckEvent.TimelineReplaced(sessionId)
-        is Event.ReviewStatus -> DeckEvent.ReviewStatus(review)
-        is Event.ReviewResult -> DeckEvent.ReviewResult(review)
-        is Event.Dropped -> DeckEvent.Dropped(count)
+        is NativeEvent.TimelineRow -> DeckEvent.TimelineRow(entry, amended)
+        is NativeEvent.TimelineReplaced -> DeckEvent.TimelineReplaced(sessionId)
+        is NativeEvent.ReviewStatus -> DeckEvent.ReviewStatus(review)
+        is NativeEvent.ReviewResult -> DeckEvent.ReviewResult(review)
+        is NativeEvent.Dropped -> DeckEvent.Dropped(count)
     }
 
 /** The row with exactly this id. */
@@ -38,6 +38,6 @@ public fun DeckState.session(id: String): Session? = sessions.find { it.id == id
 /** What a session needed when its row was sent. It says nothing of the link. */
 public fun statusOf(session: Session): Status = nativeStatus(session)
 
-/** An agent's text as one line, without terminal escapes and control characters, cut to [maxCells]. */
-public fun displayText(text: String, maxCells: Int? = null): String =
-    nativeDisplayText(text, maxCells?.coerceAtLeast(0)?.toUInt())
+/** An agent's text as one line, without terminal escapes and control characters, cut to [columns]. */
+public fun displayText(text: String, columns: Int? = null): String =
+    nativeDisplayText(text, columns?.coerceAtLeast(0)?.toUInt())

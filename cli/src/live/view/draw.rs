@@ -1,8 +1,8 @@
 //! Drawing the view. Whatever a daemon wrote goes through `display_text` first.
 
 use deckwire::{
-    Gauge, Link, Mode, Prompt, Session, Status, TimelineEntry, TimelineKind, display_text,
-    display_text_within,
+    LinkState, Mode, Prompt, Session, Status, TimelineEntry, TimelineKind, UsageGauge,
+    display_text, display_text_within,
 };
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -93,8 +93,8 @@ fn colour(status: &Status) -> Color {
 fn heading_line(app: &App) -> Line<'static> {
     let state = &app.state;
     let tint = match state.link {
-        Link::Live => Color::Green,
-        Link::Connecting | Link::Stale => Color::Yellow,
+        LinkState::Live => Color::Green,
+        LinkState::Connecting | LinkState::Stale => Color::Yellow,
         _ => Color::Red,
     };
     let mode = if state.mode == Some(Mode::Legacy) { " (legacy, read-only)" } else { "" };
@@ -106,7 +106,7 @@ fn heading_line(app: &App) -> Line<'static> {
 }
 
 fn draw_sessions(frame: &mut Frame<'_>, area: Rect, app: &App) {
-    let live = app.state.link == Link::Live;
+    let live = app.state.link == LinkState::Live;
     let row = |session: &Session| {
         let status = if live { Status::of(session) } else { Status::Offline };
         let name = if status == Status::Offline { state_name(session) } else { status.as_str() };
@@ -244,7 +244,7 @@ fn entry_line(entry: &TimelineEntry) -> Line<'static> {
     ])
 }
 
-fn gauge_line(gauge: &Gauge) -> Line<'static> {
+fn gauge_line(gauge: &UsageGauge) -> Line<'static> {
     const CELLS: usize = 14;
     let tint = match gauge.percent {
         _ if gauge.stale => MUTED,

@@ -127,6 +127,7 @@ fn lifetime(response: &Response<String>, now: i64) -> i64 {
 }
 
 fn parse(body: &str) -> Option<Forecast> {
+    crate::text::check_crowding(body).ok()?;
     let json: Value = serde_json::from_str(body).ok()?;
     let series = json["properties"]["timeseries"].as_array()?;
     let mut points: Vec<Point> = series.iter().take(MAX_POINTS).filter_map(point).collect();

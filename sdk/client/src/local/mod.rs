@@ -15,7 +15,6 @@ use futures_util::future::join_all;
 use tokio::sync::Semaphore;
 
 use self::health::{PROBE_WITHIN, Probe, probe};
-pub use crate::attach::{Attached, Launch, attach_or_spawn};
 use crate::{Address, Error, ErrorCode};
 
 const MAX_FILE_BYTES: u64 = 64 * 1024;
@@ -52,16 +51,16 @@ impl LocalDaemon {
 }
 
 /// Deckwire's data folder: `DECKWIRE_HOME`, or else `.deckwire` in the user's home.
-pub fn data_dir() -> Option<PathBuf> {
+pub fn default_data_dir() -> Option<PathBuf> {
     named_data_dir().or_else(|| Some(std::env::home_dir()?.join(HOME_FOLDER)))
 }
 
 /// Finds the local daemon, and confirms through `/health` that it is one.
 ///
 /// With `only_in`, it reads that folder's `daemon.json` and nothing else. Otherwise it tries
-/// [`data_dir`], then AgentDeck's own folders, and then, unless `DECKWIRE_HOME` is set, ports 9120
+/// [`default_data_dir`], then AgentDeck's own folders, and then, unless `DECKWIRE_HOME` is set, ports 9120
 /// to 9139.
-pub async fn find(only_in: Option<&Path>) -> Result<LocalDaemon, Error> {
+pub async fn find_local(only_in: Option<&Path>) -> Result<LocalDaemon, Error> {
     let folders = only_in.map_or_else(usual_folders, |folder| vec![folder.to_owned()]);
     for folder in &folders {
         if let Some(daemon) = announced_in(folder).await {
@@ -96,7 +95,7 @@ fn named_data_dir() -> Option<PathBuf> {
 fn usual_folders() -> Vec<PathBuf> {
     let in_home = |folder| Some(std::env::home_dir()?.join(folder));
     let mac = in_home(AGENTDECK_MAC_FOLDER).filter(|_| cfg!(target_os = "macos"));
-    [data_dir(), in_home(AGENTDECK_FOLDER), mac].into_iter().flatten().collect()
+    [default_data_dir(), in_home(AGENTDECK_FOLDER), mac].into_iter().flatten().collect()
 }
 
 async fn announced_in(folder: &Path) -> Option<LocalDaemon> {

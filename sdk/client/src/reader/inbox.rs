@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Reader;
 use crate::shared::Published;
-use crate::{Capability, DeckState, Error, ErrorCode, Link, Profile, Surface};
+use crate::{Capability, DeckState, Error, ErrorCode, LinkState, LiveClient, Profile};
 
 const OPEN_WITHIN: Duration = Duration::from_secs(15);
 
@@ -15,7 +15,7 @@ const OPEN_WITHIN: Duration = Duration::from_secs(15);
 #[derive(Debug)]
 pub struct Inbox {
     reader: Reader,
-    surface: Surface,
+    surface: LiveClient,
     seen: AtomicU64,
 }
 
@@ -29,9 +29,9 @@ impl Reader {
         options.identity = self.0.settings.socket_identity().unwrap_or(options.identity);
         let book = self.book().clone();
         let offer = [Capability::FeedPull, Capability::InboxWs];
-        let surface = Surface::start_with(book, Profile::PortableReader, &offer, options)?;
+        let surface = LiveClient::start_with(book, Profile::PortableReader, &offer, options)?;
         let mut published = surface.shared().published.subscribe();
-        let first_attempt = published.wait_for(|now| now.state.link != Link::Connecting);
+        let first_attempt = published.wait_for(|now| now.state.link != LinkState::Connecting);
         let first_attempt = tokio::time::timeout(OPEN_WITHIN, first_attempt);
         let _ = self.0.pause.unless_suspended(first_attempt).await?;
         let state = surface.state();
@@ -70,8 +70,8 @@ impl Inbox {
 
 fn refusal(state: &DeckState) -> Option<Error> {
     match state.link {
-        Link::Unauthorized => state.link_error(),
-        Link::Live if !state.has(&Capability::InboxWs) => {
+        LinkState::Unauthorized => state.link_error(),
+        LinkState::Live if !state.has(&Capability::InboxWs) => {
             let why = state.reason.as_deref().unwrap_or("The daemon does not grant inbox.ws.");
             let message = format!("{why} Without an Inbox, sync on a timer.");
             Some(Error::new(ErrorCode::NotGranted, message))

@@ -193,6 +193,11 @@ impl Reader {
         self.book().set_token(token);
     }
 
+    /// Replaces the daemon's address. See [`set_urls`](Self::set_urls).
+    pub fn set_url(&self, url: &str) -> Result<(), Error> {
+        self.set_urls([url])
+    }
+
     /// Replaces the daemon's addresses, or goes back to the local daemon if there are none.
     ///
     /// An address without a token keeps the one that it had, and no token moves to another address.

@@ -39,7 +39,7 @@ impl<'a> Routes<'a> {
             None => {
                 // Looked up on every call, to follow a daemon that restarts on another port.
                 let found =
-                    local::find(reader.0.connection.data_dir.as_deref()).await?.http_address;
+                    local::find_local(reader.0.connection.data_dir.as_deref()).await?.http_address;
                 let token = book.local_token().or(found.token()).map(str::to_owned);
                 found.with_token(token.as_deref())
             }

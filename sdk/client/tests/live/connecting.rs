@@ -1,4 +1,4 @@
-use deckwire::{Controller, ErrorCode, Link, MAX_MESSAGE_BYTES, Options, Sign};
+use deckwire::{Controller, ErrorCode, LinkState, MAX_MESSAGE_BYTES, Options, Sign};
 use deckwire_daemon::Like;
 use futures_util::SinkExt;
 use serde_json::json;
@@ -21,11 +21,11 @@ async fn both_auth_refusals_are_unauthorized_and_a_new_token_recovers() {
         refusals.push(sign.state());
 
         sign.set_token(rig.daemon.token().expose());
-        link(&sign, Link::Live).await;
+        link(&sign, LinkState::Live).await;
         let rotated = rig.daemon.rotate_token().unwrap();
-        link(&sign, Link::Unauthorized).await;
+        link(&sign, LinkState::Unauthorized).await;
         sign.set_url(&format!("{}?token={}", rig.daemon.url(), rotated.expose())).unwrap();
-        link(&sign, Link::Live).await;
+        link(&sign, LinkState::Live).await;
     }
     assert_eq!(refusals[0], refusals[1]);
 }
@@ -37,10 +37,10 @@ async fn a_refused_token_is_retried_after_thirty_seconds() {
     let mut stream = mock.accept_tcp().await;
     stream.read_buf(&mut Vec::with_capacity(4096)).await.unwrap();
     stream.write_all(b"HTTP/1.1 401 Unauthorized\r\nContent-Length: 0\r\n\r\n").await.unwrap();
-    link(&sign, Link::Unauthorized).await;
+    link(&sign, LinkState::Unauthorized).await;
     jump(30).await;
     let _peer = mock.serve().await;
-    link(&sign, Link::Live).await;
+    link(&sign, LinkState::Live).await;
 }
 
 #[tokio::test]
@@ -53,15 +53,15 @@ async fn rediscovery_keeps_the_token_for_its_own_daemon_only() {
     .unwrap();
     let peer = paired.serve().await;
     assert_eq!(peer.request.headers()["x-agentdeck-device"], device);
-    link(&sign, Link::Live).await;
+    link(&sign, LinkState::Live).await;
     sign.set_urls([other.url(), paired.url()]).unwrap();
-    assert_eq!(sign.state().link, Link::Live);
+    assert_eq!(sign.state().link, LinkState::Live);
 
     sign.set_url(&paired.url()).unwrap();
     drop(peer);
     let peer = paired.serve().await;
     assert_eq!(peer.request.uri(), "/?token=t0k");
-    link(&sign, Link::Live).await;
+    link(&sign, LinkState::Live).await;
 
     sign.set_url(&other.url()).unwrap();
     assert!(sign.state().sessions.is_empty());
@@ -79,7 +79,7 @@ async fn a_silent_daemon_is_pinged_then_stale_then_redialled() {
     // Read below the WebSocket library, which would answer the ping.
     assert_eq!(soon(silent.socket.get_mut().read_u8()).await.unwrap(), 0x89);
     jump(10).await;
-    assert_eq!(link(&deck, Link::Stale).await.prompts[0].ticket, None);
+    assert_eq!(link(&deck, LinkState::Stale).await.prompts[0].ticket, None);
     jump(10).await;
     let _peer = mock.serve().await;
     assert_ne!(ticket(&deck, "Allow?").await, shown);
@@ -100,9 +100,9 @@ async fn a_handshake_that_never_ends_times_out() {
     let sign = Sign::new(Options::new().url(&mock.url())).unwrap();
     let _stalled = mock.accept_tcp().await;
     jump(10).await;
-    assert!(link(&sign, Link::Offline).await.reason.as_ref().unwrap().contains("timed out"));
+    assert!(link(&sign, LinkState::Offline).await.reason.as_ref().unwrap().contains("timed out"));
     let _peer = mock.serve().await;
-    link(&sign, Link::Live).await;
+    link(&sign, LinkState::Live).await;
 }
 
 #[tokio::test]
@@ -113,7 +113,9 @@ async fn another_kind_of_server_is_incompatible() {
         let sign = Sign::new(Options::new().url(&mock.url()).token("s3cret")).unwrap();
         let mut stream = mock.accept_tcp().await;
         stream.write_all(reply.as_bytes()).await.unwrap();
-        assert!(!link(&sign, Link::Incompatible).await.reason.as_ref().unwrap().contains("s3cret"));
+        assert!(
+            !link(&sign, LinkState::Incompatible).await.reason.as_ref().unwrap().contains("s3cret")
+        );
     }
 }
 
@@ -126,7 +128,7 @@ async fn suspend_drops_the_socket_and_resume_and_a_network_change_redial() {
 
     deck.suspend();
     deck.network_changed();
-    assert_eq!((&deck.state().link, deck.state().prompts[0].ticket), (&Link::Suspended, None));
+    assert_eq!((&deck.state().link, deck.state().prompts[0].ticket), (&LinkState::Suspended, None));
     assert!(peer.next().await.unwrap().is_close());
     jump(60).await;
 
@@ -152,11 +154,11 @@ async fn junk_keeps_the_link_and_an_oversized_message_ends_it_with_a_reason() {
         .unwrap();
     peer.socket.send(Message::text("x".repeat(MAX_MESSAGE_BYTES))).await.unwrap();
     let state = until(&sign, |state| state.skipped_frames == 2).await;
-    assert_eq!((&state.link, state.sessions.len()), (&Link::Live, 1));
+    assert_eq!((&state.link, state.sessions.len()), (&LinkState::Live, 1));
 
     let (_, state) = tokio::join!(
         peer.socket.send(Message::text("x".repeat(MAX_MESSAGE_BYTES + 1))),
-        link(&sign, Link::Offline)
+        link(&sign, LinkState::Offline)
     );
     assert!(state.reason.as_ref().unwrap().contains("4 MiB"));
 }
@@ -174,7 +176,7 @@ async fn localhost_reaches_a_daemon_on_either_ip_version() {
             let url = format!("{host}:{}", mock.0.local_addr().unwrap().port());
             let sign = Sign::new(Options::new().url(&url)).unwrap();
             let _peer = mock.serve().await;
-            link(&sign, Link::Live).await;
+            link(&sign, LinkState::Live).await;
         }
     }
 }
@@ -193,7 +195,7 @@ async fn an_address_that_stalls_or_fails_does_not_keep_out_the_next() {
         peer = working.serve() => peer,
         () = fail => unreachable!(),
     };
-    link(&sign, Link::Live).await;
+    link(&sign, LinkState::Live).await;
 }
 
 #[tokio::test]

@@ -1,6 +1,6 @@
 use deckwire::{
-    Capability, Controller, ErrorCode, ErrorKind, Event, Link, Mode, Options, Outcome, PromptBlock,
-    Risk, SessionState,
+    Capability, Controller, DeckEvent, ErrorCode, ErrorKind, LinkState, Mode, Options, Outcome,
+    PromptBlock, Risk, SessionState,
 };
 use deckwire_daemon::protocol::{Decision, Session};
 use deckwire_daemon::{Answer, Ask, Fault, Input, Like, Question};
@@ -71,10 +71,10 @@ async fn each_command_reaches_the_session_that_it_names() {
 
     world.finish_review(id, Risk::High, 3, "A key is committed.").unwrap();
     assert!(
-        matches!(soon(events.next()).await, Some(Event::ReviewStatus { review, .. }) if review.session_id == id)
+        matches!(soon(events.next()).await, Some(DeckEvent::ReviewStatus { review, .. }) if review.session_id == id)
     );
     assert!(
-        matches!(soon(events.next()).await, Some(Event::ReviewResult { review, .. }) if review.findings == Some(3))
+        matches!(soon(events.next()).await, Some(DeckEvent::ReviewResult { review, .. }) if review.findings == Some(3))
     );
 
     deck.clear_focus().await.unwrap();
@@ -104,7 +104,7 @@ async fn only_what_was_offered_can_be_done_even_if_the_daemon_enforces_nothing()
     let rig = Rig::new(|config| config.like = Some(Like::Node)).await;
     let _gate = rig.daemon.world().ask("s1", Ask::gate("Allow?")).unwrap();
     let deck = Controller::new(rig.options().capabilities([Capability::SessionsRead])).unwrap();
-    let state = link(&deck, Link::Live).await;
+    let state = link(&deck, LinkState::Live).await;
     assert_eq!((&state.prompts[0].reason, &state.usage), (&Some(PromptBlock::NotGranted), &None));
     assert_eq!(deck.interrupt("s1").await.unwrap_err().code(), &ErrorCode::NotGranted);
 }
@@ -170,15 +170,15 @@ async fn a_prompt_is_sent_once_and_never_while_offline() {
     let mock = Mock::new().await;
     let deck = Controller::new(Options::new().url(&mock.url())).unwrap();
     let mut peer = mock.serve().await;
-    link(&deck, Link::Live).await;
+    link(&deck, LinkState::Live).await;
     deck.prompt("s1", "/commit").await.unwrap();
     assert_eq!(peer.receive().await["command"]["text"], "/commit");
     drop(peer);
 
-    link(&deck, Link::Offline).await;
+    link(&deck, LinkState::Offline).await;
     assert_eq!(deck.prompt("s1", "/push").await.unwrap_err().code(), &ErrorCode::NotLive);
     let mut peer = mock.serve().await;
-    link(&deck, Link::Live).await;
+    link(&deck, LinkState::Live).await;
     deck.refresh_usage().await.unwrap();
     assert_eq!(peer.receive().await["type"], "query_usage");
 }

@@ -1,4 +1,4 @@
-use deckwire::{ErrorCode, Link, Options, Sign, local};
+use deckwire::{ErrorCode, LinkState, Options, Sign};
 use deckwire_daemon::{Config, Daemon};
 use serde_json::json;
 use tokio::io::AsyncWriteExt;
@@ -12,7 +12,12 @@ async fn a_client_follows_the_local_daemon_to_a_new_port_and_a_named_port_never_
     config.require_token = true;
     let follower = Sign::new(Options::new().data_dir(home.path())).unwrap();
     assert!(
-        link(&follower, Link::Offline).await.reason.as_ref().unwrap().contains("No daemon runs")
+        link(&follower, LinkState::Offline)
+            .await
+            .reason
+            .as_ref()
+            .unwrap()
+            .contains("No daemon runs")
     );
 
     let first = Daemon::start(config.clone()).await.unwrap();
@@ -20,20 +25,23 @@ async fn a_client_follows_the_local_daemon_to_a_new_port_and_a_named_port_never_
         Options::new().url(&first.url()).token(first.token().expose()).data_dir(home.path()),
     )
     .unwrap();
-    link(&follower, Link::Live).await;
-    link(&fixed, Link::Live).await;
+    link(&follower, LinkState::Live).await;
+    link(&fixed, LinkState::Live).await;
 
     let old_port = first.port();
     first.shutdown().await;
     let old_place = Mock(tokio::net::TcpListener::bind(("127.0.0.1", old_port)).await.unwrap());
     std::fs::write(home.path().join("daemon.json"), r#"{"port":91"#).unwrap();
-    assert_eq!(local::find(Some(home.path())).await.unwrap_err().code(), &ErrorCode::Unreachable);
-    link(&follower, Link::Offline).await;
+    assert_eq!(
+        deckwire::find_local(Some(home.path())).await.unwrap_err().code(),
+        &ErrorCode::Unreachable
+    );
+    link(&follower, LinkState::Offline).await;
 
     let second = Daemon::start(config).await.unwrap();
-    link(&follower, Link::Live).await;
+    link(&follower, LinkState::Live).await;
     let _peer = old_place.serve().await;
-    link(&fixed, Link::Live).await;
+    link(&fixed, LinkState::Live).await;
     assert_eq!(second.surfaces().len(), 1);
 }
 
@@ -59,12 +67,12 @@ async fn a_stale_file_sends_its_token_to_no_other_listener() {
             .unwrap();
         stream
     };
-    assert!(tokio::join!(local::find(Some(home.path())), answer).0.is_err());
+    assert!(tokio::join!(deckwire::find_local(Some(home.path())), answer).0.is_err());
 
     let rig = Rig::new(|_| {}).await;
     for (pid, token) in [(std::process::id(), Some("s3cret")), (std::process::id() + 1, None)] {
         announce(rig.daemon.port(), pid);
-        let found = local::find(Some(home.path())).await.unwrap();
+        let found = deckwire::find_local(Some(home.path())).await.unwrap();
         assert_eq!((found.address.token(), found.is_reference), (token, true));
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deckwire::{DeckState, Link, Options, Surface, Ticket};
+use deckwire::{DeckState, LinkState, LiveClient, Options, Ticket};
 use deckwire_daemon::{Config, Daemon, NewSession};
 use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
@@ -20,7 +20,7 @@ pub(crate) async fn soon<T>(wait: impl Future<Output = T>) -> T {
 }
 
 pub(crate) async fn until(
-    surface: &Surface,
+    surface: &LiveClient,
     wanted: impl Fn(&DeckState) -> bool,
 ) -> Arc<DeckState> {
     let mut states = surface.states();
@@ -33,12 +33,12 @@ pub(crate) async fn until(
     }
 }
 
-pub(crate) async fn link(surface: &Surface, link: Link) -> Arc<DeckState> {
+pub(crate) async fn link(surface: &LiveClient, link: LinkState) -> Arc<DeckState> {
     until(surface, |state| state.link == link).await
 }
 
 /// Waits until this question can be answered.
-pub(crate) async fn ticket(surface: &Surface, question: &str) -> Ticket {
+pub(crate) async fn ticket(surface: &LiveClient, question: &str) -> Ticket {
     let find = |state: &DeckState| {
         state.prompts.iter().find(|prompt| prompt.question.as_deref() == Some(question))?.ticket
     };

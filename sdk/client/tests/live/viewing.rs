@@ -1,6 +1,6 @@
 use deckwire::{
-    Capability, Dashboard, ErrorCode, Event, Link, Mode, Options, PromptBlock, Sign, Status,
-    TimelineKind,
+    Capability, Dashboard, DeckEvent, ErrorCode, LinkState, Mode, Options, PromptBlock, Sign,
+    Status, TimelineKind,
 };
 use deckwire_daemon::{Ask, Like};
 
@@ -11,7 +11,7 @@ async fn a_sign_follows_status_usage_and_dimming_and_can_answer_nothing() {
     for like in [None, Some(Like::Node), Some(Like::Swift)] {
         let rig = Rig::new(|config| config.like = like).await;
         let (sign, world) = (Sign::new(rig.options()).unwrap(), rig.daemon.world());
-        let state = link(&sign, Link::Live).await;
+        let state = link(&sign, LinkState::Live).await;
         assert_eq!((&state.mode, &state.status), (&Some(Mode::Negotiated), &Status::Idle));
 
         let _gate = world.ask("s1", Ask::gate("Allow?")).unwrap();
@@ -30,7 +30,7 @@ async fn a_sign_follows_status_usage_and_dimming_and_can_answer_nothing() {
         assert_eq!(sign.query_timeline("s1").await.unwrap_err().code(), &ErrorCode::NotGranted);
 
         rig.daemon.shutdown().await;
-        assert_eq!(link(&sign, Link::Offline).await.status, Status::Offline);
+        assert_eq!(link(&sign, LinkState::Offline).await.status, Status::Offline);
     }
 }
 
@@ -48,7 +48,7 @@ async fn a_dashboard_gets_history_rows_upserts_and_tool_rows() {
     for events in [&mut events, &mut plain_events] {
         assert!(matches!(
             soon(events.next()).await,
-            Some(Event::TimelineReplaced { session_id: None, .. })
+            Some(DeckEvent::TimelineReplaced { session_id: None, .. })
         ));
     }
 
@@ -57,12 +57,12 @@ async fn a_dashboard_gets_history_rows_upserts_and_tool_rows() {
     amended.raw = "amended".into();
     world.upsert_row(amended);
     assert!(
-        matches!(soon(events.next()).await, Some(Event::TimelineRow { entry, .. }) if entry.tool_event == Some(true))
+        matches!(soon(events.next()).await, Some(DeckEvent::TimelineRow { entry, .. }) if entry.tool_event == Some(true))
     );
     for events in [&mut events, &mut plain_events] {
         assert!(matches!(
             soon(events.next()).await,
-            Some(Event::TimelineRow { amended: true, .. })
+            Some(DeckEvent::TimelineRow { amended: true, .. })
         ));
     }
 
@@ -90,7 +90,7 @@ async fn a_slow_subscriber_gets_the_latest_state_and_a_count_of_lost_events() {
     .await;
 
     assert_eq!((states.try_next(), states.try_next()), (Some(last), None));
-    assert!(matches!(events.try_next(), Some(Event::Dropped { count: 44, .. })));
+    assert!(matches!(events.try_next(), Some(DeckEvent::Dropped { count: 44, .. })));
     assert_eq!(std::iter::from_fn(|| events.try_next()).count(), 256);
 }
 
@@ -100,7 +100,7 @@ async fn closing_or_dropping_a_client_ends_its_socket_and_subscriptions() {
         let mock = Mock::new().await;
         let sign = Sign::new(Options::new().url(&mock.url())).unwrap();
         let mut peer = mock.serve().await;
-        link(&sign, Link::Live).await;
+        link(&sign, LinkState::Live).await;
         let (mut states, mut events) = (sign.states(), sign.events());
         if explicit {
             sign.close().await;
@@ -109,7 +109,7 @@ async fn closing_or_dropping_a_client_ends_its_socket_and_subscriptions() {
             drop(sign);
         }
         assert!(peer.next().await.unwrap().is_close());
-        assert_eq!(states.next().await.unwrap().link, Link::Offline);
+        assert_eq!(states.next().await.unwrap().link, LinkState::Offline);
         assert_eq!((soon(states.next()).await, soon(events.next()).await), (None, None));
     }
 }
@@ -123,7 +123,7 @@ fn a_client_needs_a_runtime_and_goes_offline_with_it() {
     let (sign, _rig) = runtime.block_on(async {
         let rig = Rig::new(|_| {}).await;
         let sign = Sign::new(rig.options()).unwrap();
-        link(&sign, Link::Live).await;
+        link(&sign, LinkState::Live).await;
         (sign, rig)
     });
     drop(runtime);

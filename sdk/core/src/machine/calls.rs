@@ -12,7 +12,7 @@ use crate::text::check_text;
 use crate::timeline::bare_id;
 use crate::waits::{Awaited, Wait};
 use crate::{
-    Answer, CallId, Error, ErrorCode, Link, Mode, Now, Outcome, Ticket, display_text_within,
+    Answer, CallId, Error, ErrorCode, LinkState, Mode, Now, Outcome, Ticket, display_text_within,
 };
 
 /// The Node daemon does not reply to a query that finds nothing.
@@ -142,7 +142,7 @@ impl Machine {
             Action::RefreshUsage => {
                 // This one request is in a baseline, the dashboard's (spec §6).
                 let in_baseline = self.config.profile == Profile::DashboardLive
-                    && self.link() == Link::Live
+                    && self.link() == LinkState::Live
                     && self.may_read(&Capability::UsageRead);
                 if !in_baseline {
                     self.require(&Capability::UsageRead)?;
@@ -156,7 +156,7 @@ impl Machine {
                 Command::QuerySessionTimeline { session_id: id.to_owned(), since: None }
             }
             Action::WaitForIdle(id, _) => {
-                if self.link() == Link::Live {
+                if self.link() == LinkState::Live {
                     self.listed(id)?;
                 }
                 return Ok(None);
@@ -166,7 +166,7 @@ impl Machine {
 
     fn require(&self, capability: &Capability) -> Result<(), Error> {
         let link = self.link();
-        let Some(open) = self.connection().filter(|_| link == Link::Live) else {
+        let Some(open) = self.connection().filter(|_| link == LinkState::Live) else {
             let message =
                 format!("The link is {link}, so nothing was sent. Try again once it is live.");
             return Err(Error::new(ErrorCode::NotLive, message));
@@ -240,7 +240,7 @@ impl Machine {
     }
 
     pub(super) fn judge_waits(&mut self) {
-        if self.link() == Link::Live && self.may_read(&Capability::SessionsRead) {
+        if self.link() == LinkState::Live && self.may_read(&Capability::SessionsRead) {
             self.replies.extend(self.waits.handle_roster(&self.mirror.rows));
         }
     }

@@ -1,12 +1,17 @@
 //! Reading what the daemon sends. No raw frame is kept or logged: one of them holds the token.
 
 use deckwire_protocol::json::{self, FromWire, Overlay};
+use deckwire_protocol::limits::{MAX_JSON_VALUES, MAX_LIST_ITEMS};
 use deckwire_protocol::{Capability, ReviewResult, ReviewStatus, SurfaceError, Token, Welcome};
 
 use super::Machine;
+use crate::roster::Listing;
 use crate::text::quote_daemon;
 use crate::timeline::MAX_ROW_BYTES;
-use crate::{Event, Mode, Now, handshake, usage};
+use crate::{DeckEvent, Mode, Now, handshake, usage};
+
+/// How the Node daemon and ours begin a roster. It spares a scan of the whole frame for its type.
+const ROSTER_OPENING: &str = r#"{"type":"sessions_list","sessions":"#;
 
 /// The parts of a frame that are needed before its type is known.
 #[derive(Default)]
@@ -42,7 +47,9 @@ impl Machine {
         if let Some(connection) = self.connection_mut() {
             connection.liveness.handle_activity(now);
             connection.received.any_text = true;
-            if self.read_frame(frame).is_none() {
+            if json::is_crowded(frame.as_bytes()) {
+                self.refuse_message(now, &format!("{MAX_JSON_VALUES} JSON values"));
+            } else if self.read_frame(now, frame).is_none() {
                 self.skipped_frames = self.skipped_frames.saturating_add(1);
                 self.dirty = true;
             }
@@ -66,8 +73,14 @@ impl Machine {
     }
 
     /// Gives `None` for junk. An unknown or internal event is not junk, and is ignored.
-    fn read_frame(&mut self, frame: &str) -> Option<()> {
-        let envelope = Envelope::read(frame)?;
+    fn read_frame(&mut self, now: Now, frame: &str) -> Option<()> {
+        let usual_roster = (frame.strip_prefix(ROSTER_OPENING))
+            .and_then(|list| self.mirror.rows.read(list))
+            .and_then(|(listing, rest)| (rest == "}").then_some(listing));
+        let envelope = match usual_roster {
+            Some(_) => Envelope { kind: Some(r#""sessions_list""#), ..Envelope::default() },
+            None => Envelope::read(frame)?,
+        };
         let kind = json::text(envelope.kind?)?;
         let capability = match &*kind {
             "surface_welcome" => return self.read_welcome(frame).and_then(|()| self.hint()),
@@ -89,7 +102,15 @@ impl Machine {
             return Some(());
         }
         match &*kind {
-            "sessions_list" => self.read_roster(&envelope),
+            "sessions_list" => {
+                let any_roster = || Some(self.mirror.rows.read(envelope.sessions?)?.0);
+                let listing = usual_roster.or_else(any_roster)?;
+                if listing.is_over_limit() {
+                    self.refuse_message(now, &format!("{MAX_LIST_ITEMS} sessions"));
+                    return Some(());
+                }
+                self.take_roster(listing)
+            }
             "usage_update" => self.read_usage(frame),
             "display_state" => self.read_display(frame),
             _ => self.read_event(&kind, frame, &envelope),
@@ -138,8 +159,8 @@ impl Machine {
         Some(())
     }
 
-    fn read_roster(&mut self, envelope: &Envelope<'_>) -> Option<()> {
-        self.mirror.rows.replace(&json::items(envelope.sessions?)?);
+    fn take_roster(&mut self, listing: Listing) -> Option<()> {
+        self.mirror.rows.replace(listing);
         let connection = self.connection_mut()?;
         connection.received.roster = true;
         connection.roster_trusted = true;
@@ -174,7 +195,7 @@ impl Machine {
             "timeline_event" => {
                 let (entry, amended) =
                     self.mirror.timeline.add(envelope.entry?, envelope.upsert)?;
-                Event::TimelineRow { entry, amended }
+                DeckEvent::TimelineRow { entry, amended }
             }
             "timeline_history" => {
                 // An unreadable scope must not pass for no scope, which replaces everything.
@@ -188,11 +209,11 @@ impl Machine {
                 if let Some(id) = &session_id {
                     self.end_history_waits(id);
                 }
-                Event::TimelineReplaced { session_id }
+                DeckEvent::TimelineReplaced { session_id }
             }
             _ if frame.len() > MAX_ROW_BYTES => return None,
-            "review_status" => Event::ReviewStatus { review: ReviewStatus::from_wire(frame)? },
-            _ => Event::ReviewResult { review: ReviewResult::from_wire(frame)? },
+            "review_status" => DeckEvent::ReviewStatus { review: ReviewStatus::from_wire(frame)? },
+            _ => DeckEvent::ReviewResult { review: ReviewResult::from_wire(frame)? },
         };
         self.connection_mut()?.events.push(event);
         Some(())

@@ -9,7 +9,7 @@ use super::{Machine, Mirror, Output};
 use crate::handshake::Handshake;
 use crate::liveness::{Liveness, Verdict};
 use crate::outgoing::Outgoing;
-use crate::{CallId, Link, Mailbox, Now};
+use crate::{CallId, LinkState, Mailbox, Now};
 
 /// Real daemons repeat the roster every 10 s, so one that was missed at the start is in time.
 const READY_WITHIN: Duration = Duration::from_secs(15);
@@ -159,7 +159,7 @@ impl Machine {
         let (link, reason) = describe(why);
         let rejected =
             self.connection().and_then(|open| open.handshake.rejected_offer()).map(str::to_owned);
-        let retry = if link == Link::Unauthorized {
+        let retry = if link == LinkState::Unauthorized {
             self.go_down(Phase::Idle, link, Some(reason));
             self.forget_daemon();
             Retry::After(UNAUTHORIZED_RETRY)
@@ -192,7 +192,7 @@ impl Machine {
     pub fn suspend(&mut self) {
         if !self.is_closed() {
             let reason = "The client is suspended. Resume it to connect again.";
-            self.go_down(Phase::Suspended, Link::Suspended, Some(reason.into()));
+            self.go_down(Phase::Suspended, LinkState::Suspended, Some(reason.into()));
             self.publish();
         }
     }
@@ -208,7 +208,7 @@ impl Machine {
     /// Starts afresh, unless suspended. If it may reach `another_daemon`, the last one's rows go.
     pub fn redial(&mut self, another_daemon: bool) {
         if !matches!(self.phase, Phase::Suspended | Phase::Closed) {
-            self.go_down(Phase::Idle, Link::Connecting, None);
+            self.go_down(Phase::Idle, LinkState::Connecting, None);
         }
         self.rejection = None;
         if another_daemon {
@@ -219,7 +219,7 @@ impl Machine {
 
     /// Ends the client, and every call with it.
     pub fn close(&mut self) {
-        self.go_down(Phase::Closed, Link::Offline, Some("The client was closed.".into()));
+        self.go_down(Phase::Closed, LinkState::Offline, Some("The client was closed.".into()));
         self.end_waits_for_close();
         self.publish();
     }
@@ -238,14 +238,22 @@ impl Machine {
         let overdue = !connection.is_ready() && connection.opened_at + READY_WITHIN <= now.mono;
         let (link, reason) = match (overdue, connection.handshake.mode()) {
             (true, None) if connection.received.any_text => (
-                Link::Incompatible,
+                LinkState::Incompatible,
                 "What answers there sent no Surface message. Check the address and port.",
             ),
-            (true, _) => (Link::Offline, "The daemon accepted the connection but sent no roster."),
-            _ if verdict == Verdict::Dead => (Link::Offline, "The daemon stopped answering."),
+            (true, _) => {
+                (LinkState::Offline, "The daemon accepted the connection but sent no roster.")
+            }
+            _ if verdict == Verdict::Dead => (LinkState::Offline, "The daemon stopped answering."),
             _ => return,
         };
         self.go_down(Phase::Abandoned(self.backoff(now)), link, Some(reason.into()));
+    }
+
+    /// Ends the connection. Skipping a roster would leave its predecessor's tickets valid.
+    pub(super) fn refuse_message(&mut self, now: Now, limit: &str) {
+        let retry = self.backoff(now);
+        self.go_down(Phase::Abandoned(retry), LinkState::Offline, Some(over_limit(limit)));
     }
 
     /// Applies the mode once it is known, and notes when the connection becomes ready.
@@ -259,7 +267,7 @@ impl Machine {
         }
         if ready && !connection.is_ready() {
             connection.ready_at = Some(now.mono);
-            self.down = (Link::Connecting, None);
+            self.down = (LinkState::Connecting, None);
             self.judge_waits();
         }
     }
@@ -269,7 +277,7 @@ impl Machine {
         Retry::Backoff { reset: ready_at.is_some_and(|at| at + HEALTHY_AFTER <= now.mono) }
     }
 
-    fn go_down(&mut self, phase: Phase, link: Link, reason: Option<String>) {
+    fn go_down(&mut self, phase: Phase, link: LinkState, reason: Option<String>) {
         self.revoke();
         self.end_calls_for_disconnect();
         self.phase = phase;
@@ -283,27 +291,30 @@ impl Machine {
     }
 }
 
-fn describe(why: Disconnect) -> (Link, String) {
+fn describe(why: Disconnect) -> (LinkState, String) {
     match why {
         Disconnect::Http(401) | Disconnect::Closed(Some(CLOSE_UNAUTHORIZED)) => (
-            Link::Unauthorized,
+            LinkState::Unauthorized,
             "The daemon refused this client. Pair again, or give its current token.".into(),
         ),
         Disconnect::Http(status @ (429 | 500..)) => {
-            (Link::Offline, format!("The daemon is not ready (HTTP {status})."))
+            (LinkState::Offline, format!("The daemon is not ready (HTTP {status})."))
         }
         Disconnect::Http(status) => (
-            Link::Incompatible,
+            LinkState::Incompatible,
             format!("What answers there is no daemon (HTTP {status}). Check the address and port."),
         ),
-        Disconnect::Incompatible(reason) => (Link::Incompatible, reason),
-        Disconnect::Unreachable(reason) => (Link::Offline, reason),
-        Disconnect::Oversized => (
-            Link::Offline,
-            format!("The daemon sent a message over the limit of {} MiB.", MAX_MESSAGE_BYTES >> 20),
-        ),
+        Disconnect::Incompatible(reason) => (LinkState::Incompatible, reason),
+        Disconnect::Unreachable(reason) => (LinkState::Offline, reason),
+        Disconnect::Oversized => {
+            (LinkState::Offline, over_limit(&format!("{} MiB", MAX_MESSAGE_BYTES >> 20)))
+        }
         Disconnect::Closed(_) | Disconnect::Abandoned => {
-            (Link::Offline, "The daemon closed the connection.".into())
+            (LinkState::Offline, "The daemon closed the connection.".into())
         }
     }
+}
+
+fn over_limit(limit: &str) -> String {
+    format!("The daemon sent a message over the limit of {limit}.")
 }

@@ -18,7 +18,7 @@ use crate::control::Control;
 use crate::roster::Rows;
 use crate::timeline::Timeline;
 use crate::waits::Waits;
-use crate::{CallId, DeckState, Error, ErrorCode, Identity, Link, Now, Outcome};
+use crate::{CallId, DeckState, Error, ErrorCode, Identity, LinkState, Now, Outcome};
 
 /// What a client offers, on every connection.
 #[derive(Clone, Debug)]
@@ -80,7 +80,7 @@ pub struct Machine {
     config: Config,
     phase: Phase,
     /// The link and reason to show until a connection is ready.
-    down: (Link, Option<String>),
+    down: (LinkState, Option<String>),
     /// Set after a rejected offer, for the one connection that follows.
     rejection: Option<String>,
     /// The token in use, known only so that it can be kept out of messages.
@@ -118,7 +118,7 @@ impl Machine {
             allowed.iter().filter(|known| config.capabilities.contains(known)).cloned().collect();
         Ok(Self {
             phase: Phase::Idle,
-            down: (Link::Connecting, None),
+            down: (LinkState::Connecting, None),
             rejection: None,
             secret: None,
             mirror: Mirror::default(),

@@ -6,7 +6,7 @@ use deckwire_protocol::{Capability, TimelineEntry};
 
 use super::Machine;
 use crate::control::Authority;
-use crate::{DeckState, Event, Link, Mode, PromptBlock, Roster, timeline, usage, views};
+use crate::{DeckEvent, DeckState, LinkState, Mode, PromptBlock, Roster, timeline, usage, views};
 
 impl Machine {
     /// The current state. It is the same `Arc` for as long as nothing in it changes.
@@ -34,16 +34,16 @@ impl Machine {
     }
 
     /// The next event for the caller.
-    pub fn poll_event(&mut self) -> Option<Event> {
+    pub fn poll_event(&mut self) -> Option<DeckEvent> {
         loop {
             let event = self.connection_mut().filter(|open| open.is_ready())?.events.pop()?;
             let readable = match &event {
-                Event::TimelineRow { entry, .. } => self.may_read_row(entry),
-                Event::TimelineReplaced { .. } => self.may_read(&Capability::TimelineRead),
-                Event::ReviewStatus { .. } | Event::ReviewResult { .. } => {
+                DeckEvent::TimelineRow { entry, .. } => self.may_read_row(entry),
+                DeckEvent::TimelineReplaced { .. } => self.may_read(&Capability::TimelineRead),
+                DeckEvent::ReviewStatus { .. } | DeckEvent::ReviewResult { .. } => {
                     self.may_read(&Capability::ReviewRun)
                 }
-                Event::Dropped { .. } => true,
+                DeckEvent::Dropped { .. } => true,
             };
             if readable {
                 return Some(event);
@@ -55,10 +55,10 @@ impl Machine {
         self.mirror.readable.contains(capability)
     }
 
-    pub(super) fn link(&self) -> Link {
+    pub(super) fn link(&self) -> LinkState {
         match self.connection().filter(|connection| connection.is_ready()) {
-            Some(connection) if connection.liveness.is_stale() => Link::Stale,
-            Some(_) => Link::Live,
+            Some(connection) if connection.liveness.is_stale() => LinkState::Stale,
+            Some(_) => LinkState::Live,
             None => self.down.0.clone(),
         }
     }
@@ -76,7 +76,7 @@ impl Machine {
 
     fn build_state(&mut self) -> DeckState {
         let link = self.link();
-        let live = link == Link::Live;
+        let live = link == LinkState::Live;
         let (sessions, prompts) = if self.may_read(&Capability::SessionsRead) {
             (self.mirror.rows.roster().clone(), self.control.show(&self.authority()))
         } else {
@@ -85,7 +85,8 @@ impl Machine {
         let usage = self.mirror.usage.clone().filter(|_| self.may_read(&Capability::UsageRead));
         let display =
             self.mirror.display.clone().filter(|_| self.may_read(&Capability::DisplayStateRead));
-        let agents = views::agents(&sessions, live);
+        let by_age = views::by_age(&sessions);
+        let agents = views::agents(&by_age, live);
         let handshake =
             self.connection().filter(|open| open.is_ready()).map(|open| &open.handshake);
         DeckState {
@@ -102,7 +103,7 @@ impl Machine {
                 .and_then(|handshake| handshake.server_version())
                 .map(str::to_owned),
             status: views::overall(&agents, live),
-            slots: views::slots(&self.state.slots, &sessions, live),
+            slots: views::slots(&self.state.slots, &by_age, live),
             sessions,
             prompts,
             agents,
@@ -115,7 +116,7 @@ impl Machine {
     }
 
     fn authority(&self) -> Authority {
-        let open = self.connection().filter(|_| self.link() == Link::Live);
+        let open = self.connection().filter(|_| self.link() == LinkState::Live);
         let has =
             |capability| open.is_some_and(|open| open.handshake.grant().contains(&capability));
         Authority {

@@ -1,7 +1,7 @@
 //! One HTTP request and its reply, and what a daemon's refusals mean.
 
 use deckwire_protocol::SurfaceError;
-use deckwire_protocol::json::FromWire;
+use deckwire_protocol::json::{self, FromWire};
 
 use crate::text::quote_daemon;
 use crate::{Address, Error, ErrorCode};
@@ -49,7 +49,7 @@ impl Reply {
     }
 
     pub(super) fn text(&self) -> Option<&str> {
-        str::from_utf8(&self.body).ok()
+        str::from_utf8(&self.body).ok().filter(|_| !json::is_crowded(&self.body))
     }
 
     /// Whether the request was surely not acted on. A 500 or 503 can follow a delivery.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use deckwire_core::{Disconnect, Event, Link, Mode, PromptBlock};
+use deckwire_core::{DeckEvent, Disconnect, LinkState, Mode, PromptBlock};
 use deckwire_protocol::Profile;
 use deckwire_protocol::json::{field, repair_surrogates};
 use serde_json::{Value, json};
@@ -19,7 +19,7 @@ fn folder() -> PathBuf {
 struct Seen {
     /// Each prompt once: its question, and whether it had a ticket.
     prompts: Vec<(Option<String>, bool)>,
-    events: Vec<Event>,
+    events: Vec<DeckEvent>,
 }
 
 /// Replays a capture as it is or, if `welcomed`, as if its daemon had also negotiated.
@@ -46,7 +46,7 @@ fn replay(name: &str, profile: Profile, welcomed: bool) -> (Sim, Seen) {
         if is(line, "sessions_list") {
             roster = serde_json::from_str::<Value>(&repair_surrogates(frame)).unwrap()["sessions"]
                 .take();
-            if sim.state().link == Link::Live {
+            if sim.state().link == LinkState::Live {
                 assert_rows_match(&sim, &roster);
             }
         }
@@ -77,7 +77,7 @@ fn replay(name: &str, profile: Profile, welcomed: bool) -> (Sim, Seen) {
     let mode = if welcomed { Mode::Negotiated } else { Mode::Legacy };
     assert_eq!(
         (&state.link, &state.mode, state.skipped_frames),
-        (&Link::Live, &Some(mode), 0),
+        (&LinkState::Live, &Some(mode), 0),
         "{name}"
     );
     assert_rows_match(&sim, &roster);

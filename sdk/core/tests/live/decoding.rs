@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use deckwire_core::{
-    AgentFamily, Disconnect, Event, GaugeWindow, Link, PromptBlock, QuotaProvider, Status,
+    AgentFamily, DeckEvent, Disconnect, GaugeWindow, LinkState, PromptBlock, QuotaProvider, Status,
 };
 use deckwire_protocol::{AgentType, Profile, SessionState};
 use serde_json::{Value, json};
@@ -22,7 +22,7 @@ fn an_odd_field_costs_only_itself() {
         "contextPercent":1e999,"waitingOn":null,"subagents":7},{"id":"c"},7,{"id":9}],"type":"sessions_list"}"#,
     );
     assert!(
-        matches!(&sim.events()[..], [Event::TimelineRow { entry, .. }] if entry.ts == 1_790_000_000_123)
+        matches!(&sim.events()[..], [DeckEvent::TimelineRow { entry, .. }] if entry.ts == 1_790_000_000_123)
     );
     let expected = json!([
         { "id": "a", "projectName": "" },
@@ -66,7 +66,7 @@ fn junk_is_skipped_and_counted_and_changes_nothing_else() {
 
     let after = sim.state();
     assert_eq!(after.skipped_frames, 9);
-    assert_eq!((&after.link, &after.prompts), (&Link::Live, &before.prompts));
+    assert_eq!((&after.link, &after.prompts), (&LinkState::Live, &before.prompts));
 }
 
 #[test]
@@ -201,5 +201,49 @@ fn the_display_retains_its_dimming() {
     ] {
         sim.receive(with(json!({ "type": "display_state" }), update.clone()));
         assert_eq!(sim.state().brightness, brightness, "{update}");
+    }
+}
+
+#[test]
+fn a_roster_reads_the_same_however_it_is_laid_out() {
+    let (idle, asking) = (row("a", "idle"), gate("b", "r1"));
+    for frame in [
+        format!(r#"{{"type":"sessions_list","sessions":[{idle},{asking}]}}"#),
+        format!(r#"{{"type":"sessions_list","sessions":[ {idle} , 7 , {{}} , {asking} ] }}"#),
+        format!(r#"{{"type":"sessions_list","sessions":[],"sessions":[{idle},{asking}]}}"#),
+        format!(r#"{{"sessions":[{idle},{asking}],"type":"sessions_list"}}"#),
+    ] {
+        let mut sim = Sim::controller();
+        for _ in 0..2 {
+            sim.receive_text(&frame);
+            let state = sim.state();
+            assert_eq!(json!(state.sessions), json!([idle, asking]), "{frame}");
+            assert!(state.prompts[0].can_decide);
+        }
+        // A frame that only begins like the last one replaces nothing.
+        sim.receive_text(&format!(r#"{{"type":"sessions_list","sessions":[{idle},{{"id":]}}"#));
+        sim.receive_text(r#"{"type":"sessions_list","sessions":[],"type":"later_kind"}"#);
+        assert_eq!((sim.state().sessions.len(), sim.state().skipped_frames), (2, 1));
+    }
+}
+
+#[test]
+fn a_message_with_too_many_values_or_sessions_ends_the_connection_and_its_tickets() {
+    let rows = |count: usize| (0..count).map(|id| json!({ "id": id.to_string() })).collect();
+    let roster = |rows: Vec<Value>| json!({ "type": "sessions_list", "sessions": rows });
+    let mut sim = Sim::controller();
+    sim.receive(roster(rows(10_000)));
+    assert_eq!(sim.state().sessions.len(), 10_000);
+
+    for (frame, limit) in [
+        (roster(rows(10_001)), "10000 sessions"),
+        (roster(vec![json!({ "id": "a", "options": vec![0; 250_000] })]), "250000 JSON values"),
+    ] {
+        let mut sim = Sim::controller();
+        sim.roster([gate("a", "r1")]);
+        sim.receive(frame);
+        let state = sim.state();
+        assert_eq!((&state.link, state.prompts[0].ticket), (&LinkState::Offline, None));
+        assert!(state.reason.as_ref().unwrap().contains(limit) && !sim.machine.is_connected());
     }
 }

@@ -1,4 +1,4 @@
-use deckwire_core::{Disconnect, ErrorCode, Link, Output, PromptBlock, Retry, Status};
+use deckwire_core::{Disconnect, ErrorCode, LinkState, Output, PromptBlock, Retry, Status};
 use deckwire_protocol::Profile;
 
 use crate::sim::{Sim, gate, row, secs};
@@ -13,20 +13,20 @@ fn silence_brings_a_ping_then_staleness_then_a_redial() {
     sim.pass(9.9);
     assert_eq!(sim.outputs(), []);
     sim.pass(10.0);
-    assert_eq!((sim.outputs(), &sim.state().link), (vec![Output::Ping], &Link::Live));
+    assert_eq!((sim.outputs(), &sim.state().link), (vec![Output::Ping], &LinkState::Live));
 
     sim.pass(0.2);
     let state = sim.state();
     assert_eq!(
         (&state.link, &state.status, state.prompts[0].ticket),
-        (&Link::Stale, &Status::Offline, None)
+        (&LinkState::Stale, &Status::Offline, None)
     );
     assert_eq!(sim.allow(ticket), Err(ErrorCode::NotLive));
     sim.pass(9.8);
     assert!(sim.machine.is_connected());
 
     sim.pass(0.2);
-    assert_eq!((sim.machine.is_connected(), &sim.state().link), (false, &Link::Offline));
+    assert_eq!((sim.machine.is_connected(), &sim.state().link), (false, &LinkState::Offline));
     assert_eq!(sim.disconnect(Disconnect::Abandoned), Retry::Backoff { reset: true });
 }
 
@@ -52,7 +52,7 @@ fn after_staleness_a_prompt_needs_a_new_roster() {
     sim.machine.handle_heartbeat(sim.now);
     assert_eq!(
         (&sim.state().link, &sim.state().prompts[0].reason),
-        (&Link::Live, &Some(PromptBlock::Unverified))
+        (&LinkState::Live, &Some(PromptBlock::Unverified))
     );
     sim.roster([gate("a", "r1")]);
     assert_eq!(sim.allow(ticket), Err(ErrorCode::Expired));
@@ -77,7 +77,7 @@ fn a_clock_step_probes_a_healthy_link_and_keeps_it() {
         sim.pass(15.0);
         assert_eq!(
             (&sim.state().link, order(&sim)),
-            (&Link::Live, ["b", "a", "x"].map(String::from).to_vec())
+            (&LinkState::Live, ["b", "a", "x"].map(String::from).to_vec())
         );
         sim.roster(rows.clone());
         sim.outputs();
@@ -90,7 +90,7 @@ fn a_link_that_died_during_sleep_is_found_out_quickly() {
     sim.now.wall_ms += 8 * HOUR_MS;
     sim.machine.handle_time(sim.now);
     sim.pass(1.0);
-    assert_eq!(sim.state().link, Link::Stale);
+    assert_eq!(sim.state().link, LinkState::Stale);
     sim.pass(9.0);
     assert!(!sim.machine.is_connected());
 }
@@ -102,7 +102,7 @@ fn suspend_drops_the_socket_and_resume_starts_afresh() {
     let ticket = sim.ticket();
     sim.machine.suspend();
     sim.machine.redial(false);
-    assert_eq!((&sim.state().link, sim.state().prompts[0].ticket), (&Link::Suspended, None));
+    assert_eq!((&sim.state().link, sim.state().prompts[0].ticket), (&LinkState::Suspended, None));
     assert_eq!(
         (sim.machine.is_connected(), sim.machine.start_dial(), sim.machine.deadline()),
         (false, false, None)
@@ -111,7 +111,7 @@ fn suspend_drops_the_socket_and_resume_starts_afresh() {
     sim.now.wall_ms += 60_000;
     sim.machine.resume();
     sim.connect();
-    assert_eq!((&sim.state().link, sim.state().prompts[0].ticket), (&Link::Connecting, None));
+    assert_eq!((&sim.state().link, sim.state().prompts[0].ticket), (&LinkState::Connecting, None));
     sim.roster([gate("a", "r1")]);
     assert_eq!(sim.allow(ticket), Err(ErrorCode::Expired));
     assert!(sim.allow(sim.ticket()).is_ok());

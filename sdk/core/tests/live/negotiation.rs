@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use deckwire_core::{
-    Action, Config, Disconnect, ErrorCode, Identity, Link, Machine, Mode, PromptBlock, Retry,
+    Action, Config, Disconnect, ErrorCode, Identity, LinkState, Machine, Mode, PromptBlock, Retry,
 };
 use deckwire_protocol::Capability::*;
 use deckwire_protocol::Profile;
@@ -44,17 +44,17 @@ fn an_offer_that_daemons_reject_is_refused_at_once() {
 fn the_link_is_live_only_with_both_welcome_and_roster_in_either_order() {
     let mut sim = Sim::opened(Profile::CompanionControl);
     sim.roster([gate("a", "r1")]);
-    assert_eq!((sim.state().link.clone(), sim.state().sessions.len()), (Link::Connecting, 0));
+    assert_eq!((sim.state().link.clone(), sim.state().sessions.len()), (LinkState::Connecting, 0));
     sim.welcome(&[SessionsRead, PermissionDecide]);
-    assert_eq!(sim.state().link, Link::Live);
+    assert_eq!(sim.state().link, LinkState::Live);
     assert_eq!(sim.state().server_version.as_deref(), Some("1.2.0"));
     assert!(sim.state().prompts[0].ticket.is_some());
 
     let mut sim = Sim::opened(Profile::CompanionControl);
     sim.welcome(&[SessionsRead]);
-    assert_eq!(sim.state().link, Link::Connecting);
+    assert_eq!(sim.state().link, LinkState::Connecting);
     sim.roster([]);
-    assert_eq!(sim.state().link, Link::Live);
+    assert_eq!(sim.state().link, LinkState::Live);
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn no_roster_is_due_without_its_capability() {
     sim.roster([gate("a", "r1")]);
     sim.welcome(&[PermissionDecide, SessionInterrupt]);
     let state = sim.state();
-    assert_eq!((&state.link, state.sessions.len(), state.prompts.len()), (&Link::Live, 0, 0));
+    assert_eq!((&state.link, state.sessions.len(), state.prompts.len()), (&LinkState::Live, 0, 0));
     assert_eq!(sim.call(Action::Interrupt("a")), Err(ErrorCode::UnknownSession));
 }
 
@@ -114,12 +114,12 @@ fn without_a_welcome_the_baseline_is_read_only_after_two_seconds() {
     sim.roster([gate("a", "r1")]);
     sim.receive(json!({ "type": "usage_update", "fiveHourPercent": 10 }));
     sim.pass(1.999);
-    assert_eq!(sim.state().link, Link::Connecting);
+    assert_eq!(sim.state().link, LinkState::Connecting);
     sim.pass(0.002);
     let state = sim.state();
     assert_eq!(
         (&state.link, &state.mode, &state.reason),
-        (&Link::Live, &Some(Mode::Legacy), &None)
+        (&LinkState::Live, &Some(Mode::Legacy), &None)
     );
     assert_eq!(state.gauges.len(), 1);
     assert_eq!(
@@ -178,12 +178,13 @@ fn a_second_welcome_replaces_the_grant_and_its_tickets() {
 
 #[test]
 fn a_peer_with_no_valid_frame_is_no_legacy_daemon() {
-    for (frame, link) in [(Some(r#"{"type":"hello"}"#), Link::Incompatible), (None, Link::Offline)]
+    for (frame, link) in
+        [(Some(r#"{"type":"hello"}"#), LinkState::Incompatible), (None, LinkState::Offline)]
     {
         let mut sim = Sim::opened(Profile::CompanionControl);
         frame.inspect(|frame| sim.receive_text(frame));
         sim.pass(14.0);
-        assert_eq!((&sim.state().link, &sim.state().mode), (&Link::Connecting, &None));
+        assert_eq!((&sim.state().link, &sim.state().mode), (&LinkState::Connecting, &None));
         sim.pass(1.0);
         assert_eq!(sim.state().link, link);
         assert!(!sim.machine.is_connected());
@@ -195,13 +196,13 @@ fn a_rejected_offer_is_followed_by_one_read_only_connection_without_one() {
     let mut sim = Sim::opened(Profile::CompanionControl);
     sim.receive(rejection());
     assert_eq!(sim.disconnect(Disconnect::Closed(None)), Retry::After(Duration::ZERO));
-    assert_eq!(sim.state().link, Link::Connecting);
+    assert_eq!(sim.state().link, LinkState::Connecting);
 
     assert_eq!(sim.open().get("surface"), None);
     sim.welcome(&[SessionsRead, PermissionDecide]);
     sim.roster([gate("a", "r1")]);
     let state = sim.state();
-    assert_eq!((&state.link, &state.mode), (&Link::Live, &Some(Mode::Legacy)));
+    assert_eq!((&state.link, &state.mode), (&LinkState::Live, &Some(Mode::Legacy)));
     let reason = "The daemon rejected the offer (surface_profile_unsupported: no [redacted]).";
     assert_eq!(state.reason.as_deref(), Some(reason));
     assert_eq!(state.prompts[0].reason, Some(PromptBlock::ReadOnly));
@@ -227,7 +228,7 @@ fn each_reconnect_negotiates_again() {
 
     sim.open();
     sim.roster([gate("a", "r1")]);
-    assert_eq!(sim.state().link, Link::Offline);
+    assert_eq!(sim.state().link, LinkState::Offline);
     sim.pass(2.0);
     assert_eq!(sim.state().prompts[0].reason, Some(PromptBlock::ReadOnly));
 }
@@ -240,7 +241,7 @@ fn both_forms_of_auth_refusal_are_one_state_with_a_slow_retry() {
     refused.machine.start_dial();
     assert_eq!(upgraded.disconnect(Disconnect::Closed(Some(4001))), Retry::After(secs(30.0)));
     assert_eq!(refused.disconnect(Disconnect::Http(401)), Retry::After(secs(30.0)));
-    assert_eq!(refused.state().link, Link::Unauthorized);
+    assert_eq!(refused.state().link, LinkState::Unauthorized);
     assert_eq!(upgraded.state(), refused.state());
 }
 

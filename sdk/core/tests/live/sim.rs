@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deckwire_core::{
-    Action, Answer, CallId, Config, DeckState, Disconnect, ErrorCode, Event, Identity, Machine,
+    Action, Answer, CallId, Config, DeckEvent, DeckState, Disconnect, ErrorCode, Identity, Machine,
     Now, Output, Reply, Retry, Ticket,
 };
 use deckwire_protocol::{Capability, Decision, Profile};
@@ -175,7 +175,7 @@ impl Sim {
         self.replies.get(&call).cloned()
     }
 
-    pub(crate) fn events(&mut self) -> Vec<Event> {
+    pub(crate) fn events(&mut self) -> Vec<DeckEvent> {
         std::iter::from_fn(|| self.machine.poll_event()).collect()
     }
 }

@@ -1,4 +1,4 @@
-use deckwire_core::{Action, Event, Reply};
+use deckwire_core::{Action, DeckEvent, Reply};
 use deckwire_protocol::Capability::*;
 use deckwire_protocol::{Profile, TimelineEntry};
 use serde_json::{Value, json};
@@ -51,7 +51,9 @@ fn an_upsert_amends_the_row_that_the_daemon_means() {
         let rows = sim.machine.timeline();
         assert_eq!(texts(&rows), if amends { &["new"][..] } else { &["old", "new"] }, "{upsert}");
         assert_eq!(rows[0].detail.as_deref(), Some("kept"));
-        assert!(matches!(sim.events()[1], Event::TimelineRow { amended, .. } if amended == amends));
+        assert!(
+            matches!(sim.events()[1], DeckEvent::TimelineRow { amended, .. } if amended == amends)
+        );
     }
 }
 
@@ -139,7 +141,7 @@ fn the_timeline_and_the_event_queue_are_bounded() {
     let events = sim.events();
     assert_eq!(events.len(), 257);
     assert!(
-        matches!(&events[..2], [Event::Dropped { count: 744, .. }, Event::TimelineRow { entry, .. }] if entry.ts == 744)
+        matches!(&events[..2], [DeckEvent::Dropped { count: 744, .. }, DeckEvent::TimelineRow { entry, .. }] if entry.ts == 744)
     );
 
     (1000..1600).for_each(|ts| add(&mut sim, entry(ts, "chat_start", "turn", "a"), false));

@@ -33,10 +33,6 @@ pub mod pdlp {
     pub const TOTAL_BYTES_AT: Range<usize> = 20..24;
     /// Text: the id, as in the advert.
     pub const ID_AT: Range<usize> = 24..56;
-    /// Text: the locale.
-    pub const LOCALE_AT: Range<usize> = 56..72;
-    /// Text: the title.
-    pub const TITLE_AT: Range<usize> = 72..120;
     /// Text: the licence, as in the advert.
     pub const LICENSE_AT: Range<usize> = 120..152;
     /// Text, not empty: the revision of the sources.

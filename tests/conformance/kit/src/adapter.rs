@@ -3,7 +3,7 @@
 use std::error::Error;
 
 use deckwire::reader::{DownloadKind, Reader, ReaderOptions};
-use deckwire::{Capability, Controller, Dashboard, Options, Sign, States, Surface};
+use deckwire::{Capability, Controller, Dashboard, LiveClient, Options, Sign, States};
 use serde_json::{Value, from_value, json};
 
 enum Client {
@@ -41,7 +41,7 @@ async fn open(request: &Value) -> Result<Client, Box<dyn Error>> {
 }
 
 #[allow(clippy::unit_arg)]
-async fn watch(deck: &Surface, states: &mut Option<States>, request: &Value) -> Reply {
+async fn watch(deck: &LiveClient, states: &mut Option<States>, request: &Value) -> Reply {
     match text(request, "call") {
         "state" => Ok(Some(json!(deck.state()))),
         "next" => Ok(Some(json!(states.get_or_insert_with(|| deck.states()).next().await))),

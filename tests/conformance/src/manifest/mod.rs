@@ -16,6 +16,8 @@ use crate::schema::Problem;
 use crate::secrets::{self, Secrets};
 
 const MAX_BYTES: u64 = 1 << 20;
+/// Each can cost several problems, so a limit in bytes does not bound the memory.
+const MAX_VALUES: usize = 10_000;
 
 pub(crate) struct Manifest(Result<Value, String>);
 
@@ -26,9 +28,10 @@ impl Manifest {
         File::open(path)
             .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
             .map_err(|error| format!("cannot read the manifest {}: {error}", path.display()))?;
-        let too_large = bytes.len() as u64 > MAX_BYTES;
+        let values = bytes.iter().filter(|byte| b",[{".contains(byte)).count();
+        let too_large = bytes.len() as u64 > MAX_BYTES || values > MAX_VALUES;
         Ok(Self(if too_large {
-            Err("the file is over 1 MiB; is it a manifest?".into())
+            Err("the file is over 1 MiB or 10,000 values; is it a manifest?".into())
         } else {
             json::from_file(&bytes)
         }))

@@ -2,7 +2,7 @@
 """The blocking clients, and the calls that wait. Records and exceptions are in `deckwire`."""
 
 from ._daemons import attach_or_spawn, browse, find_local, pair
-from ._live import Controller, Dashboard, LiveClient, Sign
+from ._live import Controller, Dashboard, LiveClient, Sign, Viewer
 from ._reader import Reader
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "LiveClient",
     "Reader",
     "Sign",
+    "Viewer",
     "attach_or_spawn",
     "browse",
     "find_local",

@@ -18,7 +18,7 @@ def find_local(data_dir: StrPath | None = None) -> LocalDaemon:
 
 
 def attach_or_spawn(
-    program: StrPath,
+    program: StrPath = "deckwire",
     *,
     port: int | None = None,
     data_dir: StrPath | None = None,

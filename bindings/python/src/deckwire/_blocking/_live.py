@@ -112,9 +112,13 @@ class LiveClient:
         """Replaces the token, and connects again. An empty one clears it."""
         call_now(self._client.call, "setToken", token=token)
 
-    def set_url(self, url: Urls) -> None:
-        """Replaces the daemon's address or addresses. No token moves to a new address."""
-        call_now(self._client.call, "setUrls", urls=url_list(url))
+    def set_url(self, url: str) -> None:
+        """Replaces the daemon's address. No token moves to a new address."""
+        self.set_urls([url])
+
+    def set_urls(self, urls: Iterable[str]) -> None:
+        """Replaces the daemon's addresses, or goes back to the local daemon if there are none."""
+        call_now(self._client.call, "setUrls", urls=url_list(urls))
 
     def close(self) -> None:
         """Ends the client and its iterators. Closing again, or in a forked child, does nothing."""
@@ -140,9 +144,15 @@ class LiveClient:
         return call(self._client.call, name, **args)
 
 
-class _Viewer(LiveClient):
-    def timeline(self, session_id: str | None = None) -> tuple[TimelineEntry, ...]:
-        """The newest 500 timeline rows, oldest first, or one session's among them."""
+class Viewer(LiveClient):
+    """What `Sign` and `Dashboard` share."""
+
+    def timeline(self) -> tuple[TimelineEntry, ...]:
+        """The newest 500 timeline rows, oldest first."""
+        return decode(tuple[TimelineEntry, ...], call_now(self._client.call, "timeline"))
+
+    def session_timeline(self, session_id: str) -> tuple[TimelineEntry, ...]:
+        """The rows of one session among those. The id may be the roster's or the timeline's."""
         rows = call_now(self._client.call, "timeline", session_id=session_id)
         return decode(tuple[TimelineEntry, ...], rows)
 
@@ -152,7 +162,7 @@ class _Viewer(LiveClient):
         return decode(tuple[TimelineEntry, ...], rows)
 
 
-class Sign(_Viewer):
+class Sign(Viewer):
     """A `display-only/v1` client: the roster, usage and the host's dimming. It controls nothing.
 
     It has a timeline only if `capabilities` asks for one.
@@ -161,7 +171,7 @@ class Sign(_Viewer):
     _kind = "Sign"
 
 
-class Dashboard(_Viewer):
+class Dashboard(Viewer):
     """A `dashboard-live/v1` client: all that a `Sign` has, and the timeline with its tool rows."""
 
     _kind = "Dashboard"

@@ -203,9 +203,21 @@ class Reader:
         """Replaces the token. An empty one clears it."""
         self._call("setToken", token=token)
 
-    def set_url(self, url: Urls) -> None:
-        """Replaces the daemon's address or addresses. No token moves to a new address."""
-        self._call("setUrls", urls=url_list(url))
+    def set_url(self, url: str) -> None:
+        """Replaces the daemon's address. No token moves to a new address."""
+        self.set_urls([url])
+
+    def set_urls(self, urls: Iterable[str]) -> None:
+        """Replaces the daemon's addresses, or goes back to the local daemon if there are none."""
+        self._call("setUrls", urls=url_list(urls))
+
+    def suspend(self) -> None:
+        """Stops syncs, downloads and Inboxes until `resume`, and waits until no file is locked."""
+        self._call("suspend")
+
+    def resume(self) -> None:
+        """Allows them again."""
+        self._call("resume")
 
     def close(self) -> None:
         """Ends running syncs, downloads and Inboxes, and waits until no file is locked."""

@@ -1,20 +1,68 @@
 """How a thread waits. The other modules here are written from their twins in `aio`."""
 
 import contextlib
+import functools
+import select
+import signal
 import socket
+import sys
 
 from .. import _native
 
-# A signal does not interrupt a wait on Windows, nor when it reaches another thread.
+_LONGEST_SEC = 3600.0
 _LOOK_FOR_SIGNALS_SEC = 0.1
 
 
 def sleep_on(bell: _native.Bell, heard_on: socket.socket, most_sec: float) -> None:
     """Returns when the bell rings or the time is up, or sooner. Other threads run meanwhile."""
-    heard_on.settimeout(min(most_sec, _LOOK_FOR_SIGNALS_SEC))
-    with contextlib.suppress(TimeoutError):
-        heard_on.recv(256)
+    # A signal does not interrupt a wait on Windows, nor when it reaches another thread or comes
+    # just before the wait. It always writes to the wakeup descriptor.
+    signalled, ours = _signal_sockets()
+    try:
+        theirs = signal.set_wakeup_fd(ours.fileno(), warn_on_full_buffer=False)
+    except ValueError:
+        # Only the main thread handles signals.
+        return _read_any([heard_on], most_sec)
+    if theirs not in (-1, ours.fileno()):
+        signal.set_wakeup_fd(theirs)
+        return _read_any([heard_on], min(most_sec, _LOOK_FOR_SIGNALS_SEC))
+    try:
+        return _read_any([heard_on, signalled], most_sec)
+    finally:
+        signal.set_wakeup_fd(-1)
 
 
 def give_way() -> None:
     """Threads take turns by themselves."""
+
+
+class _Lasting(socket.socket):
+    """Open until the exit, since an interrupt can leave it set as the wakeup descriptor."""
+
+    def __del__(self) -> None:
+        self.detach()
+
+
+@functools.cache
+def _signal_sockets() -> tuple[socket.socket, socket.socket]:
+    reader, writer = (_Lasting(fileno=end.detach()) for end in socket.socketpair())
+    reader.setblocking(False)
+    writer.setblocking(False)
+    return reader, writer
+
+
+def _read_any(sockets: list[socket.socket], most_sec: float) -> None:
+    most_sec = min(most_sec, _LONGEST_SEC)
+    if sys.platform == "win32":
+        ready = select.select(sockets, [], [], most_sec)[0]
+    else:
+        # `select` refuses a descriptor above 1023.
+        poll = select.poll()
+        for each in sockets:
+            poll.register(each, select.POLLIN)
+        events = dict(poll.poll(most_sec * 1000))
+        ready = [each for each in sockets if each.fileno() in events]
+    for each in ready:
+        # A forked child shares the signals' socket, and may have read it first.
+        with contextlib.suppress(BlockingIOError):
+            each.recv(256)

@@ -90,7 +90,7 @@ class Hints(_Stream[bool]):
         try:
             self._running.result()
         except Error as error:
-            # Closing the reader is the only thing that cancels it.
+            # Only closing or suspending the reader cancels it.
             if error.code == ErrorCode.CANCELLED:
                 raise StopIteration from None
             raise

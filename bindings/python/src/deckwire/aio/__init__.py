@@ -1,7 +1,7 @@
 """The clients for asyncio, and the calls that wait. Records and exceptions are in `deckwire`."""
 
 from ._daemons import attach_or_spawn, browse, find_local, pair
-from ._live import Controller, Dashboard, LiveClient, Sign
+from ._live import Controller, Dashboard, LiveClient, Sign, Viewer
 from ._reader import Reader
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "LiveClient",
     "Reader",
     "Sign",
+    "Viewer",
     "attach_or_spawn",
     "browse",
     "find_local",

@@ -17,7 +17,7 @@ async def find_local(data_dir: StrPath | None = None) -> LocalDaemon:
 
 
 async def attach_or_spawn(
-    program: StrPath,
+    program: StrPath = "deckwire",
     *,
     port: int | None = None,
     data_dir: StrPath | None = None,

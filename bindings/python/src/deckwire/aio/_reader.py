@@ -202,9 +202,21 @@ class Reader:
         """Replaces the token. An empty one clears it."""
         await self._call("setToken", token=token)
 
-    async def set_url(self, url: Urls) -> None:
-        """Replaces the daemon's address or addresses. No token moves to a new address."""
-        await self._call("setUrls", urls=url_list(url))
+    async def set_url(self, url: str) -> None:
+        """Replaces the daemon's address. No token moves to a new address."""
+        await self.set_urls([url])
+
+    async def set_urls(self, urls: Iterable[str]) -> None:
+        """Replaces the daemon's addresses, or goes back to the local daemon if there are none."""
+        await self._call("setUrls", urls=url_list(urls))
+
+    async def suspend(self) -> None:
+        """Stops syncs, downloads and Inboxes until `resume`, and waits until no file is locked."""
+        await self._call("suspend")
+
+    async def resume(self) -> None:
+        """Allows them again."""
+        await self._call("resume")
 
     async def close(self) -> None:
         """Ends running syncs, downloads and Inboxes, and waits until no file is locked."""

@@ -33,9 +33,9 @@ public final class Controller: LiveClient, @unchecked Sendable {
 
     /// Sends text, waits until the session has been busy and is idle again, and gives its row.
     @discardableResult
-    public func promptAndWait(_ sessionId: String, text: String, within: Duration) async throws -> Session {
+    public func promptAndWait(_ sessionId: String, text: String, timeout: Duration) async throws -> Session {
         try await cancellable {
-            try await native.promptAndWait(sessionId: sessionId, text: text, withinMs: within.milliseconds, cancel: $0)
+            try await native.promptAndWait(sessionId: sessionId, text: text, withinMs: timeout.milliseconds, cancel: $0)
         }
     }
 

@@ -25,17 +25,17 @@ public class LiveClient: @unchecked Sendable {
         Updates(of: native, open: { $0.events() }, next: { try await $0.next(cancel: $1).map(DeckEvent.init) })
     }
 
-    /// Waits for a live link. A refused token throws at once; other failures are retried until `within`.
+    /// Waits for a live link. A refused token throws at once; other failures are retried until `timeout`.
     @discardableResult
-    public func waitUntilLive(within: Duration) async throws -> DeckState {
-        try await cancellable { try await native.waitUntilLive(withinMs: within.milliseconds, cancel: $0) }
+    public func waitUntilLive(timeout: Duration) async throws -> DeckState {
+        try await cancellable { try await native.waitUntilLive(withinMs: timeout.milliseconds, cancel: $0) }
     }
 
     /// Waits until a session is idle with no prompt queued, across reconnects, and gives its row.
     @discardableResult
-    public func waitForIdle(_ sessionId: String, within: Duration) async throws -> Session {
+    public func waitForIdle(_ sessionId: String, timeout: Duration) async throws -> Session {
         try await cancellable {
-            try await native.waitForIdle(sessionId: sessionId, withinMs: within.milliseconds, cancel: $0)
+            try await native.waitForIdle(sessionId: sessionId, withinMs: timeout.milliseconds, cancel: $0)
         }
     }
 

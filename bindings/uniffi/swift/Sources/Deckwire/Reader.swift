@@ -1,9 +1,15 @@
 import Foundation
 
 /// The less common settings of a ``Reader``. A mistake in one makes the initializer throw.
-public struct ReaderOptions: Sendable {
-    /// More addresses, a device id, capabilities and the data folder. Its `identity` is not used.
-    public var connection: Options
+public struct ReaderOptions: Sendable, CustomReflectable {
+    /// More addresses of the same daemon, up to 16 in all. The first to answer is used.
+    public var urls: [String]
+    /// 32 hex digits that stay the same for one installation, which an operator can approve.
+    public var deviceId: String?
+    /// The capabilities to offer, in place of the identity's.
+    public var capabilities: [Capability]?
+    /// With no address, the only folder in which to look for the local daemon's `daemon.json`.
+    public var dataDir: String?
     /// Sends all eight identity headers, which firmware and packs need. Daemons then send no session cards.
     public var identity: ReaderIdentity?
     /// Asks for the small feed of a Pocket reader.
@@ -12,13 +18,24 @@ public struct ReaderOptions: Sendable {
     public var promptLifetime: Duration?
 
     public init(
-        connection: Options = Options(), identity: ReaderIdentity? = nil, pocketSurface: Bool = false,
+        urls: [String] = [], deviceId: String? = nil, identity: ReaderIdentity? = nil,
+        capabilities: [Capability]? = nil, dataDir: String? = nil, pocketSurface: Bool = false,
         promptLifetime: Duration? = nil
     ) {
-        self.connection = connection
+        self.urls = urls
+        self.deviceId = deviceId
+        self.capabilities = capabilities
+        self.dataDir = dataDir
         self.identity = identity
         self.pocketSurface = pocketSurface
         self.promptLifetime = promptLifetime
+    }
+
+    /// Empty, since addresses and the device id are secrets that `print` must not show.
+    public var customMirror: Mirror { Mirror(self, children: [:]) }
+
+    fileprivate var connection: Options {
+        Options(urls: urls, deviceId: deviceId, capabilities: capabilities, dataDir: dataDir)
     }
 }
 
@@ -161,6 +178,9 @@ public final class Reader: Sendable {
 
     /// Replaces the token of the current addresses. An empty one clears it.
     public func setToken(_ token: String) { native.setToken(token: token) }
+
+    /// Replaces the daemon's address. See ``setUrls(_:)``.
+    public func setUrl(_ url: String) throws { try setUrls([url]) }
 
     /// Replaces the daemon's addresses. No token moves to another address.
     public func setUrls(_ urls: [String]) throws {

@@ -25,7 +25,7 @@ public struct DeckEvent: Hashable, Sendable {
     /// The loop fell behind, and this many older events were dropped here.
     public private(set) var dropped: UInt32?
 
-    init(_ event: Event) {
+    init(_ event: NativeEvent) {
         switch event {
         case .timelineRow(let entry, let amended): timelineRow = TimelineRow(entry: entry, amended: amended)
         case .timelineReplaced(let sessionId): timelineReplaced = TimelineReplaced(sessionId: sessionId)
@@ -57,7 +57,7 @@ extension Status {
     }
 }
 
-/// An agent's text as one line, without terminal escapes and control characters, cut to `maxCells`.
-public func displayText(_ text: String, maxCells: Int? = nil) -> String {
-    nativeDisplayText(text: text, maxCells: maxCells.map(UInt32.init(clamping:)))
+/// An agent's text as one line, without terminal escapes and control characters, cut to `columns`.
+public func displayText(_ text: String, columns: Int? = nil) -> String {
+    nativeDisplayText(text: text, columns: columns.map(UInt32.init(clamping:)))
 }

@@ -53,7 +53,7 @@ struct Adapter {
         case .dashboardLive: client = try Dashboard(url: request.url, options: options)
         case .companionControl: client = try Controller(url: request.url, options: options)
         default:
-            var settings = ReaderOptions(connection: options)
+            var settings = ReaderOptions(capabilities: request.capabilities)
             if let us = request.identity, request.capabilities?.contains(.otaFeed) == true {
                 settings.identity = ReaderIdentity(
                     clientId: us.clientId, clientVersion: us.clientVersion, productId: us.productId,

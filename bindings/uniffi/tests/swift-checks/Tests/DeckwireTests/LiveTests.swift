@@ -29,16 +29,16 @@ final class LiveTests: XCTestCase {
     func testADashboardGetsTimelineEventsAndASignOnlyWhatItOffers() async throws {
         let id = try daemon.createSession("shop")
         let (deck, controller) = try (Dashboard(url: daemon.pairingUrl), Controller(url: daemon.pairingUrl))
-        for client in [deck, controller] { try await client.waitUntilLive(within: patience) }
+        for client in [deck, controller] { try await client.waitUntilLive(timeout: patience) }
         var rows = deck.events.compactMap(\.timelineRow).filter { $0.entry.raw == "Tidy up" }.makeAsyncIterator()
-        expect(try await controller.promptAndWait(id, text: "Tidy up", within: patience).state, .idle)
+        expect(try await controller.promptAndWait(id, text: "Tidy up", timeout: patience).state, .idle)
         expect(await rows.next()?.entry.kind, .chatStart)
         for timeline in try await [deck.timeline(), deck.sessionTimeline(id), deck.queryTimeline(id)] {
             XCTAssert(timeline.map(\.raw).contains("Tidy up"))
         }
 
         let sign = try Sign(url: daemon.url, token: daemon.token, options: Options(capabilities: [.sessionsRead]))
-        expect(try await sign.waitUntilLive(within: .seconds(Int64.max)).capabilities, [.sessionsRead])
+        expect(try await sign.waitUntilLive(timeout: .seconds(Int64.max)).capabilities, [.sessionsRead])
         expect(await failure(of: sign.refreshUsage)?.code, .notGranted)
     }
 
@@ -48,7 +48,7 @@ final class LiveTests: XCTestCase {
         let deck = try Controller(url: daemon.pairingUrl)
         _ = await deck.nextTicket()
         let loops = [Task { for await _ in deck.states {} }, Task { for await _ in deck.events {} }]
-        let call = Task { try await deck.waitForIdle(id, within: .seconds(3600)) }
+        let call = Task { try await deck.waitForIdle(id, timeout: .seconds(3600)) }
         // Two subscriptions, the wait of each, and the call.
         try await until { nativeHeldCount() == 5 }
         for loop in loops { loop.cancel() }
@@ -95,12 +95,12 @@ final class LiveTests: XCTestCase {
         let gone = try Daemon().url
         let deck = try Controller(url: gone)
         await deck.reach(.offline)
-        expect(await failure { try await deck.waitUntilLive(within: .zero) }?.kind, .unreachable)
+        expect(await failure { try await deck.waitUntilLive(timeout: .zero) }?.kind, .unreachable)
         try deck.setUrls([gone, daemon.url])
         await deck.reach(.unauthorized)
-        expect(await failure { try await deck.waitUntilLive(within: patience) }?.kind, .unauthorized)
+        expect(await failure { try await deck.waitUntilLive(timeout: patience) }?.kind, .unauthorized)
         deck.setToken(daemon.token)
-        try await deck.waitUntilLive(within: patience)
+        try await deck.waitUntilLive(timeout: patience)
     }
 
     func testAPairingUrlSplitsIntoAnAddressAndATokenThatIsNeverPrinted() async throws {
@@ -116,7 +116,7 @@ final class LiveTests: XCTestCase {
         XCTAssertFalse(printed.contains(daemon.token))
         let misnamed = Options(identity: Identity(clientId: "no spaces", clientVersion: "1"))
         expect(await failure { try Sign(url: daemon.url, options: misnamed) }?.code, .invalidArgument)
-        expect(displayText("\u{1b}[31mred alert", maxCells: 4), "red…")
+        expect(displayText("\u{1b}[31mred alert", columns: 4), "red…")
     }
 
     func testAPairingCodeBuysTheTokenOnce() async throws {

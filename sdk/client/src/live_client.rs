@@ -11,7 +11,7 @@ use tokio::sync::{oneshot, watch};
 use crate::dial::Dialer;
 use crate::shared::Shared;
 use crate::{
-    Address, Capability, DeckState, Error, ErrorCode, Events, Link, Options, Profile, Session,
+    Address, Capability, DeckState, Error, ErrorCode, Events, LinkState, Options, Profile, Session,
     States, driver, options,
 };
 
@@ -20,7 +20,7 @@ use crate::{
 ///
 /// Clones are one client. It closes when the last of them is dropped.
 #[derive(Clone)]
-pub struct Surface(Arc<Owner>);
+pub struct LiveClient(Arc<Owner>);
 
 struct Owner {
     shared: Arc<Shared>,
@@ -34,7 +34,7 @@ impl Drop for Owner {
     }
 }
 
-impl Surface {
+impl LiveClient {
     pub(crate) fn start(
         profile: Profile,
         offer: &[Capability],
@@ -88,12 +88,12 @@ impl Surface {
 
     /// Waits for a live link. A refused token ends the wait at once; other failures are retried
     /// until the deadline, and the last one is then the error.
-    pub async fn wait_until_live(&self, within: Duration) -> Result<Arc<DeckState>, Error> {
+    pub async fn wait_until_live(&self, timeout: Duration) -> Result<Arc<DeckState>, Error> {
         let mut published = self.shared().published.subscribe();
         let settled = published.wait_for(|now| {
-            now.closed || matches!(now.state.link, Link::Live | Link::Unauthorized)
+            now.closed || matches!(now.state.link, LinkState::Live | LinkState::Unauthorized)
         });
-        if tokio::time::timeout(within, settled)
+        if tokio::time::timeout(timeout, settled)
             .await
             .is_ok_and(|now| now.is_ok_and(|now| now.closed))
         {
@@ -107,9 +107,9 @@ impl Surface {
     pub async fn wait_for_idle(
         &self,
         session_id: &str,
-        within: Duration,
+        timeout: Duration,
     ) -> Result<Arc<Session>, Error> {
-        self.call_for_session(Action::WaitForIdle(session_id, within)).await
+        self.call_for_session(Action::WaitForIdle(session_id, timeout)).await
     }
 
     /// Asks for fresh usage figures, which then arrive in the state. Needs `usage.read`.
@@ -214,10 +214,10 @@ impl Drop for Waiting<'_> {
     }
 }
 
-impl fmt::Debug for Surface {
+impl fmt::Debug for LiveClient {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let state = self.state();
-        f.debug_struct("Surface")
+        f.debug_struct("LiveClient")
             .field("profile", &state.profile)
             .field("link", &state.link)
             .finish()

@@ -7,7 +7,7 @@ import type { Options } from './options.js'
 import type { DeckEvent, DeckState, Session } from './records.js'
 
 /** What each kind of listener is given. */
-export interface SurfaceEvents {
+export interface LiveClientEvents {
   /** The current state, and then each change. After a busy spell it is the latest, not a backlog. */
   change: DeckState
   /** Timeline rows and review news, in order, as far as they are granted. */
@@ -17,10 +17,10 @@ export interface SurfaceEvents {
 }
 
 /** A listener. It may be asynchronous, but is not waited for. */
-export type Listener<Name extends keyof SurfaceEvents> = (value: SurfaceEvents[Name]) => unknown
+export type Listener<Name extends keyof LiveClientEvents> = (value: LiveClientEvents[Name]) => unknown
 
 interface Subscription extends Stoppable {
-  name: keyof SurfaceEvents
+  name: keyof LiveClientEvents
   listener: unknown
   deliver(value: unknown): void
 }
@@ -31,7 +31,7 @@ interface Subscription extends Stoppable {
  * A client keeps the process alive while it has a listener, a loop or a call. With none of these
  * and no reference to it, the garbage collector closes it.
  */
-export abstract class Surface implements AsyncDisposable, AsyncIterable<DeckState> {
+export abstract class LiveClient implements AsyncDisposable, AsyncIterable<DeckState> {
   readonly #client: Client
   readonly #mirror: Mirror
   #subscriptions: Subscription[] = []
@@ -48,23 +48,23 @@ export abstract class Surface implements AsyncDisposable, AsyncIterable<DeckStat
   }
 
   /** Adds a listener. It is first called on a later turn of the event loop. */
-  on<Name extends keyof SurfaceEvents>(name: Name, listener: Listener<Name>): this {
+  on<Name extends keyof LiveClientEvents>(name: Name, listener: Listener<Name>): this {
     return this.#subscribe(name, listener, false)
   }
 
   /** Adds a listener for the next change, event or error only. */
-  once<Name extends keyof SurfaceEvents>(name: Name, listener: Listener<Name>): this {
+  once<Name extends keyof LiveClientEvents>(name: Name, listener: Listener<Name>): this {
     return this.#subscribe(name, listener, true)
   }
 
   /** Removes a listener. */
-  off<Name extends keyof SurfaceEvents>(name: Name, listener: Listener<Name>): this {
+  off<Name extends keyof LiveClientEvents>(name: Name, listener: Listener<Name>): this {
     this.#unsubscribe(this.#subscriptions.findLast((it) => it.name === name && it.listener === listener))
     return this
   }
 
   /** The same as `off`, for the helpers of `node:events`. */
-  removeListener<Name extends keyof SurfaceEvents>(name: Name, listener: Listener<Name>): this {
+  removeListener<Name extends keyof LiveClientEvents>(name: Name, listener: Listener<Name>): this {
     return this.off(name, listener)
   }
 
@@ -152,13 +152,13 @@ export abstract class Surface implements AsyncDisposable, AsyncIterable<DeckStat
     return callNow(this.#client, name, args)
   }
 
-  #subscribe<Name extends keyof SurfaceEvents>(name: Name, listener: Listener<Name>, once: boolean): this {
+  #subscribe<Name extends keyof LiveClientEvents>(name: Name, listener: Listener<Name>, once: boolean): this {
     if (typeof listener !== 'function') throw new TypeError('A listener must be a function.')
     const failed = (error: unknown) => (name === 'error' ? throwLater(error) : this.#report(error))
     const deliver = (value: unknown) => {
       if (once) this.#unsubscribe(subscription)
       try {
-        const result = listener.call(this, value as SurfaceEvents[Name])
+        const result = listener.call(this, value as LiveClientEvents[Name])
         if (result instanceof Promise) result.catch(failed)
       } catch (error) {
         failed(error)
@@ -169,7 +169,7 @@ export abstract class Surface implements AsyncDisposable, AsyncIterable<DeckStat
     return this
   }
 
-  #start(name: keyof SurfaceEvents, deliver: (value: unknown) => void, once: boolean): Stoppable {
+  #start(name: keyof LiveClientEvents, deliver: (value: unknown) => void, once: boolean): Stoppable {
     switch (name) {
       case 'change':
         return listen(stateFeed(this.#client, this.#mirror, once ? this.state : undefined), deliver)

@@ -1,0 +1,23 @@
+// Lists what the built package declares, for tests/api.
+import { fileURLToPath } from 'node:url'
+
+import ts from 'typescript'
+
+const entry = fileURLToPath(new URL('../dist/index.d.ts', import.meta.url))
+const program = ts.createProgram([entry], { module: ts.ModuleKind.Node16, types: [] })
+const checker = program.getTypeChecker()
+const printer = ts.createPrinter({ removeComments: true })
+const print = (node) => printer.printNode(ts.EmitHint.Unspecified, node, node.getSourceFile()).replace(/\s+/g, ' ')
+
+for (const exported of checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)))) {
+  const symbol = exported.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported
+  for (const node of symbol.declarations) {
+    const whole = print(node).replace(/^export (declare )?/, '')
+    let parts = [whole]
+    if (node.members) parts = [whole.split(' {')[0], ...node.members.map(print)]
+    else if (node.type && ts.isTypeAliasDeclaration(node) && ts.isUnionTypeNode(node.type)) {
+      parts = node.type.types.map((type) => `| ${print(type)}`)
+    }
+    for (const part of parts.filter((part) => !part.startsWith('#'))) console.log(`${exported.name}: ${part}`)
+  }
+}

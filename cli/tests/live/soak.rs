@@ -1,0 +1,192 @@
+//! A thousand clients, some deaf, while the daemon restarts and links drop.
+//!
+//! Each prompt's text names its one right answer. Controllers keep the prompts that they were shown
+//! and press late, so a press that reached any other prompt would show as a wrong answer there.
+
+use std::collections::VecDeque;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
+
+use deckwire::{Controller, LinkState, Options, Prompt};
+use reqwest::Method;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::{TcpSocket, TcpStream};
+use tokio::process::{Child, Command};
+
+const HEARING: usize = 950;
+const DEAF: usize = 50;
+const PRESSING: usize = 20;
+const PROMPTS_A_ROUND: u32 = 12;
+const ROUNDS_A_DAEMON: u32 = 3;
+const PATIENCE: Duration = Duration::from_secs(120);
+
+struct Daemon {
+    process: Child,
+    port: u16,
+    http: reqwest::Client,
+}
+
+impl Daemon {
+    async fn start(home: &TempDir) -> Self {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_deckwire"));
+        command.args(["serve", "--port", "0", "--data-dir"]).arg(home.path());
+        command.stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
+        let (mut process, mut line) = (command.spawn().unwrap(), String::new());
+        BufReader::new(process.stdout.as_mut().unwrap()).read_line(&mut line).await.unwrap();
+        let port = line.trim().rsplit(':').next().unwrap().parse().unwrap();
+        let http = reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).build().unwrap();
+        let daemon = Self { process, port, http };
+        // The long row soon fills a deaf client's buffers.
+        for (id, goal) in [("asks", String::new()), ("long", "x".repeat(16_000))] {
+            let row = json!({ "id": id, "projectName": id, "goal": goal, "lasting": false });
+            daemon.call(Method::POST, "/sessions", row).await;
+        }
+        daemon
+    }
+
+    async fn call(&self, method: Method, route: &str, body: Value) -> Value {
+        let url = format!("http://127.0.0.1:{}/operator{route}", self.port);
+        let reply = self.http.request(method, url).json(&body).send().await.unwrap();
+        reply.error_for_status().unwrap().json().await.unwrap()
+    }
+
+    async fn deaf_client(&self) -> TcpStream {
+        let socket = TcpSocket::new_v4().unwrap();
+        socket.set_recv_buffer_size(4096).unwrap();
+        let mut stream = socket.connect(([127, 0, 0, 1], self.port).into()).await.unwrap();
+        let upgrade = "GET / HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\n\
+                       Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n\
+                       Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n";
+        stream.write_all(upgrade.as_bytes()).await.unwrap();
+        stream
+    }
+
+    /// Raises a prompt in place of the last, and gives the route of its outcome.
+    async fn ask(&self, number: u32) -> String {
+        let options = if is_gate(number) { json!([]) } else { json!(["0", "1", "2"]) };
+        let body = json!({ "question": number.to_string(), "options": options, "replace": true });
+        format!("/prompts/{}", self.call(Method::POST, "/sessions/asks/prompts", body).await["id"])
+    }
+}
+
+fn is_gate(number: u32) -> bool {
+    number % 6 < 3
+}
+
+fn right_answer(number: u32) -> String {
+    match is_gate(number) {
+        true => ["allow", "deny"][number as usize % 2].into(),
+        false => (number % 3).to_string(),
+    }
+}
+
+/// Answers each prompt at once or some prompts late, always with the ticket that was shown.
+async fn press(deck: Controller, seed: u64, refusals: Arc<AtomicU32>) {
+    let (mut states, mut random) = (deck.states(), fastrand::Rng::with_seed(seed));
+    let mut shown = VecDeque::<Prompt>::new();
+    while let Some(state) = states.next().await {
+        let Some(prompt) = state.prompts.first().filter(|it| it.ticket.is_some()) else { continue };
+        shown.push_back(prompt.clone());
+        while shown.len() > random.usize(..3) {
+            let Prompt { question, ticket, .. } = shown.pop_front().unwrap();
+            let (number, ticket) = (question.unwrap().parse().unwrap(), ticket.unwrap());
+            let outcome = match right_answer(number).as_str() {
+                "allow" => deck.allow(ticket).await,
+                "deny" => deck.deny(ticket).await,
+                index => deck.select(ticket, index.parse().unwrap()).await,
+            };
+            refusals.fetch_add(outcome.is_err().into(), Ordering::Relaxed);
+        }
+    }
+}
+
+async fn converge(daemon: &Daemon, clients: &[Controller], mark: &str) {
+    daemon.call(Method::PATCH, "/sessions/asks", json!({ "activity": mark })).await;
+    for client in clients {
+        let mut states = client.states();
+        let caught_up = async {
+            while states.next().await.is_some_and(|state| {
+                let activity = state.session("asks").and_then(|row| row.activity.as_deref());
+                state.link != LinkState::Live || activity != Some(mark)
+            }) {}
+        };
+        tokio::time::timeout(PATIENCE, caught_up).await.expect("a client never converged");
+    }
+}
+
+fn resident_kib(pid: u32) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let line = status.lines().find(|line| line.starts_with("VmRSS:")).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse().unwrap()
+}
+
+#[tokio::test]
+#[ignore = "it takes a minute, and needs 4,096 file descriptors; run `tests/run soak`"]
+async fn soak_of_a_thousand_clients() {
+    let daemons = std::env::var("DECKWIRE_SOAK_DAEMONS").map_or(2, |it| it.parse().unwrap());
+    let (home, refusals) = (TempDir::new().unwrap(), Arc::<AtomicU32>::default());
+    let mut clients = Vec::new();
+    let (mut number, mut answered, mut clients_kib) = (0, 0, Vec::new());
+    for life in 0..daemons {
+        // Dropped at the end of this turn, by SIGKILL. The next has another port.
+        let mut daemon = Daemon::start(&home).await;
+        for seed in clients.len()..HEARING {
+            clients.push(Controller::new(Options::new().data_dir(home.path())).unwrap());
+            if seed % (HEARING / PRESSING) == 0 {
+                tokio::spawn(press(clients[seed].clone(), seed as u64, refusals.clone()));
+            }
+        }
+        let mut daemon_kib = Vec::new();
+        for round in 0..ROUNDS_A_DAEMON {
+            converge(&daemon, &clients, &format!("start of {life}.{round}")).await;
+            let mut deaf = Vec::new();
+            for _ in 0..DEAF {
+                deaf.push(daemon.deaf_client().await);
+            }
+            let mut asked = Vec::new();
+            for _ in 0..PROMPTS_A_ROUND {
+                number += 1;
+                asked.push((number, daemon.ask(number).await));
+                // A prompt in three is replaced at once, while presses for it are on their way.
+                let wait = if number % 3 == round { 0.0 } else { 0.6 };
+                let outcome = format!("{}?waitSec={wait}", asked[asked.len() - 1].1);
+                daemon.call(Method::GET, &outcome, json!({})).await;
+            }
+            converge(&daemon, &clients, &format!("end of {life}.{round}")).await;
+            daemon_kib.push(resident_kib(daemon.process.id().unwrap()));
+            clients_kib.push(resident_kib(std::process::id()));
+
+            // The links drop, or the daemon dies, with a prompt on show.
+            number += 1;
+            asked.push((number, daemon.ask(number).await));
+            if round + 1 < ROUNDS_A_DAEMON {
+                daemon.call(Method::POST, "/drop-sockets", json!({})).await;
+            }
+            for (number, outcome) in asked {
+                let outcome = daemon.call(Method::GET, &outcome, json!({})).await;
+                if let Some(answer) = outcome["answer"].as_str() {
+                    assert_eq!(answer, right_answer(number), "prompt {number}");
+                    answered += 1;
+                }
+            }
+        }
+        daemon.process.kill().await.unwrap();
+        println!("daemon {life}: {daemon_kib:?} KiB");
+        assert_flat("the daemon", &daemon_kib);
+    }
+    let refusals = refusals.load(Ordering::Relaxed);
+    println!("clients: {clients_kib:?} KiB");
+    println!("{number} prompts, {answered} answered rightly, {refusals} late presses refused");
+    assert_flat("the clients", &clients_kib);
+    assert!(answered > 0 && refusals > 0, "the soak tried nothing");
+}
+
+/// The first round warms the allocator up. A roster kept for each deaf client would be 10 MiB a round.
+fn assert_flat(whose: &str, kib: &[u64]) {
+    let (settled, last) = (kib[1], kib[kib.len() - 1]);
+    assert!(last < settled + settled / 10 + 2048, "the memory of {whose} grew: {kib:?} KiB");
+}

@@ -1,0 +1,45 @@
+"""Runs the benchmarks that are named, or all, and prints Markdown. A miss fails nothing."""
+
+import resource
+import sys
+
+from clients import clients, idle
+from daemons import daemons, outbox
+from rig import BIN, table
+
+
+def sizes():
+    files = {
+        "`deckwire`, the command with the daemon": "deckwire",
+        "The Node addon": "libdeckwire_node.so",
+        "The Python module": "libdeckwire_python.so",
+        "The library under Swift and Kotlin": "libdeckwire_uniffi.so",
+        "A Rust program with the `reader` feature": "deckwire-bench",
+    }
+    rows = [[name, (BIN / file).stat().st_size / 2**20] for name, file in files.items()]
+    table("Stripped sizes", ["File", "MiB"], rows)
+    return []
+
+
+PARTS = {"clients": clients, "idle": idle, "daemon": daemons, "outbox": outbox, "sizes": sizes}
+
+if unknown := set(sys.argv[1:]) - set(PARTS):
+    sys.exit(f"There is no benchmark {unknown.pop()!r}. Choose among: {', '.join(PARTS)}.")
+resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+targets = [target for name in sys.argv[1:] or PARTS for target in PARTS[name]()]
+table(
+    "Targets",
+    ["Measure", "Deckwire", "Against", "Unit", "Ratio", "At most", "Result"],
+    [
+        [
+            measure,
+            ours,
+            peer,
+            unit,
+            f"{ours / peer:.2f}",
+            f"{most:g}",
+            "met" if ours <= most * peer else "**missed**",
+        ]
+        for measure, ours, peer, unit, most in targets
+    ],
+)
