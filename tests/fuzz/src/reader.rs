@@ -2,8 +2,8 @@ use std::fs;
 use std::io::Write;
 
 use deckwire_core::reader::{
-    CuePolicy, Deck, DownloadKind, Entry, Memory, Notes, Press, Queued, ReaderIdentity, Reading,
-    Reply, Settings, Verifier,
+    CuePolicy, DownloadKind, Entry, Memory, Press, Queued, ReaderIdentity, Reading, Reply,
+    Settings, Verifier,
 };
 use deckwire_protocol::portable::pack::{FNV_BASIS, FNV_PRIME, cpfont, pdlp};
 use deckwire_protocol::{Decision, json};
@@ -39,9 +39,11 @@ pub fn feed(input: &str) {
             policy.notify = true;
             let _ = memory.take_cues(&settings, &policy, &now());
 
-            let mut stored = Memory::default();
-            stored.deck = serde_json::from_str::<Deck>(&json!(memory.deck).to_string()).unwrap();
-            stored.notes = serde_json::from_str::<Notes>(&json!(memory.notes).to_string()).unwrap();
+            let stored = Memory {
+                deck: serde_json::from_str(&serde_json::to_string(&memory.deck).unwrap()).unwrap(),
+                notes: serde_json::from_str(&serde_json::to_string(&memory.notes).unwrap())
+                    .unwrap(),
+            };
             let state = memory.state(&settings, &now());
             let tickets = |state: deckwire_core::reader::ReaderState| {
                 state.cards.into_iter().map(|card| card.ticket).collect::<Vec<_>>()

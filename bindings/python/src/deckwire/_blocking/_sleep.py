@@ -1,7 +1,6 @@
 """How a thread waits. The other modules here are written from their twins in `aio`."""
 
 import contextlib
-import functools
 import select
 import signal
 import socket
@@ -11,6 +10,7 @@ from .. import _native
 
 _LONGEST_SEC = 3600.0
 _LOOK_FOR_SIGNALS_SEC = 0.1
+_SIGNAL_SOCKETS: list[tuple[socket.socket, socket.socket]] = []
 
 
 def sleep_on(bell: _native.Bell, heard_on: socket.socket, most_sec: float) -> None:
@@ -43,12 +43,13 @@ class _Lasting(socket.socket):
         self.detach()
 
 
-@functools.cache
 def _signal_sockets() -> tuple[socket.socket, socket.socket]:
-    reader, writer = (_Lasting(fileno=end.detach()) for end in socket.socketpair())
-    reader.setblocking(False)
-    writer.setblocking(False)
-    return reader, writer
+    if not _SIGNAL_SOCKETS:
+        reader, writer = (_Lasting(fileno=end.detach()) for end in socket.socketpair())
+        reader.setblocking(False)
+        writer.setblocking(False)
+        _SIGNAL_SOCKETS.append((reader, writer))
+    return _SIGNAL_SOCKETS[0]
 
 
 def _read_any(sockets: list[socket.socket], most_sec: float) -> None:
