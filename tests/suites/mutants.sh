@@ -9,7 +9,7 @@ cp -R sdk/core sdk/protocol "$copy/sdk"
 cp Cargo.lock "$copy"
 sed '/^members = \[/,/^default-members/c members = ["sdk/core", "sdk/protocol"]' Cargo.toml >"$copy/Cargo.toml"
 cd "$copy" || exit
-export CARGO_TARGET_DIR=$copy/target CARGO_BUILD_BUILD_DIR=$copy/target RUST_BACKTRACE=0
+export CARGO_TARGET_DIR=$copy/target CARGO_BUILD_BUILD_DIR=$copy/target CARGO_INCREMENTAL=1 RUST_BACKTRACE=0
 
 property() {
   cargo test --offline --quiet -p deckwire-core --test live "$@" >log 2>&1

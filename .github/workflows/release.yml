@@ -1,0 +1,156 @@
+# Builds every release file, and keeps each as an artifact. It publishes nothing.
+# This workflow is linted, but has never been run.
+name: release
+
+on:
+  push:
+    tags: ["v*"]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+env:
+  RUSTUP_TOOLCHAIN: "1.95.0"
+
+jobs:
+  dependencies:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: cargo install --locked cargo-deny cargo-bundle-licenses
+      - run: cargo deny --locked check
+      - run: cargo bundle-licenses --format yaml --output THIRD-PARTY-LICENSES.yml
+      - uses: actions/upload-artifact@v4
+        with:
+          name: third-party-licenses
+          path: THIRD-PARTY-LICENSES.yml
+
+  native:
+    needs: dependencies
+    strategy:
+      matrix:
+        # The older Ubuntu, so that the files load on an older glibc.
+        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-2025]
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - name: The command
+        run: |
+          cargo install --locked --path cli --root staged --target-dir target
+          mkdir dist
+          cp LICENSE staged/bin
+          tar -czf "dist/deckwire-$(rustc --print host-tuple).tar.gz" -C staged/bin .
+      - name: The wheel
+        if: runner.os != 'Linux'
+        working-directory: bindings/python
+        run: |
+          pip install maturin
+          maturin build --locked --release --out ../../dist
+      - name: The Node addon
+        working-directory: bindings/node
+        run: npm ci && npm run build
+      - uses: actions/upload-artifact@v4
+        with:
+          name: native-${{ matrix.runner }}
+          path: dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: addon-${{ matrix.runner }}
+          path: bindings/node/prebuilds
+
+  npm:
+    needs: native
+    runs-on: ubuntu-22.04
+    defaults:
+      run:
+        shell: bash
+        working-directory: bindings/node
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: addon-*
+          merge-multiple: true
+          path: bindings/node/prebuilds
+      - run: |
+          export DECKWIRE_ADDON=$RUNNER_TEMP/deckwire.node
+          cp prebuilds/deckwire-linux-x64/deckwire.node "$DECKWIRE_ADDON"
+          npm ci && npm run build && npm pack
+      - uses: actions/upload-artifact@v4
+        with:
+          name: npm
+          path: bindings/node/*.tgz
+
+  linux-wheels:
+    needs: dependencies
+    runs-on: ubuntu-24.04
+    env:
+      TARGETS: >-
+        x86_64-unknown-linux-gnu aarch64-unknown-linux-gnu armv7-unknown-linux-gnueabihf
+        x86_64-unknown-linux-musl aarch64-unknown-linux-musl
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: |
+          read -ra targets <<<"$TARGETS"
+          rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal "${targets[@]/#/--target=}"
+          pip install maturin ziglang
+          bindings/python/scripts/build-wheel.sh dist "${targets[@]}"
+          cd bindings/python && maturin sdist --out ../../dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: linux-wheels
+          path: dist
+
+  aar:
+    needs: dependencies
+    # This image has a JDK, the Kotlin compiler and the NDK.
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - run: |
+          rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal \
+            --target aarch64-linux-android,armv7-linux-androideabi,x86_64-linux-android
+          sudo apt-get update && sudo apt-get install -y libjna-java
+          KOTLIN_HOME=$(dirname "$(dirname "$(realpath "$(command -v kotlinc)")")")
+          export KOTLIN_HOME JNA_JAR=/usr/share/java/jna.jar
+          bindings/uniffi/kotlin/build-aar.sh dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: aar
+          path: dist
+
+  xcframework:
+    needs: dependencies
+    runs-on: macos-15
+    steps:
+      - uses: actions/checkout@v5
+      - run: |
+          rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal \
+            --target aarch64-apple-ios,aarch64-apple-ios-sim,x86_64-apple-ios,x86_64-apple-darwin
+          bindings/uniffi/swift/build-xcframework.sh
+          swift build --package-path bindings/uniffi/swift --scratch-path "$RUNNER_TEMP/swift"
+          cp LICENSE bindings/uniffi/swift
+          ditto -c -k bindings/uniffi/swift Deckwire-swift.zip
+      - uses: actions/upload-artifact@v4
+        with:
+          name: swift-package
+          path: Deckwire-swift.zip
