@@ -17,8 +17,11 @@ impl<const MAX_BYTES: usize, S: Sync> FromRequest<S> for Within<MAX_BYTES> {
     async fn from_request(mut request: Request, _: &S) -> Result<Self, Response> {
         DefaultBodyLimit::max(MAX_BYTES).apply(&mut request);
         Bytes::from_request(request, &()).await.map(Self).map_err(|rejection| {
-            let mend =
-                format!("the body must be at most {MAX_BYTES} bytes, and arrive within 30 s");
+            let limit = match MAX_BYTES >> 20 {
+                0 => format!("{} KiB", MAX_BYTES >> 10),
+                mib => format!("{mib} MiB"),
+            };
+            let mend = format!("the body must be at most {limit}, and arrive within 30 s");
             failure(rejection.status(), &mend)
         })
     }
