@@ -91,7 +91,7 @@ fn replay(name: &str, profile: Profile, welcomed: bool) -> (Sim, Seen) {
 
 /// Every field of every row must be there, but for the fraction of a millisecond.
 fn assert_rows_match(sim: &Sim, sent: &Value) {
-    let whole = |rows: &Value| -> Vec<Vec<(String, Value)>> {
+    let whole = |rows: &Value| -> Vec<serde_json::Map<String, Value>> {
         let cut = |(key, value): (&String, &Value)| {
             (key.clone(), value.as_f64().map_or(value.clone(), |n| json!(n.trunc())))
         };
