@@ -114,7 +114,8 @@ def roster(count):
 
 def at_rest(row):
     kept = {key: value for key, value in row.items() if key not in ("question", "requestId")}
-    return {**kept, "state": "idle"}
+    # The reference daemon takes only whole milliseconds.
+    return {**kept, "state": "idle", "lastActivityAt": int(row.get("lastActivityAt", 0))}
 
 
 def medians(measure, subjects):
