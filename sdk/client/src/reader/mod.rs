@@ -209,7 +209,7 @@ impl Reader {
     async fn record(&self, named: &str, press: Press) -> Result<PendingDecision, Error> {
         let named = named.to_owned();
         self.write(move |tables, settings| {
-            let pending = tables.pending()?;
+            let pending = tables.pending_quickly()?;
             let entry =
                 tables.memory.press(settings, &named, &press, pending, &reading(), &mut fresh)?;
             Ok(tables.enqueue(entry)?.pending(settings))

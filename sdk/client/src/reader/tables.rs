@@ -1,6 +1,8 @@
 //! The store's tables, within one transaction.
 
-use deckwire_core::reader::{DecisionResult, Entry, GlanceFrame, Memory, Queued};
+use deckwire_core::reader::{
+    DecisionResult, Entry, GlanceFrame, MAX_PENDING_DECISIONS, Memory, Queued,
+};
 use rusqlite::{Connection, OptionalExtension, Params, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -58,6 +60,17 @@ impl<'a> Tables<'a> {
 
     pub(super) fn pending(&self) -> Result<u32> {
         Ok(self.sql.query_row("SELECT count(*) FROM outbox", [], |row| row.get(0))?)
+    }
+
+    /// As `pending`, which reads the whole table, but only when the Outbox seems full. Each id is
+    /// issued once and ends in one result, so the last of each tell how many wait.
+    pub(super) fn pending_quickly(&self) -> Result<u32> {
+        let query = "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'outbox'), 0)
+                          - coalesce((SELECT max(place) FROM results), 0)";
+        match self.sql.query_row(query, [], |row| row.get(0)) {
+            Ok(waiting) if waiting < MAX_PENDING_DECISIONS => Ok(waiting),
+            _ => self.pending(),
+        }
     }
 
     pub(super) fn enqueue(&self, entry: Entry) -> Result<Queued> {
