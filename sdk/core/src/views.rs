@@ -109,14 +109,22 @@ records! {
     }
 }
 
-/// The agents' sessions, oldest first.
-pub(crate) fn by_age(roster: &Roster) -> Vec<&Session> {
-    let mut sessions: Vec<&Session> =
-        roster.iter().map(|row| &**row).filter(|row| AgentFamily::of(row).is_some()).collect();
-    sessions.sort_unstable_by_key(|session| {
-        (session.started_at.is_none(), &session.started_at, &session.id)
-    });
-    sessions
+/// The places of the rows, oldest first. It is kept, since a sort of sorted places is one pass.
+#[derive(Debug, Default)]
+pub(crate) struct AgeOrder(Vec<usize>);
+
+impl AgeOrder {
+    /// The agents' sessions, oldest first.
+    pub(crate) fn sorted<'a>(&mut self, roster: &'a Roster) -> Vec<&'a Session> {
+        if self.0.len() != roster.len() {
+            self.0 = (0..roster.len()).collect();
+        }
+        self.0.sort_unstable_by_key(|&at| {
+            let session = &roster[at];
+            (session.started_at.is_none(), &session.started_at, &session.id)
+        });
+        self.0.iter().map(|&at| &*roster[at]).filter(|row| AgentFamily::of(row).is_some()).collect()
+    }
 }
 
 pub(crate) fn overall(agents: &[AgentSummary], live: bool) -> Status {

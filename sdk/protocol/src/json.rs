@@ -6,6 +6,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::marker::PhantomData;
 
 use serde::de::{Error as _, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -43,10 +44,26 @@ pub fn fields<'a>(json: &'a str, each: impl FnMut(&str, &'a str)) -> Option<()> 
 }
 
 /// [`fields`] for the object that `json` starts with. Gives that object's length.
-pub fn leading_fields<'a>(json: &'a str, each: impl FnMut(&str, &'a str)) -> Option<usize> {
-    struct Fields<F>(F);
+pub fn leading_fields<'a>(json: &'a str, mut each: impl FnMut(&str, &'a str)) -> Option<usize> {
+    let mut given = 0;
+    let plainly = entries(json, |key: &str, value| {
+        given += 1;
+        each(key, value);
+    });
+    // A key with an escape cannot be borrowed. It is rare, and raw keys are slower to read.
+    plainly.or_else(|| {
+        entries(json, |key: &RawValue, value| match text(key.get()) {
+            _ if given > 0 => given -= 1,
+            Some(key) => each(&key, value),
+            None => {}
+        })
+    })
+}
 
-    impl<'a, F: FnMut(&str, &'a str)> Visitor<'a> for Fields<F> {
+fn entries<'a, K: Deserialize<'a>>(json: &'a str, each: impl FnMut(K, &'a str)) -> Option<usize> {
+    struct Entries<K, F>(F, PhantomData<K>);
+
+    impl<'a, K: Deserialize<'a>, F: FnMut(K, &'a str)> Visitor<'a> for Entries<K, F> {
         type Value = ();
 
         fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -54,17 +71,15 @@ pub fn leading_fields<'a>(json: &'a str, each: impl FnMut(&str, &'a str)) -> Opt
         }
 
         fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<(), M::Error> {
-            while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
-                if let Some(key) = text(key.get()) {
-                    (self.0)(&key, value.get());
-                }
+            while let Some((key, value)) = map.next_entry::<K, &RawValue>()? {
+                (self.0)(key, value.get());
             }
             Ok(())
         }
     }
 
     let mut parser = serde_json::Deserializer::from_str(json);
-    parser.deserialize_map(Fields(each)).ok()?;
+    parser.deserialize_map(Entries(each, PhantomData)).ok()?;
     Some(parser.into_iter::<IgnoredAny>().byte_offset())
 }
 
@@ -103,7 +118,7 @@ fn skip_space(json: &str) -> &str {
 /// Whether `json` has more than [`MAX_JSON_VALUES`] values. Each can take a hundred times its
 /// length once it is parsed, so a limit in bytes does not bound the memory.
 pub fn is_crowded(json: &[u8]) -> bool {
-    if json.len() <= MAX_JSON_VALUES {
+    if json.len() <= MAX_JSON_VALUES || count_separators(json) < MAX_JSON_VALUES {
         return false;
     }
     let (mut values, mut in_text, mut bytes) = (1, false, json.iter());
@@ -116,6 +131,12 @@ pub fn is_crowded(json: &[u8]) -> bool {
         }
     }
     values > MAX_JSON_VALUES
+}
+
+/// Counts those in text too, and in bytes, which lets the compiler take many at a time.
+fn count_separators(json: &[u8]) -> usize {
+    let one = |&byte: &u8| u8::from((byte == b',') | (byte == b'[') | (byte == b'{'));
+    json.chunks(128).map(|chunk| usize::from(chunk.iter().map(one).sum::<u8>())).sum()
 }
 
 /// The raw JSON of one field of an object. The last of repeated keys wins, as in JavaScript.
@@ -138,7 +159,7 @@ pub fn items(json: &str) -> Option<Vec<&str>> {
 /// The text of a JSON string, with each lone surrogate read as U+FFFD.
 pub fn text(json: &str) -> Option<Cow<'_, str>> {
     let inner = json.strip_prefix('"')?.strip_suffix('"')?;
-    if inner.contains('\\') {
+    if memchr::memchr(b'\\', inner.as_bytes()).is_some() {
         serde_json::from_str::<String>(&repair_surrogates(json)).ok().map(Cow::Owned)
     } else {
         Some(Cow::Borrowed(inner))
@@ -350,7 +371,16 @@ mod tests {
         assert!(!is_crowded(list(MAX_JSON_VALUES - 1).as_bytes()));
         assert!(is_crowded(list(MAX_JSON_VALUES).as_bytes()));
         assert!(is_crowded("[".repeat(2 * MAX_JSON_VALUES).as_bytes()));
+        assert!(is_crowded("{".repeat(2 * MAX_JSON_VALUES).as_bytes()));
         assert!(!is_crowded(format!(r#"["\"{}"]"#, "{,[".repeat(MAX_JSON_VALUES)).as_bytes()));
+    }
+
+    #[test]
+    fn each_field_is_given_once_when_a_later_key_has_an_escape() {
+        let mut given = Vec::new();
+        let json = r#"{"a":1,"b":2,"\u0063":3,"d":4}"#;
+        fields(json, |key, value| given.push(format!("{key}{value}"))).unwrap();
+        assert_eq!(given, ["a1", "b2", "c3", "d4"]);
     }
 
     #[test]

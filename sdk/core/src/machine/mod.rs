@@ -17,6 +17,7 @@ pub use self::link::{Disconnect, Retry};
 use crate::control::Control;
 use crate::roster::Rows;
 use crate::timeline::Timeline;
+use crate::views::AgeOrder;
 use crate::waits::Waits;
 use crate::{CallId, DeckState, Error, ErrorCode, Identity, LinkState, Now, Outcome};
 
@@ -60,6 +61,7 @@ pub enum Reply {
 #[derive(Debug, Default)]
 struct Mirror {
     rows: Rows,
+    age_order: AgeOrder,
     usage: Option<Usage>,
     display: Option<HostDisplay>,
     timeline: Timeline,

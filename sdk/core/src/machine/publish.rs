@@ -85,7 +85,7 @@ impl Machine {
         let usage = self.mirror.usage.clone().filter(|_| self.may_read(&Capability::UsageRead));
         let display =
             self.mirror.display.clone().filter(|_| self.may_read(&Capability::DisplayStateRead));
-        let by_age = views::by_age(&sessions);
+        let by_age = self.mirror.age_order.sorted(&sessions);
         let agents = views::agents(&by_age, live);
         let handshake =
             self.connection().filter(|open| open.is_ready()).map(|open| &open.handshake);
