@@ -32,8 +32,9 @@ impl Client {
     /// What has changed since version `have` of the state, or `None` if nothing has.
     ///
     /// The patch is `{"version": N, "set": {FIELD: VALUE…}}`. Each field replaces the old one. In a
-    /// field that is a list, a number stands for the old list's item at that index. Pass 0 at
-    /// first. Any version but the last one given gets the whole state, so a lost patch heals.
+    /// field that is a list, `[FROM, TO]` stands for that slice of the old list, and
+    /// `[FROM, TO, FIELDS]` for the same items with those fields replaced. Pass 0 at first. Any
+    /// version but the last one given gets the whole state, so a lost patch heals.
     pub fn state(&self, have: u32) -> Result<Option<String>, Error> {
         let inner = self.0.get()?;
         // The state is read under the lock, so that two threads cannot move the mirror backwards.

@@ -12,6 +12,7 @@ mod fork;
 mod functions;
 mod live;
 mod mirror;
+mod patch;
 mod reader;
 mod runtime;
 mod subscribe;

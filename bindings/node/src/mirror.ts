@@ -18,13 +18,25 @@ export class Mirror {
   }
 
   #apply({ version, set }: { version: number; set: Record<string, unknown> }): void {
-    for (const [name, list] of Object.entries(set)) {
-      if (!Array.isArray(list)) continue
-      const old = this.#state[name] as unknown[]
-      // A number is a place in the old list, so a caller must not be able to sort that list.
-      set[name] = Object.freeze(list.map((item) => (typeof item === 'number' ? old[item] : item)))
+    for (const name in set) {
+      const parts = set[name]
+      if (Array.isArray(parts)) set[name] = join(parts, this.#state[name] as object[])
     }
     this.#state = Object.freeze({ ...this.#state, ...set })
     this.#version = version
   }
+}
+
+/** A later patch names places in this list, so a caller must not be able to sort it. */
+function join(parts: unknown[], old: readonly object[]): readonly unknown[] {
+  const list: unknown[] = []
+  for (const part of parts) {
+    if (!Array.isArray(part)) {
+      list.push(part)
+      continue
+    }
+    const [from, to, fields] = part as [number, number, object?]
+    for (let at = from; at < to; at++) list.push(fields ? { ...old[at], ...fields } : old[at])
+  }
+  return Object.freeze(list)
 }

@@ -42,6 +42,17 @@ test('what did not change is the same object, and the lists cannot be reordered'
   assert.throws(() => after.sessions.reverse(), TypeError)
 })
 
+test('a patched state is what a new client gets', async (t) => {
+  const { daemon, deck } = await connect(t)
+  assert.equal(deck.state.status, 'idle')
+  await daemon.update('b', { state: 'processing' })
+  const patched = await until(() => deck.state.status === 'working' && deck.state)
+  const fresh = new Sign({ url: daemon.url })
+  t.after(() => fresh.close())
+  const whole = await fresh.waitUntilLive()
+  assert.deepEqual([patched.agents, patched.slots], [whole.agents, whole.slots])
+})
+
 test('numbers are plain numbers', async (t) => {
   const { daemon, deck } = await connect(t)
   await daemon.update('a', { totalTokens: 2 ** 40 })

@@ -48,6 +48,18 @@ def test_a_row_that_did_not_change_stays_the_same_object(daemon):
     assert after.sessions[0] is before.sessions[1]
 
 
+def test_a_patched_state_is_what_a_new_client_gets(daemon):
+    daemon.add_session("s2", "blog")
+    with deckwire.Sign(daemon.url) as deck:
+        deck.wait_until_live(PATIENCE)
+        daemon.operate("PATCH sessions/s2", state="processing")
+        patched = state_where(deck, lambda state: state.status == "working")
+    with deckwire.Sign(daemon.url) as deck:
+        whole = deck.wait_until_live(PATIENCE)
+    assert (patched.agents, patched.slots) == (whole.agents, whole.slots)
+    assert patched.agents[0].status is deckwire.Status.WORKING
+
+
 def test_closing_ends_an_iterator_with_an_offline_state(daemon):
     deck = deckwire.Sign(daemon.url)
     deck.wait_until_live(PATIENCE)

@@ -88,7 +88,15 @@ fn a_patch_names_unchanged_rows_by_their_old_place() {
     peer.roster(json!([b, a, renamed]));
 
     let patch = parse(&waiter.until(|| client.state(1).unwrap()));
-    assert_eq!(patch, json!({"version": 2, "set": {"sessions": [1, 0, renamed]}}));
+    assert_eq!(patch, json!({"version": 2, "set": {"sessions": [[1, 2], [0, 1], renamed]}}));
+
+    peer.roster(json!([b, a, row("c", "processing")]));
+    let set = parse(&waiter.until(|| client.state(2).unwrap()))["set"].take();
+    assert_eq!(set["sessions"], json!([[0, 2], row("c", "processing")]));
+    let summary = json!({
+        "agent": "other", "status": "working", "activeSessionId": "c", "working": 1, "waiting": 0,
+    });
+    assert_eq!(set["agents"], json!([[0, 1, summary]]));
 }
 
 #[test]

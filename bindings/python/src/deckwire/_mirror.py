@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import json
-from typing import Any, get_args
+from operator import attrgetter
+from typing import Any
 
 from . import _logs, _native
-from ._record import decoder, field_types
+from ._record import Decoder, amended, decoder, field_types
 from ._records import DeckState
 
 _FIELDS = field_types(DeckState)
+_NAMES = tuple(name for name, _ in _FIELDS.values())
+_VALUES = attrgetter(*_NAMES)
 
 
 class Mirror:
@@ -40,14 +43,22 @@ class Mirror:
 
 
 def _apply(old: DeckState | None, changes: dict[str, Any]) -> DeckState:
-    values: dict[str, Any] = {}
-    for key, (name, kind) in _FIELDS.items():
-        before: Any = getattr(old, name, None)
-        if key not in changes:
-            values[name] = before
-        elif isinstance(data := changes[key], list):
-            read = decoder(get_args(kind)[0])
-            values[name] = tuple(before[row] if isinstance(row, int) else read(row) for row in data)
+    values = dict(zip(_NAMES, _VALUES(old), strict=True)) if old else {}
+    for key, data in changes.items():
+        name, kind = _FIELDS[key]
+        if isinstance(data, list):
+            values[name] = _join(data, values.get(name, ()), decoder(kind.__args__[0]))
         else:
             values[name] = decoder(kind)(data)
     return DeckState(**values)
+
+
+def _join(parts: list[Any], old: tuple[Any, ...], read: Decoder) -> tuple[Any, ...]:
+    rows: list[Any] = []
+    for part in parts:
+        if not isinstance(part, list):
+            rows.append(read(part))
+        else:
+            start, end, *fields = part
+            rows += [amended(row, *fields) for row in old[start:end]] if fields else old[start:end]
+    return tuple(rows)

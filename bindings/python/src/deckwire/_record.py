@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Decoder = Callable[[Any], Any]
+Fields = dict[str, tuple[str, Decoder | None]]
+_AS_PARSED = (str, int, bool, str | None, int | None, bool | None)
 _DECODERS: dict[object, Decoder] = {}
+_FIELD_DECODERS: dict[object, Fields] = {}
 
 
 class OpenEnum(str, Enum):
@@ -101,6 +104,13 @@ def decoder(kind: object) -> Decoder:
     return _DECODERS.get(kind) or _DECODERS.setdefault(kind, _make_decoder(kind))
 
 
+def amended(record: Any, data: dict[str, Any]) -> Any:
+    """A copy of a record, with the fields that `data` has replaced."""
+    kind = record.__class__
+    values = {name: getattr(record, name) for name in kind.__slots__}
+    return kind(**(values | _read_fields(_field_decoders(kind), data)))
+
+
 def field_types(record: Any) -> dict[str, tuple[str, Any]]:
     """Each JSON key of a record, with its field's name and type."""
     hints = get_type_hints(record)
@@ -118,16 +128,35 @@ def _make_decoder(kind: Any) -> Decoder:
     if origin is Mapping:
         entry = decoder(inner[1])
         return lambda data: MappingProxyType({key: entry(value) for key, value in data.items()})
+    if isinstance(kind, type) and issubclass(kind, OpenEnum):
+        known = {case.value: case for case in kind}
+        return lambda data: known.get(data) or kind(data)
     if not (isinstance(kind, type) and issubclass(kind, Record)):
         scalar: Decoder = kind
         return scalar
     if not dataclasses.is_dataclass(kind):
         return _union_decoder(kind)
-    fields = {key: (name, decoder(hint)) for key, (name, hint) in field_types(kind).items()}
+    fields = _field_decoders(kind)
     record: Callable[..., Record] = kind
-    return lambda data: record(
-        **{known[0]: known[1](value) for key, value in data.items() if (known := fields.get(key))}
-    )
+    return lambda data: record(**_read_fields(fields, data))
+
+
+def _field_decoders(record: Any) -> Fields:
+    if record not in _FIELD_DECODERS:
+        _FIELD_DECODERS[record] = {
+            key: (name, None if hint in _AS_PARSED else decoder(hint))
+            for key, (name, hint) in field_types(record).items()
+        }
+    return _FIELD_DECODERS[record]
+
+
+def _read_fields(fields: Fields, data: dict[str, Any]) -> dict[str, Any]:
+    values = {}
+    for key, value in data.items():
+        if key in fields:
+            name, read = fields[key]
+            values[name] = read(value) if read else value
+    return values
 
 
 def _union_decoder(base: type[Record]) -> Decoder:
