@@ -27,8 +27,8 @@ CHANGES = ("one", "all")
 IDLE_SEC = 25
 
 
-def _roster_costs(size):
-    """Microseconds a roster: in a burst, and paced so that the caller is given each one."""
+def _roster_meter(size):
+    """Measures microseconds a roster: in a burst, and paced so that the caller gets each one."""
     rows = roster(size)
     burst, paced = (min(4000, 60_000 // size), 150 if size <= 100 else 20)
     # Each is made once, and ends in a gate of its own.
@@ -52,10 +52,17 @@ def _roster_costs(size):
                 seen = int(client.line())
                 whole, main = (b - a for a, b in zip(before, client.cpu_us(), strict=True))
                 figures[change, pace] = whole / len(run)
-                figures[change, f"{pace} main"] = main / seen
+                figures[change, f"{pace} main"] = main / (seen if pause else len(run))
         return figures
 
-    return medians(measure, list(CLIENTS))
+    return measure
+
+
+def _roster_costs():
+    meters = {size: _roster_meter(size) for size in (10, 100, 1000)}
+    subjects = [(size, name) for name in CLIENTS for size in meters]
+    found = medians(lambda subject: meters[subject[0]](subject[1]), subjects)
+    return {size: {name: found[size, name] for name in CLIENTS} for size in meters}
 
 
 def _gate_latencies():
@@ -77,8 +84,8 @@ def _gate_latencies():
 
 
 def clients():
-    costs = {size: _roster_costs(size) for size in (10, 100, 1000)}
-    usual, latency = costs[100], _gate_latencies()
+    latency, costs = _gate_latencies(), _roster_costs()
+    usual = costs[100]
     paces = {"burst": "Burst", "paced": "Paced", "paced main": "Paced, main thread"}
     table(
         "CPU in µs for a 100-row roster, as one row changed / every row changed",
@@ -93,14 +100,14 @@ def clients():
         ],
     )
     table(
-        "The same in a burst, at other sizes",
-        ["Client", "10 rows", "1,000 rows"],
+        "The same at other sizes",
+        ["Client", "10 rows, burst", "10 rows, paced, main thread", "1,000 rows, burst"],
         [
             [
                 name,
                 *(
-                    f"{it[name]['one', 'burst']:,.0f} / {it[name]['all', 'burst']:,.0f}"
-                    for it in (costs[10], costs[1000])
+                    " / ".join(f"{costs[size][name][change, pace]:,.0f}" for change in CHANGES)
+                    for size, pace in [(10, "burst"), (10, "paced main"), (1000, "burst")]
                 ),
             ]
             for name in CLIENTS
@@ -117,8 +124,9 @@ def clients():
         ("Node's JavaScript thread, every row changed", NODE, WS, "all", 1.3),
         ("Python's interpreter, one row changed", PYTHON, WEBSOCKETS, "one", 0.25),
     ]:
-        key = change, "paced main"
-        yield measure, usual[name][key], usual[peer][key], "µs", most
+        for pace in ("burst", "paced"):
+            key = change, f"{pace} main"
+            yield f"{measure}, {pace}", usual[name][key], usual[peer][key], "µs", most
     for name in (RUST, NODE, PYTHON):
         pairs = [
             (costs[10 * size][name][key], costs[size][name][key])

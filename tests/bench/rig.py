@@ -77,7 +77,7 @@ class Daemon:
         self.http = http.client.HTTPConnection(self.url.removeprefix("ws://"))
 
     def call(self, method, route, body=None):
-        self.http.request(method, f"/operator{route}", json.dumps(body or {}))
+        self.http.request(method, f"/operator{route}", body and json.dumps(body))
         reply = self.http.getresponse()
         text = reply.read()
         assert reply.status == 200, text
@@ -104,7 +104,7 @@ def roster(count):
     rows = json.loads(file.read_text())["sessions"]
     return [
         {
-            key: f"{copy}{it[1:]}" if copy and key in ("id", "requestId") else it
+            key: f"{copy}-{it[2:]}" if copy and key in ("id", "requestId") else it
             for key, it in row.items()
         }
         for copy in range(count // len(rows))
