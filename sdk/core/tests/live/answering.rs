@@ -264,3 +264,62 @@ fn a_press_that_cannot_be_queued_keeps_its_ticket() {
     sim.sent();
     assert!(sim.allow(ticket).is_ok());
 }
+
+#[test]
+fn a_prompt_shows_its_latest_row_and_echoes_its_latest_units() {
+    let mut sim = Sim::controller();
+    sim.roster([gate("a", "r1")]);
+    sim.roster([with(gate("a", "r1"), json!({ "projectName": "blog" }))]);
+    assert_eq!(sim.state().prompts[0].project_name, "blog");
+    sim.roster([with(gate("a", "r1"), json!({ "question": "Allow Bash: rm" }))]);
+    assert_eq!(sim.state().prompts[0].question.as_deref(), Some("Allow Bash: rm"));
+
+    let roster = json!({ "type": "sessions_list", "sessions": [question("a", "Ship it HALF")] });
+    for half in [r"\ud83d", r"\ud83e"] {
+        sim.receive_text(&roster.to_string().replace("HALF", half));
+    }
+    sim.select(sim.ticket(), 2).unwrap();
+    assert!(matches!(&sim.outputs()[..], [Output::Text(sent)] if sent.contains(r"\ud83e")));
+}
+
+#[test]
+fn a_question_has_cleared_once_its_text_options_or_place_differ() {
+    for change in [
+        json!({ "question": "Cache?" }),
+        json!({ "askGroupIndex": 1 }),
+        json!({ "options": [{ "index": 2, "label": "Postgres" }, { "index": 5, "label": "Redis" }] }),
+    ] {
+        let mut sim = Sim::controller();
+        sim.roster([question("a", "Database?")]);
+        let call = sim.select(sim.ticket(), 2).unwrap();
+        sim.sent();
+        let answered = sim.state().prompts[0].clone();
+        assert!(!answered.can_select);
+
+        sim.roster([with(question("a", "Database?"), change.clone())]);
+        assert_eq!(sim.reply(call), ended(Outcome::Cleared), "{change}");
+        let next = &sim.state().prompts[0];
+        assert!(next.can_select && next.serial > answered.serial, "{change}");
+    }
+}
+
+#[test]
+fn withdrawing_one_press_leaves_another_on_its_way() {
+    let happenings: [fn(&mut Sim); 2] = [
+        |sim| sim.roster([gate("a", "r1"), with(gate("b", "r2"), json!({ "question": "Or?" }))]),
+        |sim| sim.now.wall_ms += 60_000,
+    ];
+    for happen in happenings {
+        let mut sim = Sim::controller();
+        sim.roster([gate("a", "r1"), gate("b", "r2")]);
+        let left = sim.allow(sim.ticket()).unwrap();
+        sim.sent();
+        let queued = sim.allow(sim.state().prompts[1].ticket.unwrap()).unwrap();
+        happen(&mut sim);
+        assert!(sim.sent().is_empty());
+
+        sim.roster([]);
+        assert_eq!(sim.reply(left), ended(Outcome::Cleared));
+        assert!(matches!(sim.reply(queued), Some(Err(_))));
+    }
+}

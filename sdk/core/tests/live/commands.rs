@@ -153,4 +153,22 @@ fn waits_are_bounded_and_a_cancelled_one_makes_room() {
     assert_eq!((calls.len(), sim.call(wait)), (1024, Err(ErrorCode::Busy)));
     sim.machine.cancel(calls[0]);
     assert!(sim.call(wait).is_ok());
+    assert_eq!(sim.call(wait), Err(ErrorCode::Busy));
+}
+
+#[test]
+fn a_prompt_that_never_left_is_refused_and_ends_no_other_wait() {
+    let happenings: [fn(&mut Sim); 2] = [|sim| sim.pass(5.0), |sim| sim.now.wall_ms += 60_000];
+    for happen in happenings {
+        let mut sim = Sim::controller();
+        sim.roster([row("a", "processing")]);
+        let other = sim.call(Action::WaitForIdle("a", secs(600.0))).unwrap();
+        let call = sim.call(Action::PromptAndWait("a", "go", secs(5.0))).unwrap();
+        happen(&mut sim);
+        assert!(sim.sent().is_empty());
+
+        sim.roster([row("a", "idle")]);
+        assert_eq!(sim.reply(call), Some(Err(ErrorCode::NotLive)));
+        assert!(matches!(sim.reply(other), Some(Ok(Reply::Session(_)))));
+    }
 }

@@ -101,6 +101,8 @@ fn a_query_without_a_reply_ends_with_the_rows_at_hand() {
     let mut sim = Sim::live(Profile::DashboardLive);
     let call = sim.call(Action::QueryTimeline("a")).unwrap();
     sim.sent();
+    sim.receive(json!({ "type": "timeline_history", "entries": [], "sessionId": "b" }));
+    assert_eq!(sim.reply(call), None);
     sim.pass(2.0);
     assert_eq!(sim.reply(call), Some(Ok(Reply::Timeline(vec![]))));
 }

@@ -232,3 +232,13 @@ fn a_dismissed_card_returns_only_when_it_changes() {
     sim.feed(json!({ "cards": [gate("r1")] }));
     assert!(sim.card().can_decide);
 }
+
+#[test]
+fn a_dead_session_takes_no_prompt_and_an_unknown_kind_of_option_no_press() {
+    let mut sim = Sim::showing(&[question(json!({ "alive": false, "controlMode": "observed" }))]);
+    assert_eq!(code(sim.press("session:s1", Press::Prompt("go".into()))), ErrorCode::SessionDead);
+
+    let options = json!([{ "index": 0, "label": "a" }, { "index": 1, "label": "b", "kind": "x" }]);
+    let mut sim = Sim::showing(&[question(json!({ "options": options }))]);
+    assert_eq!(code(sim.press(&sim.ticket(), Press::Select(1))), ErrorCode::UnknownOption);
+}

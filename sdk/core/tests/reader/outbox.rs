@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use deckwire_core::ErrorCode;
 use deckwire_core::reader::{DecisionStatus, Press, Settings};
+use deckwire_protocol::Decision;
 use serde_json::{Value, json};
 
 use crate::sim::{HOUR, MINUTE, Sim, TOKEN, code, gate, idle, nudge, question};
@@ -54,6 +55,36 @@ fn batches_keep_the_order_and_the_daemons_limits() {
     }
     assert_eq!(sent, texts);
     assert_eq!((sizes[0], sizes.iter().max()), (64, Some(&64)));
+}
+
+#[test]
+fn a_batch_is_filled_to_the_last_byte_and_no_further() {
+    let ending_in = |chars: usize| {
+        let mut sim = Sim::showing(&[idle()]);
+        (0..15).for_each(|_| prompt(&mut sim, &"x".repeat(4096)));
+        prompt(&mut sim, &"x".repeat(chars));
+        sim
+    };
+    let room = 65_536 - ending_in(1).body().len();
+    let full = ending_in(1 + room);
+    assert_eq!((full.body().len(), full.decisions().len()), (65_536, 16));
+    assert_eq!(ending_in(2 + room).decisions().len(), 15);
+    assert_eq!(full.batch().request.max_reply_bytes, 1 << 20);
+}
+
+#[test]
+fn a_waiting_decision_reads_as_what_was_asked_and_answered() {
+    for (card, press, asked, answer) in [
+        (gate("r1"), Press::Decide(Decision::Allow), Some("Allow Bash: make"), "allow"),
+        (gate("r1"), Press::Decide(Decision::Deny), Some("Allow Bash: make"), "deny"),
+        (question(json!({})), Press::Select(5), Some("Database?"), "SQLite"),
+        (question(json!({ "controlMode": "observed" })), Press::Prompt("go".into()), None, "go"),
+    ] {
+        let mut sim = Sim::showing(&[card]);
+        sim.answer(press);
+        let pending = sim.outbox.remove(0).pending(&sim.settings);
+        assert_eq!((pending.question.as_deref(), pending.answer.as_deref()), (asked, Some(answer)));
+    }
 }
 
 #[test]
@@ -175,8 +206,9 @@ fn a_waiting_answer_is_not_sent_to_a_card_that_the_daemon_could_not_tell_from_it
 fn a_waiting_prompt_is_not_typed_into_a_dialog_that_opened_since() {
     let mut sim = Sim::showing(&[idle()]);
     prompt(&mut sim, "yes");
+    sim.pass(MINUTE);
     assert!(!sim.memory.needs_pull_before(&sim.outbox[0], &sim.now));
-    sim.pass(2 * MINUTE);
+    sim.pass(1);
     assert!(sim.memory.needs_pull_before(&sim.outbox[0], &sim.now));
 
     sim.feed(json!({ "cards": [question(json!({ "controlMode": "observed" }))] }));
