@@ -39,7 +39,8 @@ pub fn addresses(input: &str) {
         assert!(address.socket_url().bytes().all(|byte| byte.is_ascii_graphic()));
     }
     let outcome = format!("{input}?token={TOKEN}").parse::<Address>();
-    assert!(input.contains(TOKEN) || !format!("{outcome:?}").contains(TOKEN));
+    // A host is shown in lower case.
+    assert!(input.to_lowercase().contains(TOKEN) || !format!("{outcome:?}").contains(TOKEN));
 }
 
 /// A mistake names its file and one of its lines.
