@@ -103,9 +103,7 @@ impl FromStr for Address {
 
     // No error quotes the input: a mistyped pairing URL still holds its token.
     fn from_str(typed: &str) -> Result<Self, Error> {
-        if typed.len() > MAX_ADDRESS_BYTES {
-            return Err(invalid("it is longer than 2,048 bytes"));
-        }
+        check_length(typed)?;
         let typed = typed.trim_matches(|c: char| c.is_whitespace() || "\u{feff}\"'<>".contains(c));
         let typed = typed.split('#').next().unwrap_or_default();
         let (location, query) = typed.split_once('?').unwrap_or((typed, ""));
@@ -130,8 +128,18 @@ impl FromStr for Address {
         let token = (query.split('&').find_map(|pair| pair.strip_prefix("token=")))
             .map(|token| percent_decode_str(token).decode_utf8_lossy());
         let path = path.trim_end_matches('/').to_owned();
-        Ok(Self { secure, host, port, path, token: None }.with_token(token.as_deref()))
+        let address = Self { secure, host, port, path, token: None };
+        // Apps store this form, which has gained a scheme and a port, and must read it back.
+        check_length(&address.to_string())?;
+        Ok(address.with_token(token.as_deref()))
     }
+}
+
+fn check_length(address: &str) -> Result<(), Error> {
+    if address.len() > MAX_ADDRESS_BYTES {
+        return Err(invalid("it is longer than 2,048 bytes"));
+    }
+    Ok(())
 }
 
 fn split_authority(authority: &str) -> Result<(String, Option<&str>), Error> {
@@ -217,6 +225,15 @@ mod tests {
         }
         assert_eq!(parse("fe80::1%en0").host(), "fe80::1%en0");
         assert_eq!(parse("fe80::1%en0").socket_url(), "ws://[fe80::1]:9120/");
+    }
+
+    #[test]
+    fn the_longest_address_reads_back() {
+        let typed =
+            |shown_bytes: usize| format!("h/{}", "a".repeat(shown_bytes - "ws://h:9120/".len()));
+        let longest = parse(&typed(MAX_ADDRESS_BYTES));
+        assert_eq!(parse(&longest.to_string()), longest);
+        assert!(typed(MAX_ADDRESS_BYTES + 1).parse::<Address>().is_err());
     }
 
     #[test]
