@@ -18,12 +18,12 @@ pub(crate) fn patch(version: u32, old: Option<&DeckState>, new: &DeckState) -> S
     out.field("capabilities", |state| &state.capabilities);
     out.field("serverVersion", |state| &state.server_version);
     out.field("status", |state| &state.status);
-    out.list("sessions", |state| &state.sessions, Arc::<Session>::as_ptr, Arc::ptr_eq);
-    out.list("prompts", |state| &state.prompts, |prompt| prompt.serial, PartialEq::eq);
-    out.agents();
-    out.list("slots", |state| &state.slots, |slot| &slot.session_id, PartialEq::eq);
+    out.list("sessions", |state| &state.sessions, Arc::<Session>::as_ptr, Arc::ptr_eq, None);
+    out.list("prompts", |state| &state.prompts, |prompt| prompt.serial, PartialEq::eq, None);
+    out.list("agents", |state| &state.agents, |it| &it.agent, PartialEq::eq, Some(all_but_ids));
+    out.list("slots", |state| &state.slots, |slot| &slot.session_id, PartialEq::eq, None);
     out.field("usage", |state| &state.usage);
-    out.list("gauges", |state| &state.gauges, |gauge| &gauge.label, PartialEq::eq);
+    out.list("gauges", |state| &state.gauges, |gauge| &gauge.label, PartialEq::eq, None);
     out.field("display", |state| &state.display);
     out.field("brightness", |state| &state.brightness);
     out.field("skippedFrames", |state| &state.skipped_frames);
@@ -53,13 +53,15 @@ impl<'a> Patch<'a> {
         }
     }
 
-    /// `key` finds an item that moved, and `same` says whether it is unchanged.
+    /// `key` finds an item that moved, and `same` says whether it is unchanged. `amend` may give
+    /// the fields that turn the old item in a place into the new one.
     fn list<T: Serialize + 'a, K: Eq + Hash>(
         &mut self,
         name: &str,
         of: fn(&DeckState) -> &[T],
         key: impl Fn(&'a T) -> K,
         same: fn(&T, &T) -> bool,
+        amend: Option<fn(&T, &T) -> Option<Value>>,
     ) {
         let (old, new) = (self.old.map(of).unwrap_or_default(), of(self.new));
         let in_place = |at: usize| old.get(at).zip(new.get(at)).is_some_and(|(a, b)| same(a, b));
@@ -74,28 +76,13 @@ impl<'a> Patch<'a> {
             match (in_place(at).then_some(at).or_else(moved), parts.last_mut()) {
                 (Some(was), Some(Part::Kept(_, end))) if *end == was => *end += 1,
                 (Some(was), _) => parts.push(Part::Kept(was, was + 1)),
-                (None, _) => parts.push(Part::New(item)),
+                (None, _) => {
+                    let fields = amend.zip(old.get(at)).and_then(|(amend, old)| amend(old, item));
+                    parts.push(fields.map_or(Part::New(item), |it| Part::Amended(at, at + 1, it)));
+                }
             }
         }
         self.write(name, &parts);
-    }
-
-    /// A summary changes with any session's status, but its long list of ids seldom does.
-    fn agents(&mut self) {
-        let old = self.old.map(|state| &state.agents);
-        if old == Some(&self.new.agents) {
-            return;
-        }
-        let part = |(at, new): (usize, &'a AgentSummary)| match old.and_then(|old| old.get(at)) {
-            Some(old) if old == new => Part::Kept(at, at + 1),
-            Some(old) if old.session_ids == new.session_ids => {
-                let mut fields = serde_json::json!(new);
-                fields.as_object_mut().map(|fields| fields.remove("sessionIds"));
-                Part::Amended(at, at + 1, fields)
-            }
-            _ => Part::New(new),
-        };
-        self.write("agents", &self.new.agents.iter().enumerate().map(part).collect::<Vec<_>>());
     }
 
     fn write(&mut self, name: &str, value: &impl Serialize) {
@@ -105,4 +92,11 @@ impl<'a> Patch<'a> {
         self.json.extend([b"\"", name.as_bytes(), b"\":"].concat());
         serde_json::to_writer(&mut self.json, value).expect("records have only text keys");
     }
+}
+
+/// A summary changes with any session's status, but its long list of ids seldom does.
+fn all_but_ids(old: &AgentSummary, new: &AgentSummary) -> Option<Value> {
+    let mut fields = (old.session_ids == new.session_ids).then(|| serde_json::json!(new))?;
+    fields.as_object_mut()?.remove("sessionIds");
+    Some(fields)
 }

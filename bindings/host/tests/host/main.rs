@@ -97,6 +97,11 @@ fn a_patch_names_unchanged_rows_by_their_old_place() {
         "agent": "other", "status": "working", "activeSessionId": "c", "working": 1, "waiting": 0,
     });
     assert_eq!(set["agents"], json!([[0, 1, summary]]));
+
+    let claude = json!({"id": "d", "agentType": "claude-code"});
+    peer.roster(json!([b, a, row("c", "processing"), claude]));
+    let patch = parse(&waiter.until(|| client.state(3).unwrap()));
+    assert_eq!(patch["set"]["agents"][1], json!([0, 1]), "a summary that only moved is kept");
 }
 
 #[test]
