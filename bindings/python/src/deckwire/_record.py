@@ -106,9 +106,7 @@ def decoder(kind: object) -> Decoder:
 
 def amended(record: Any, data: dict[str, Any]) -> Any:
     """A copy of a record, with the fields that `data` has replaced."""
-    kind = record.__class__
-    values = {name: getattr(record, name) for name in kind.__slots__}
-    return kind(**(values | _read_fields(_field_decoders(kind), data)))
+    return dataclasses.replace(record, **_read_fields(_field_decoders(type(record)), data))
 
 
 def field_types(record: Any) -> dict[str, tuple[str, Any]]:
