@@ -1,34 +1,29 @@
 # shellcheck shell=bash
 # Each way to install the Python package. All are debug builds.
 source bindings/python/tests/tools.sh
-source bindings/uniffi/tests/toolchains.sh
-need_binaries
-need_python_tools
-package=$ROOT/bindings/python
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+prepare_for_wheels
 export MATURIN_PEP517_ARGS="--profile dev --strip" PYO3_NO_PYTHON=1
 
 # installs PYTHON ARGUMENT…: pip's arguments must give a working package in a new environment.
 installs() {
   local venv
-  venv=$(mktemp -d -p "$work")
+  venv=$(mktemp -d -p "$WORK")
   "$1" -m venv --without-pip "$venv"
   shift
-  (cd "$work" && pip --python "$venv/bin/python" install --quiet --no-cache-dir "$@")
-  "$venv/bin/python" "$package/tests/smoke.py" "$venv"
+  (cd "$WORK" && pip --python "$venv/bin/python" install --quiet --no-cache-dir "$@")
+  "$venv/bin/python" "$PACKAGE/tests/smoke.py" "$venv"
 }
 
 echo "--- the wheel, on this Python and on the oldest"
-(cd "$package" && maturin build --locked --profile dev --strip --out "$work/dist")
-installs python3 --no-index "$work"/dist/deckwire-*-cp310-abi3-*.whl
+(cd "$PACKAGE" && maturin build --locked --profile dev --strip --out "$WORK/dist")
+installs python3 --no-index "$WORK"/dist/deckwire-*-cp310-abi3-*.whl
 install_once "$TOOLS/python-3.10" from_conda "$TOOLS/python-3.10" python=3.10
-installs "$TOOLS/python-3.10/bin/python" --no-index "$work"/dist/*.whl
+installs "$TOOLS/python-3.10/bin/python" --no-index "$WORK"/dist/*.whl
 
 echo "--- the sdist"
-(cd "$package" && maturin sdist --out "$work/dist")
-installs python3 "$work"/dist/*.tar.gz
+(cd "$PACKAGE" && maturin sdist --out "$WORK/dist")
+installs python3 "$WORK"/dist/*.tar.gz
 
 echo "--- from git"
-commit_copy "$work/repo"
-installs python3 "git+file://$work/repo#subdirectory=bindings/python"
+commit_copy "$WORK/repo"
+installs python3 "git+file://$WORK/repo#subdirectory=bindings/python"

@@ -13,3 +13,14 @@ need_python_tools() {
   fi
   export PATH=$folder/bin:$PATH
 }
+
+# What building wheels needs. It names the package in $PACKAGE, and a scratch folder in $WORK.
+prepare_for_wheels() {
+  source bindings/uniffi/tests/toolchains.sh
+  need_binaries
+  need_python_tools
+  # shellcheck disable=SC2034 # The suites read it.
+  PACKAGE=$ROOT/bindings/python
+  WORK=$(mktemp -d)
+  trap 'rm -rf "$WORK"' EXIT
+}

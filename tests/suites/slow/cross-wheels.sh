@@ -1,12 +1,7 @@
 # shellcheck shell=bash
 # The Python package's wheels for other machines, as debug builds.
 source bindings/python/tests/tools.sh
-source bindings/uniffi/tests/toolchains.sh
-need_binaries
-need_python_tools
-package=$ROOT/bindings/python
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+prepare_for_wheels
 
 need_cross_rust
 need_packages qemu-user musl mmdebstrap debian-archive-keyring
@@ -19,9 +14,9 @@ fi
 # unpacks TARGET PLATFORM: builds a wheel, which pip must accept for that platform.
 unpacks() {
   # The variable is set for every target, so that they share their build scripts and macros.
-  RUSTC_BOOTSTRAP=1 "$package/scripts/build-wheel.sh" --debug "$work/$1" "$1"
+  RUSTC_BOOTSTRAP=1 "$PACKAGE/scripts/build-wheel.sh" --debug "$WORK/$1" "$1"
   pip install --quiet --root-user-action ignore --no-index --no-compile --only-binary :all: \
-    --platform "$2" --target "$work/$2" --find-links "$work/$1" deckwire
+    --platform "$2" --target "$WORK/$2" --find-links "$WORK/$1" deckwire
 }
 
 debian_python() {
@@ -39,8 +34,8 @@ runs() {
   unpacks "$1" "$2"
   local root=$TOOLS/python-$3
   install_once "$root" debian_python "$root" "$3"
-  PYTHONHOME=$root/usr PYTHONPATH=$work/$2 \
-    "$4" -L "$root" "$root/usr/bin/python3.11" "$package/tests/smoke.py" "$work/$2"
+  PYTHONHOME=$root/usr PYTHONPATH=$WORK/$2 \
+    "$4" -L "$root" "$root/usr/bin/python3.11" "$PACKAGE/tests/smoke.py" "$WORK/$2"
 }
 
 runs aarch64-unknown-linux-gnu manylinux2014_aarch64 arm64 qemu-aarch64
@@ -48,7 +43,7 @@ runs armv7-unknown-linux-gnueabihf manylinux2014_armv7l armhf qemu-arm
 
 echo "--- musl: with no Python for it here, its loader must find all but Python's own symbols"
 unpacks x86_64-unknown-linux-musl musllinux_1_2_x86_64
-module=$work/musllinux_1_2_x86_64/deckwire/_native.abi3.so
-/lib/ld-musl-x86_64.so.1 --list "$module" >/dev/null 2>"$work/unresolved" || true
-grep -q ': PyErr_Restore: symbol not found' "$work/unresolved"
-if grep -Ev ': _?Py\w+: symbol not found' "$work/unresolved"; then exit 1; fi
+module=$WORK/musllinux_1_2_x86_64/deckwire/_native.abi3.so
+/lib/ld-musl-x86_64.so.1 --list "$module" >/dev/null 2>"$WORK/unresolved" || true
+grep -q ': PyErr_Restore: symbol not found' "$WORK/unresolved"
+if grep -Ev ': _?Py\w+: symbol not found' "$WORK/unresolved"; then exit 1; fi
