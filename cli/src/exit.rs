@@ -11,7 +11,7 @@ Exit status:
   0  done
   1  another failure
   2  wrong usage
-  3  refused, with nothing sent
+  3  refused or overtaken, with no effect
   4  the daemon is unreachable or incompatible
   5  the daemon refused the token
   6  sent or asked, but not confirmed in time";

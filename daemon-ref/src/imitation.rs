@@ -66,6 +66,8 @@ pub(crate) struct Sockets {
     pub(crate) pings: bool,
     pub(crate) has_tool_rows: bool,
     pub(crate) has_inbox: bool,
+    /// Whether it grants the capabilities that are Deckwire's own.
+    pub(crate) has_additions: bool,
     /// Whether a rejected offer's close frame has a code.
     pub(crate) explains_close: bool,
     /// Whether a timeline query gets only 16 rows, and no reply when there are none.
@@ -195,6 +197,7 @@ const OUR_SOCKETS: Sockets = Sockets {
     pings: true,
     has_tool_rows: true,
     has_inbox: true,
+    has_additions: true,
     explains_close: true,
     terse_queries: false,
     sends_live_answerable: true,
@@ -300,6 +303,7 @@ const NODE_SOCKETS: Sockets = Sockets {
     waits_for_offer: false,
     enforces_grant: false,
     has_inbox: false,
+    has_additions: false,
     terse_queries: true,
     falls_back_on_focus: true,
     option_answers_gate: true,

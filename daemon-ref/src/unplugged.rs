@@ -126,6 +126,12 @@ impl Unplugged {
         }
     }
 
+    /// The frame that tells a socket with receipts what [`command`](Self::command) gave.
+    pub fn receipt(frame: &str, outcome: &Result<(), Refusal>) -> Option<String> {
+        let receipt = command::receipt(frame, outcome.as_ref().err())?;
+        Some(DaemonMessage::CommandReceipt(&receipt).to_json())
+    }
+
     /// The present `sessions_list` frame. It is the same `Arc` until the roster changes.
     pub fn roster(&self) -> Arc<str> {
         let roster = self.world().snapshot(Snapshot::Roster, &mut self.world().cursor(), &|_| true);

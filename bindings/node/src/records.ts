@@ -103,6 +103,7 @@ export type Capability =
   | 'ota.feed'
   | 'ota.resume-206'
   | 'device.telemetry'
+  | 'command.receipts'
   | Unknown
 
 /** A card to show. It has a `session` or a `module`. Clean its text before printing it. */
@@ -465,6 +466,7 @@ export type ErrorCode =
   | 'too_soon'
   | 'unknown_daemon'
   | 'review_failed'
+  | 'daemon_refused'
   | Unknown
 
 /** The groups of `ErrorCode` that callers treat alike. */
@@ -649,11 +651,12 @@ export type OutboxAction =
   | 'card_choice'
   | Unknown
 
-/** How an answer ended. The wire has no acknowledgement, so none of these means "applied". */
+/** How an answer ended. */
 export type Outcome =
   | 'cleared'
   | 'unconfirmed'
   | 'connection_lost'
+  | 'overtaken'
   | Unknown
 
 /** A learning pack or font pack that a reader can download. */

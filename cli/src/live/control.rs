@@ -227,6 +227,7 @@ fn conclude(outcome: Outcome, json: bool) -> Done {
     say(outcome.as_str(), json)?;
     match outcome {
         Outcome::Cleared => Ok(()),
+        Outcome::Overtaken => Err(Failure::new(Exit::Refused, describe_outcome(&outcome))),
         _ => Err(Failure::new(Exit::Unconfirmed, describe_outcome(&outcome))),
     }
 }

@@ -169,7 +169,11 @@ pub(super) fn describe_block(prompt: &Prompt, block: &PromptBlock) -> &'static s
 pub(super) fn describe_outcome(outcome: &Outcome) -> &'static str {
     match outcome {
         Outcome::Cleared => "The daemon cleared the prompt.",
-        Outcome::Unconfirmed => "The answer was sent, but the prompt is still there.",
+        Outcome::Unconfirmed => "The answer was sent, but the daemon has not confirmed it.",
+        Outcome::Overtaken => {
+            "This answer did not count: the prompt was answered elsewhere or changed, or its agent \
+             could not take it."
+        }
         _ => "The connection ended first. The answer may have been delivered.",
     }
 }

@@ -22,6 +22,16 @@ async fn allow_and_deny_answer_the_gate_named_and_no_other() {
 }
 
 #[tokio::test]
+async fn what_the_daemon_refuses_has_status_3_and_its_reason() {
+    let rig = Rig::new(|config| config.faults = vec![Fault::FailDelivery]).await;
+    let _gate = rig.daemon.world().ask("s1", Ask::gate("Allow?").request_id("r1")).unwrap();
+    let ran = rig.run(&["allow", "r1", "--json"]).await;
+    assert_eq!((ran.status, ran.json()), (3, json!({ "outcome": "overtaken" })));
+    let ran = rig.run(&["interrupt", "s1"]).await;
+    assert!(ran.status == 3 && ran.out.is_empty() && ran.err.contains("fail-delivery"), "{ran:?}");
+}
+
+#[tokio::test]
 async fn select_needs_the_question_and_a_listed_index() {
     let rig = Rig::new(|_| {}).await;
     let question = Question::indexed("Database?", &[(2, "Postgres"), (5, "SQLite")]);

@@ -1,6 +1,8 @@
 //! What surfaces may do to the world: validate without consuming, deliver, and only then resolve.
 
-use deckwire_protocol::limits::{MAX_PROMPT_CHARS, MAX_QUEUED_DIRECTIVES, MIN_ECHO_PREFIX_UNITS};
+use deckwire_protocol::limits::{
+    MAX_NAME_CHARS, MAX_PROMPT_CHARS, MAX_QUEUED_DIRECTIVES, MIN_ECHO_PREFIX_UNITS,
+};
 use deckwire_protocol::{
     Capability, ControlMode, Decision, OptionKind, PromptOption, ReviewPhase, TurnState,
 };
@@ -10,7 +12,7 @@ use tokio::time::Instant;
 use super::history::{Origin, Status};
 use super::prompt::{Form, Held, LATE_PRESS, Withdrawn};
 use super::roster::is_waiting;
-use super::turns::{MAX_NAME_CHARS, TURN_SIZE};
+use super::turns::TURN_SIZE;
 use super::{Answer, Choice, Fault, Input, State, World};
 
 /// A surface's command, whichever transport brought it.

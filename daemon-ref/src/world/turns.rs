@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 
+use deckwire_protocol::limits::MAX_NAME_CHARS;
 use deckwire_protocol::{Turn, TurnState};
 
 use super::{INBOX_CAPACITY, Size, World, digest};
 
-pub(super) const MAX_NAME_CHARS: usize = 64;
 const MAX_LISTED: usize = 16;
 
 /// The most that one listed turn adds to a row's JSON.

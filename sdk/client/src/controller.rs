@@ -15,9 +15,10 @@ const CONNECT_WITHIN: Duration = Duration::from_secs(5);
 
 /// A `companion-control/v1` client: the roster and usage, and control of sessions.
 ///
-/// An error of kind [`Refused`](crate::ErrorKind::Refused) means that nothing was sent. No command
+/// An error of kind [`Refused`](crate::ErrorKind::Refused) means that it had no effect. No command
 /// waits for a later connection, and none is sent twice. Cancelling a call does not recall its
-/// command. The daemon acknowledges nothing, so `Ok(())` means only that the command was written.
+/// command. `Ok(())` means that the reference daemon took the command. Other daemons give no
+/// receipts, so there it means only that the command was written.
 ///
 /// Where the daemon gives no prompt id, an answer leaves only once a ping has come back, which
 /// shows that no newer roster is still on its way.

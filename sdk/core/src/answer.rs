@@ -7,15 +7,20 @@ use deckwire_protocol::{Capability, open_enum};
 use crate::{Error, ErrorCode};
 
 open_enum! {
-    /// How an answer ended. The wire has no acknowledgement, so none of these means "applied".
+    /// How an answer ended.
     pub enum Outcome {
-        /// The daemon removed the prompt. It does the same when a gate times out, or when another
-        /// surface answers first.
+        /// The prompt has gone. Where the daemon gives receipts, as the reference daemon does, this
+        /// answer counted. Elsewhere a gate that timed out, or another surface's answer, looks the
+        /// same.
         Cleared = "cleared",
-        /// The prompt is still there after four seconds. It has a new ticket; nothing is resent.
+        /// Nothing has settled it after four seconds. A prompt that is still there has a new
+        /// ticket; nothing is resent.
         Unconfirmed = "unconfirmed",
         /// The connection ended first. The answer may have been delivered.
         ConnectionLost = "connection_lost",
+        /// The daemon says that this answer did not count: its prompt had been answered, had
+        /// changed or had gone, or the agent could not take it.
+        Overtaken = "overtaken",
     }
 }
 

@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// Under the five seconds that Bitfocus Companion gives an action.
-const CONFIRM_WITHIN: Duration = Duration::from_secs(4);
+pub(crate) const CONFIRM_WITHIN: Duration = Duration::from_secs(4);
 /// The Node daemon drops presses for about 1.2 s after a group moves on to its next question.
 const GROUP_SETTLES_IN: Duration = Duration::from_millis(1400);
 
@@ -185,6 +185,11 @@ impl Control {
     pub(crate) fn end_presses(&mut self, over: impl Fn(CallId, Duration) -> bool) -> Vec<CallId> {
         let ended = |entry: &mut Entry| entry.press.take_if(|press| over(press.call, press.due));
         self.entries.iter_mut().filter_map(ended).map(|press| press.call).collect()
+    }
+
+    /// Whether the prompt that this call answered is still listed.
+    pub(crate) fn is_pressed(&self, call: CallId) -> bool {
+        self.entries.iter().any(|entry| entry.press.as_ref().is_some_and(|it| it.call == call))
     }
 
     pub(crate) fn void_tickets(&mut self) {

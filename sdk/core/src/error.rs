@@ -117,13 +117,15 @@ open_enum! {
         UnknownDaemon = "unknown_daemon",
         /// The daemon reported that a review failed.
         ReviewFailed = "review_failed",
+        /// The daemon refused the command, for the reason in the message.
+        DaemonRefused = "daemon_refused",
     }
 }
 
 open_enum! {
     /// The groups of [`ErrorCode`] that callers treat alike.
     pub enum ErrorKind {
-        /// The call was refused, and nothing was sent or recorded.
+        /// The call was refused, here or by the daemon, and had no effect.
         Refused = "refused",
         /// The caller passed something unusable.
         Invalid = "invalid",
@@ -162,6 +164,7 @@ impl ErrorCode {
             | Self::UnknownDecision
             | Self::OutboxFull
             | Self::NotOffered
+            | Self::DaemonRefused
             | Self::Closed => ErrorKind::Refused,
             Self::InvalidAddress
             | Self::InvalidArgument

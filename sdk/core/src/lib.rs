@@ -35,6 +35,7 @@ mod prompt_text;
 mod proof;
 #[cfg(feature = "reader")]
 pub mod reader;
+mod receipts;
 mod roster;
 mod screen;
 mod state;

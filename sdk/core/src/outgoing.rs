@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use deckwire_protocol::Command;
 
+use crate::receipts::Receipts;
 use crate::{Error, ErrorCode, Output};
 
 const MAX_QUEUED: usize = 256;
@@ -50,6 +51,8 @@ struct Queued {
 pub(crate) struct Outgoing {
     queue: VecDeque<Queued>,
     last_ping: u64,
+    /// For commands that are queued, and for those that have left.
+    pub(crate) receipts: Receipts,
 }
 
 impl Outgoing {
@@ -82,7 +85,11 @@ impl Outgoing {
             }
         }
         let next = self.queue.pop_front()?;
-        Some((Some(next.call), Output::Text(next.command.to_json())))
+        let frame = match self.receipts.is_owed(next.call) {
+            true => next.command.to_json_with_id(next.call.0),
+            false => next.command.to_json(),
+        };
+        Some((Some(next.call), Output::Text(frame)))
     }
 
     pub(crate) fn ping(&mut self) -> Output {
@@ -101,12 +108,16 @@ impl Outgoing {
     }
 
     pub(crate) fn handle_time(&mut self, now: Duration) {
-        if self.deadline().is_some_and(|due| due <= now) {
+        if self.held_until().is_some_and(|due| due <= now) {
             self.queue[0].hold = Hold::Ping;
         }
     }
 
     pub(crate) fn deadline(&self) -> Option<Duration> {
+        self.held_until().into_iter().chain(self.receipts.deadline()).min()
+    }
+
+    fn held_until(&self) -> Option<Duration> {
         match self.queue.front()?.hold {
             Hold::Until(due) => Some(due),
             _ => None,
@@ -117,9 +128,17 @@ impl Outgoing {
         self.queue.iter().map(|queued| (queued.call, &queued.command))
     }
 
+    pub(crate) fn is_queued(&self, call: CallId) -> bool {
+        self.queue.iter().any(|queued| queued.call == call)
+    }
+
     /// Takes a command back. Gives `false` if it has already left.
     pub(crate) fn withdraw(&mut self, call: CallId) -> bool {
         let at = self.queue.iter().position(|queued| queued.call == call);
-        at.and_then(|at| self.queue.remove(at)).is_some()
+        let was_queued = at.and_then(|at| self.queue.remove(at)).is_some();
+        if was_queued {
+            self.receipts.take(call);
+        }
+        was_queued
     }
 }

@@ -5,6 +5,7 @@
 
 use std::time::Duration;
 
+use crate::outgoing::Outgoing;
 use crate::proof::is_living;
 use crate::roster::Rows;
 use crate::turn::{Progress, is_at_rest};
@@ -101,23 +102,29 @@ impl Waits {
         self.0.extract_if(.., |wait| over(wait)).collect()
     }
 
-    /// Ends the waits that these rows decide. No row tells of a prompt that `is_unsent`.
+    /// Ends the waits that these rows decide. No row tells of a prompt that has not left.
     pub(crate) fn handle_roster(
         &mut self,
         rows: &Rows,
         now: Duration,
-        is_unsent: impl Fn(CallId) -> bool,
+        outgoing: &Outgoing,
     ) -> Vec<(CallId, Result<Reply, Error>)> {
         let mut ended = Vec::new();
         self.0.retain_mut(|wait| {
             if let Awaited::Turn(progress) = &mut wait.awaited
-                && is_unsent(wait.call)
+                && outgoing.is_queued(wait.call)
             {
                 if let Some(session) = rows.session(&wait.session_id)
                     && !matches!(progress, Progress::Named { .. } | Progress::Stopping)
                 {
                     *progress = Progress::start(session, None);
                 }
+                return true;
+            }
+            // The row lists a refused prompt as dropped, and only its receipt says why.
+            if matches!(wait.awaited, Awaited::Turn(Progress::Named { .. }))
+                && outgoing.receipts.is_owed(wait.call)
+            {
                 return true;
             }
             let result = wait.judge(rows, now);

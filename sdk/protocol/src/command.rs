@@ -149,4 +149,11 @@ impl Command {
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("commands have only string keys")
     }
+
+    /// The text frame, with a `commandId` that asks for a [`Receipt`](crate::Receipt).
+    pub fn to_json_with_id(&self, id: u64) -> String {
+        let mut frame = self.to_json();
+        frame.pop();
+        format!(r#"{frame},"commandId":"{id}"}}"#)
+    }
 }

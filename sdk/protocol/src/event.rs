@@ -108,6 +108,22 @@ wire_record! {
     }
 }
 
+/// What became of a command that had a `commandId`. It follows the roster that shows its effect.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Receipt {
+    /// The command's `commandId`.
+    pub command_id: String,
+    /// Whether it took effect.
+    pub taken: bool,
+    /// Why it did not, as a stable word.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<&'static str>,
+    /// The same in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+}
+
 /// A public message, as a daemon writes it. Clients read the parts one by one instead.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
@@ -150,6 +166,8 @@ pub enum DaemonMessage<'a> {
     ReviewStatus(&'a ReviewStatus),
     /// A review finished.
     ReviewResult(&'a ReviewResult),
+    /// A command was taken or refused.
+    CommandReceipt(&'a Receipt),
 }
 
 impl DaemonMessage<'_> {

@@ -24,6 +24,9 @@ pub const MAX_VERSION_LEN: usize = 96;
 /// The shortest prefix of a question that counts as its echo, in UTF-16 code units.
 pub const MIN_ECHO_PREFIX_UNITS: usize = 24;
 
+/// The longest `commandId` or `turnId`, in Unicode code points.
+pub const MAX_NAME_CHARS: usize = 64;
+
 /// The most prompts that a daemon queues for one session.
 pub const MAX_QUEUED_DIRECTIVES: u32 = 3;
 

@@ -45,11 +45,22 @@ open_enum! {
         OtaFeed = "ota.feed",
         OtaResume206 = "ota.resume-206",
         DeviceTelemetry = "device.telemetry",
+        /// The reference daemon's own: it says whether it took each command.
+        CommandReceipts = "command.receipts",
     }
 }
 
 impl Profile {
-    /// The capabilities that can be granted under this profile.
+    /// The reference daemon's own capabilities under this profile. They give no right, so a live
+    /// client offers them unasked, and a manifest need not list them.
+    pub fn additions(&self) -> &'static [Capability] {
+        match self {
+            Self::CompanionControl => &[Capability::CommandReceipts],
+            _ => &[],
+        }
+    }
+
+    /// The spec's capabilities that can be granted under this profile.
     pub fn capabilities(&self) -> &'static [Capability] {
         use Capability::*;
         match self {

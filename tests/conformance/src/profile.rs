@@ -148,3 +148,6 @@ pub(crate) fn capability_for_command(command: &Value) -> Option<&'static str> {
         _ => return None,
     })
 }
+
+/// The reference daemon's own capabilities. They give no right, so a manifest need not list them.
+pub(crate) const ADDITIONS: [&str; 1] = ["command.receipts"];

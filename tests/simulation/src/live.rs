@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deckwire_core::{
-    Action, Address, Answer, CallId, Config, Disconnect, ErrorCode, Machine, Now, Outcome, Output,
-    Reply, Ticket,
+    Action, Address, Answer, CallId, Config, Disconnect, ErrorCode, ErrorKind, Machine, Now,
+    Outcome, Output, Reply, Ticket,
 };
+use deckwire_daemon::Unplugged;
 use deckwire_protocol::{Capability, Profile, Session};
 use serde_json::{Value, json};
 
@@ -22,7 +23,8 @@ pub(crate) enum Event {
     Press(Aim, Box<Session>),
     /// Something on the socket with this number.
     Socket(u32, Packet),
-    Arrives(Run, String, Option<(PressId, Grounds)>),
+    /// A command from the socket with this number, which may have ended since.
+    Arrives(Run, u32, String, Option<(PressId, Grounds)>),
 }
 
 #[derive(Debug)]
@@ -39,7 +41,8 @@ pub(crate) enum Packet {
     RosterDue {
         is_repeat: bool,
     },
-    Welcome(String),
+    /// A welcome or a receipt.
+    Frame(String),
     Roster(Arc<str>, Tick),
     Pong(u64, Tick),
 }
@@ -193,11 +196,17 @@ impl Live {
                     self.handle_packet(stage, packet);
                 }
             }
-            Event::Arrives(run, frame, press) if stage.is_alive(run) => {
-                let _ = stage.hosts[run.host].daemon.command(&frame);
+            Event::Arrives(run, socket, frame, press) if stage.is_alive(run) => {
+                let outcome = stage.hosts[run.host].daemon.command(&frame);
                 let (press, grounds) = press.unzip();
                 let grounds = grounds.unwrap_or(Grounds { looked: None, greeted: 0 });
                 stage.judge_request(run, press.as_slice(), grounds, &[]);
+                if let Some(receipt) = Unplugged::receipt(&frame, &outcome)
+                    && self.socket.as_ref().is_some_and(|it| it.number == socket)
+                {
+                    self.send_roster(stage, false);
+                    self.send_down(stage, Packet::Frame(receipt));
+                }
             }
             Event::Arrives(..) => {}
         }
@@ -229,7 +238,7 @@ impl Live {
             Packet::Registration(frame) => {
                 let welcome = stage.hosts[socket.run.host].daemon.welcome(&frame);
                 if let Some(welcome) = welcome.or_else(|| self.has_proxy.then(added_welcome)) {
-                    self.send_down(stage, Packet::Welcome(welcome));
+                    self.send_down(stage, Packet::Frame(welcome));
                 }
             }
             Packet::Ping(number) => {
@@ -246,7 +255,7 @@ impl Live {
                     self.after(stage, ROSTER_EVERY_MS, Event::Socket(self.sockets, packet));
                 }
             }
-            Packet::Welcome(frame) => self.machine.handle_text(now(stage), &frame),
+            Packet::Frame(frame) => self.machine.handle_text(now(stage), &frame),
             Packet::Roster(frame, written) => {
                 socket.roster_at = written;
                 self.machine.handle_text(now(stage), &frame);
@@ -288,7 +297,8 @@ impl Live {
                 }
                 Ok(Reply::Session(_)) => Report::TurnEndedWell,
                 Err(ErrorCode::TurnFailed) => Report::TurnFailed,
-                Err(ErrorCode::Expired | ErrorCode::NotLive) => Report::NotDelivered,
+                Ok(Reply::Outcome(Outcome::Overtaken)) => Report::NotDelivered,
+                Err(error) if error.kind() == ErrorKind::Refused => Report::NotDelivered,
                 _ => Report::Unknown,
             };
             stage.oracle.client_reports(call.press, report);
@@ -333,15 +343,10 @@ impl Live {
             };
             (call.press, Grounds { looked, greeted: 0 })
         });
-        // Only an id makes a second copy of a frame harmless, and only the client could make one.
-        if frame.contains("promptId") && stage.mishap(10) {
-            let late = delay + stage.delay();
-            self.after(stage, late, Event::Arrives(run, frame.clone(), press));
-        }
         if stage.mishap(25) {
             return self.cut(stage);
         }
-        self.after(stage, delay, Event::Arrives(run, frame, press));
+        self.after(stage, delay, Event::Arrives(run, self.sockets, frame, press));
     }
 
     fn send_down(&mut self, stage: &mut Stage<'_>, packet: Packet) {

@@ -245,6 +245,8 @@ impl<'a> Oracle<'a> {
             (Report::Cleared(at), Wish::Answer(seen, _)) => {
                 let is_open = self.shown_at(press.place, at) == Some(seen);
                 promise!(!is_open, "it was reported as cleared: {press:?}");
+                let has_counted = press.deliveries > 0 || !self.abilities.has_ids;
+                promise!(has_counted, "it was reported as cleared, and did not count: {press:?}");
             }
             (Report::TurnEndedWell, _) => {
                 promise!(press.has_good_turn, "its turn was reported as good: {press:?}");

@@ -214,6 +214,7 @@ class Capability(OpenEnum):
     OTA_FEED = "ota.feed"
     OTA_RESUME_206 = "ota.resume-206"
     DEVICE_TELEMETRY = "device.telemetry"
+    COMMAND_RECEIPTS = "command.receipts"
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -629,6 +630,7 @@ class ErrorCode(OpenEnum):
     TOO_SOON = "too_soon"
     UNKNOWN_DAEMON = "unknown_daemon"
     REVIEW_FAILED = "review_failed"
+    DAEMON_REFUSED = "daemon_refused"
 
 
 class ErrorKind(OpenEnum):
@@ -839,11 +841,12 @@ class OutboxAction(OpenEnum):
 
 
 class Outcome(OpenEnum):
-    """How an answer ended. The wire has no acknowledgement, so none of these means \"applied\"."""
+    """How an answer ended."""
 
     CLEARED = "cleared"
     UNCONFIRMED = "unconfirmed"
     CONNECTION_LOST = "connection_lost"
+    OVERTAKEN = "overtaken"
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use deckwire_protocol::{Capability, Decision, json};
+use deckwire_protocol::limits::MAX_NAME_CHARS;
+use deckwire_protocol::{Capability, Decision, Receipt, json};
 
 use super::grant::read;
 use crate::imitation::Sockets;
@@ -165,6 +166,14 @@ pub(crate) fn perform(press: Press, imitation: &Sockets, world: &World) -> Resul
         return world.press(&press);
     }
     instead(Action::Select { session_id: row.id, index: *index, question: row.question })
+}
+
+/// The receipt for a frame that asks for one.
+pub(crate) fn receipt(frame: &str, refusal: Option<&Refusal>) -> Option<Receipt> {
+    let command_id =
+        read(frame, "commandId").filter(|id: &String| id.chars().count() <= MAX_NAME_CHARS)?;
+    let (code, message) = refusal.map(|why| (why.code(), why.to_string())).unzip();
+    Some(Receipt { command_id, taken: refusal.is_none(), code, message })
 }
 
 impl From<Unread> for Refusal {

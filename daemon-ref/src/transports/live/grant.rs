@@ -52,10 +52,9 @@ pub(crate) fn negotiate(
             Capability::InboxWs => imitation.has_inbox,
             _ => true,
         };
-        if implemented
-            && profile.capabilities().contains(&capability)
-            && !welcome.capabilities.contains(&capability)
-        {
+        let is_grantable = implemented && profile.capabilities().contains(&capability)
+            || imitation.has_additions && profile.additions().contains(&capability);
+        if is_grantable && !welcome.capabilities.contains(&capability) {
             welcome.capabilities.push(capability);
         }
     }
@@ -95,7 +94,7 @@ impl Grant {
         !self.restricts() || self.has(capability)
     }
 
-    fn has(&self, capability: &Capability) -> bool {
+    pub(super) fn has(&self, capability: &Capability) -> bool {
         self.capabilities.as_ref().is_some_and(|granted| granted.contains(capability))
     }
 

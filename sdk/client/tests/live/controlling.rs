@@ -134,20 +134,31 @@ async fn a_late_welcome_turns_the_buttons_on() {
 }
 
 #[tokio::test]
-async fn a_failed_delivery_is_unconfirmed_and_can_be_pressed_again() {
+async fn a_failed_delivery_is_told_and_can_be_pressed_again() {
     let rig = Rig::new(|config| config.faults = vec![Fault::FailDelivery]).await;
     let mut gate = rig.daemon.world().ask("s1", Ask::gate("Allow?")).unwrap();
     let deck = controller(&rig).await;
-    let time_passes = async {
-        rig.daemon.wait_for_command(|record| record.refused.is_some()).await;
-        jump(4).await;
-    };
-    let (outcome, ()) = tokio::join!(deck.allow(ticket(&deck, "Allow?").await), time_passes);
-    assert_eq!(outcome, Ok(Outcome::Unconfirmed));
+    assert_eq!(deck.allow(ticket(&deck, "Allow?").await).await, Ok(Outcome::Overtaken));
+    let refusal = deck.interrupt("s1").await.unwrap_err();
+    assert!(refusal.message().contains("fail-delivery"), "{refusal}");
 
     rig.daemon.set_fault(Fault::FailDelivery, false);
     assert_eq!(deck.deny(ticket(&deck, "Allow?").await).await, Ok(Outcome::Cleared));
     assert_eq!(gate.answer().await, Answer::Decided(Decision::Deny));
+}
+
+#[tokio::test]
+async fn an_answer_that_loses_a_race_is_overtaken() {
+    let rig = Rig::new(|_| {}).await;
+    let mut gate = rig.daemon.world().ask("s1", Ask::gate("Allow?")).unwrap();
+    let (one, other) = (controller(&rig).await, controller(&rig).await);
+    let tickets = (ticket(&one, "Allow?").await, ticket(&other, "Allow?").await);
+    let outcomes = tokio::join!(one.allow(tickets.0), other.deny(tickets.1));
+    let expected = match gate.answer().await {
+        Answer::Decided(Decision::Allow) => (Ok(Outcome::Cleared), Ok(Outcome::Overtaken)),
+        _ => (Ok(Outcome::Overtaken), Ok(Outcome::Cleared)),
+    };
+    assert_eq!(outcomes, expected);
 }
 
 #[tokio::test]

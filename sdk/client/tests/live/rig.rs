@@ -116,7 +116,8 @@ impl Mock {
     pub(crate) async fn serve(&self) -> Peer {
         let mut peer = self.accept().await;
         let offer = peer.receive().await["surface"]["profiles"][0].take();
-        let (profile, capabilities) = (&offer["id"], &offer["capabilities"]);
+        let profile = deckwire::Profile::from(offer["id"].as_str().unwrap());
+        let capabilities = profile.capabilities();
         peer.send(json!({ "type": "surface_welcome", "protocol": 1, "profile": profile, "capabilities": capabilities })).await;
         let row = json!({ "id": "s1", "state": "awaiting_permission", "controlMode": "observed", "question": "Allow?", "requestId": "r1" });
         peer.send(json!({ "type": "sessions_list", "sessions": [row] })).await;

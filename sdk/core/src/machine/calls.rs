@@ -90,7 +90,9 @@ impl Machine {
     /// The last frame from [`poll_output`](Self::poll_output) has been flushed.
     pub fn handle_written(&mut self) {
         let written = self.connection_mut().and_then(|connection| connection.writing.take());
-        if let Some(call) = written.filter(|call| self.unwritten.remove(call)) {
+        if let Some(call) =
+            written.filter(|&call| !self.is_owed(call) && self.unwritten.remove(&call))
+        {
             self.replies.push_back((call, Ok(Reply::Sent)));
         }
     }
@@ -121,7 +123,7 @@ impl Machine {
             self.waits.check_room()?;
         }
         if let Some(command) = command {
-            self.queue(call, command, Hold::Nothing)?;
+            self.queue(call, command, Hold::Nothing, false)?;
         }
         self.note_steering(&action);
         let Some((id, awaited, within)) = wait else {
@@ -155,7 +157,7 @@ impl Machine {
     ) -> Result<(), Error> {
         self.require(&answer.capability())?;
         let (command, hold) = self.control.validate(ticket, answer)?;
-        self.queue(call, command, hold)?;
+        self.queue(call, command, hold, true)?;
         self.control.spend(ticket, call, now.mono);
         self.dirty = true;
         Ok(())
@@ -169,8 +171,22 @@ impl Machine {
         prompt.ok_or_else(|| Error::new(ErrorCode::NotGranted, ungranted))?.answerable()
     }
 
-    fn queue(&mut self, call: CallId, command: Command, hold: Hold) -> Result<(), Error> {
-        self.connection_mut().ok_or_else(withdrawn)?.outgoing.push(call, command, hold)
+    fn queue(
+        &mut self,
+        call: CallId,
+        command: Command,
+        hold: Hold,
+        is_press: bool,
+    ) -> Result<(), Error> {
+        let now = self.now.mono;
+        let open = self.connection_mut().ok_or_else(withdrawn)?;
+        let is_query =
+            matches!(command, Command::QueryUsage | Command::QuerySessionTimeline { .. });
+        open.outgoing.push(call, command, hold)?;
+        if !is_query && open.handshake.grant().contains(&Capability::CommandReceipts) {
+            open.outgoing.receipts.expect(call, is_press, now);
+        }
+        Ok(())
     }
 
     /// A name for a prompt that is waited for, if the daemon reports on named prompts.

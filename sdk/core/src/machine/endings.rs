@@ -1,10 +1,13 @@
-//! How the caller's calls end: by a roster, a deadline or the loss of the link.
+//! How the caller's calls end: by a receipt, a roster, a deadline or the loss of the link.
+
+use std::time::Duration;
 
 use deckwire_protocol::{Capability, Command, SessionAction};
 
 use super::link::Phase;
 use super::{Machine, Reply};
 use crate::control::{self, Fate};
+use crate::receipts::{self, Owed};
 use crate::steering::check_takes_text;
 use crate::timeline::bare_id;
 use crate::waits::{Awaited, Wait};
@@ -12,6 +15,14 @@ use crate::{CallId, Error, ErrorCode, LinkState, Now, Outcome};
 
 impl Machine {
     pub(super) fn advance_calls(&mut self, now: Now) {
+        while let Some(Owed { call, is_press, .. }) = self.take_overdue(now.mono) {
+            if is_press && !self.control.is_pressed(call) {
+                self.replies.push_back((call, outcome(Outcome::Unconfirmed)));
+            } else if self.unwritten.remove(&call) {
+                let error = if self.withdraw(call) { withdrawn() } else { receipts::overdue() };
+                self.replies.push_back((call, Err(error)));
+            }
+        }
         for call in self.control.end_presses(|_, due| due <= now.mono) {
             let reply =
                 if self.withdraw(call) { Err(withdrawn()) } else { outcome(Outcome::Unconfirmed) };
@@ -32,13 +43,38 @@ impl Machine {
         }
     }
 
+    /// Takes the daemon's word on a command. A press that counted also waits for its prompt to go.
+    pub(super) fn judge_receipt(&mut self, call: CallId, verdict: Result<(), Error>) {
+        let sent = self.connection_mut().filter(|open| !open.outgoing.is_queued(call));
+        let Some(owed) = sent.and_then(|open| open.outgoing.receipts.take(call)) else { return };
+        let reply = match verdict {
+            Ok(()) if owed.is_press && self.control.is_pressed(call) => return,
+            Ok(()) if owed.is_press => outcome(Outcome::Cleared),
+            Ok(()) if self.unwritten.remove(&call) => Ok(Reply::Sent),
+            Ok(()) => return self.judge_waits(),
+            Err(_) if owed.is_press => {
+                self.control.end_presses(|pressed, _| pressed == call);
+                self.dirty = true;
+                outcome(Outcome::Overtaken)
+            }
+            Err(error) => {
+                let is_wait = !self.waits.end(|wait| wait.call == call).is_empty();
+                if !is_wait && !self.unwritten.remove(&call) {
+                    return;
+                }
+                Err(error)
+            }
+        };
+        self.replies.push_back((call, reply));
+    }
+
     /// Ends the presses that a new roster decides. One that has not left yet never does.
     pub(super) fn judge_presses(&mut self) {
         for (call, fate) in self.control.handle_roster(&self.mirror.rows, self.now) {
             if self.withdraw(call) {
                 self.control.end_presses(|pressed, _| pressed == call);
                 self.replies.push_back((call, Err(control::expired())));
-            } else if fate == Fate::Gone {
+            } else if fate == Fate::Gone && !self.is_owed(call) {
                 self.replies.push_back((call, outcome(Outcome::Cleared)));
             }
         }
@@ -65,11 +101,10 @@ impl Machine {
             && self.may_read(&Capability::SessionsRead)
             && let Phase::Open(open) = &self.phase
         {
-            let is_unsent = |call| open.outgoing.iter().any(|(queued, _)| queued == call);
             self.replies.extend(self.waits.handle_roster(
                 &self.mirror.rows,
                 self.now.mono,
-                is_unsent,
+                &open.outgoing,
             ));
         }
     }
@@ -90,7 +125,7 @@ impl Machine {
         let ended = self.waits.end(|wait| {
             wait.awaited == Awaited::Review
                 && bare_id(&wait.session_id) == bare_id(session_id)
-                && open.outgoing.iter().all(|(queued, _)| queued != wait.call)
+                && !open.outgoing.is_queued(wait.call)
         });
         self.replies.extend(ended.into_iter().map(|wait| (wait.call, verdict.clone())));
     }
@@ -115,7 +150,12 @@ impl Machine {
 
     /// Ends the calls that only this connection could have decided.
     pub(super) fn end_calls_for_disconnect(&mut self) {
-        let presses = self.control.end_presses(|_, _| true);
+        let mut presses = self.control.end_presses(|_, _| true);
+        while let Some(Owed { call, is_press, .. }) = self.take_overdue(Duration::MAX) {
+            if is_press && !presses.contains(&call) {
+                presses.push(call);
+            }
+        }
         self.replies
             .extend(presses.into_iter().map(|call| (call, outcome(Outcome::ConnectionLost))));
         let waits = self.waits.handle_disconnect();
@@ -132,6 +172,14 @@ impl Machine {
             self.replies
                 .push_back((wait.call, Err(Error::new(ErrorCode::ConnectionLost, message))));
         }
+    }
+
+    pub(super) fn is_owed(&self, call: CallId) -> bool {
+        self.connection().is_some_and(|open| open.outgoing.receipts.is_owed(call))
+    }
+
+    fn take_overdue(&mut self, now: Duration) -> Option<Owed> {
+        self.connection_mut()?.outgoing.receipts.take_overdue(now)
     }
 
     fn withdraw(&mut self, call: CallId) -> bool {

@@ -12,7 +12,7 @@ use crate::handshake::Handshake;
 use crate::roster::Listing;
 use crate::text::quote_daemon;
 use crate::timeline::MAX_ROW_BYTES;
-use crate::{DeckEvent, Error, ErrorCode, Mode, Now, handshake, usage};
+use crate::{CallId, DeckEvent, Error, ErrorCode, Mode, Now, handshake, receipts, usage};
 
 /// How the Node daemon and ours begin a roster. It spares a scan of the whole frame for its type.
 const ROSTER_OPENING: &str = r#"{"type":"sessions_list","sessions":"#;
@@ -107,6 +107,7 @@ impl Machine {
             "surface_welcome" => return self.read_welcome(frame).and_then(|()| self.hint()),
             "surface_error" => return self.read_error(frame),
             "surface_inbox" => return self.read_inbox(frame),
+            "command_receipt" => return self.read_receipt(frame),
             "connection" => {
                 self.connection_mut()?.handshake.handle_baseline_frame();
                 return Some(());
@@ -139,6 +140,21 @@ impl Machine {
         if handshake::baseline(&self.config.profile).contains(&capability) {
             self.connection_mut()?.handshake.handle_baseline_frame();
         }
+        Some(())
+    }
+
+    fn read_receipt(&mut self, frame: &str) -> Option<()> {
+        let text = |key| json::field(frame, key).and_then(json::text);
+        let call = CallId(text("commandId")?.parse().ok()?);
+        let verdict = match json::field(frame, "taken")? {
+            "true" => Ok(()),
+            "false" => {
+                let reason = self.quote(text("message").as_deref().unwrap_or("it gave no reason"));
+                Err(receipts::refusal(&text("code").unwrap_or_default(), &reason))
+            }
+            _ => return None,
+        };
+        self.judge_receipt(call, verdict);
         Some(())
     }
 

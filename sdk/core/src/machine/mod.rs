@@ -69,7 +69,7 @@ pub enum Output {
 /// How a call ended well.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reply {
-    /// The command was written to the socket.
+    /// The daemon took the command or, if it gives no receipts, the socket did.
     Sent,
     /// An answer ended.
     Outcome(Outcome),
@@ -119,7 +119,7 @@ pub struct Machine {
     mirror: Mirror,
     control: Control,
     waits: Waits,
-    /// The calls that end as soon as their frame is written.
+    /// The calls that end with their receipt or, without one, as soon as their frame is written.
     unwritten: HashSet<CallId>,
     last_call: u64,
     replies: VecDeque<(CallId, Result<Reply, Error>)>,
@@ -136,8 +136,9 @@ impl Machine {
     /// A client that has not dialled yet.
     pub fn new(mut config: Config) -> Result<Self, Error> {
         config.identity.validate()?;
-        let allowed = config.profile.capabilities();
-        if let Some(stray) = config.capabilities.iter().find(|wanted| !allowed.contains(wanted)) {
+        let (allowed, additions) = (config.profile.capabilities(), config.profile.additions());
+        let is_stray = |it: &&Capability| !allowed.contains(it) && !additions.contains(it);
+        if let Some(stray) = config.capabilities.iter().find(is_stray) {
             let names: Vec<_> = allowed.iter().map(Capability::as_str).collect();
             let message = format!(
                 "{} has no capability \"{}\". Choose among {}.",
@@ -147,8 +148,8 @@ impl Machine {
             );
             return Err(Error::new(ErrorCode::InvalidArgument, message));
         }
-        config.capabilities =
-            allowed.iter().filter(|known| config.capabilities.contains(known)).cloned().collect();
+        let wanted = allowed.iter().filter(|known| config.capabilities.contains(known));
+        config.capabilities = wanted.chain(additions).cloned().collect();
         Ok(Self {
             phase: Phase::Idle,
             down: (LinkState::Connecting, None),

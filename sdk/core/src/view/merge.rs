@@ -141,7 +141,7 @@ impl Merged {
         };
         let reason = |it: &Member| Some(format!("{}: {}", it.name, it.state.reason.as_ref()?));
         let reasons: Vec<_> = members.iter().filter_map(reason).collect();
-        let mut capabilities = first.profile.capabilities().to_vec();
+        let mut capabilities = [first.profile.capabilities(), first.profile.additions()].concat();
         capabilities.retain(|wanted| states().any(|state| state.has(wanted)));
         let has_mode = |mode: &Mode| states().any(|state| state.mode.as_ref() == Some(mode));
         let with_usage = states().find(|state| state.usage.is_some()).unwrap_or(&**first);

@@ -14,6 +14,7 @@ mod model;
 mod negotiation;
 mod pairings;
 mod prompt_text;
+mod receipts;
 mod screen;
 mod several;
 mod shortcuts;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::live_stage::LiveStage;
 use crate::case::{Check, Script, ensure, scripts};
 use crate::json::Loose;
-use crate::profile::{CONTROL, LIVE, Profile, UNKNOWN_CAPABILITY};
+use crate::profile::{ADDITIONS, CONTROL, LIVE, Profile, UNKNOWN_CAPABILITY};
 
 pub(super) const SCRIPTS: &[Script<LiveStage>] = scripts! {
     "negotiation.offer", 4, LIVE, [], offer, "The offer is well formed and within the manifest";
@@ -40,7 +40,7 @@ async fn offer(stage: &mut LiveStage) -> Check {
             .words();
     for capability in &offered {
         ensure!(
-            stage.declares(capability),
+            stage.declares(capability) || ADDITIONS.contains(capability),
             "the client offers {capability}, which its manifest does not declare"
         );
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use deckwire_protocol::{CLOSE_UNAUTHORIZED, DaemonMessage, Token, Welcome};
+use deckwire_protocol::{CLOSE_UNAUTHORIZED, Capability, DaemonMessage, Receipt, Token, Welcome};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 use tokio_tungstenite::tungstenite::Message;
@@ -51,6 +51,8 @@ pub(super) struct Connection {
     replay: Option<Replay>,
     next_ping: Instant,
     owes_pong: bool,
+    /// For the command that is being obeyed.
+    receipt: Option<Receipt>,
 }
 
 impl Connection {
@@ -81,6 +83,7 @@ impl Connection {
             late_welcome: None,
             next_ping: Instant::now() + PING_EVERY,
             owes_pong: false,
+            receipt: None,
             live,
         }
     }
@@ -288,7 +291,10 @@ impl Connection {
         let received = received.ok_or(Gone)?;
         received.iter().for_each(|message| self.tap(passage_of(message)));
         match received {
-            Ok(Message::Text(frame)) => self.obey(&frame).await,
+            Ok(Message::Text(frame)) => {
+                self.obey(&frame).await?;
+                self.give_receipt().await
+            }
             Ok(Message::Binary(_)) => {
                 self.record(
                     "(binary)",
@@ -313,8 +319,19 @@ impl Connection {
         }
     }
 
-    fn record(&self, frame: &str, outcome: Result<(), Refusal>) {
-        self.live.backend.record(&self.origin, frame, outcome.as_ref().err());
+    fn record(&mut self, frame: &str, outcome: Result<(), Refusal>) {
+        let refusal = outcome.as_ref().err();
+        self.live.backend.record(&self.origin, frame, refusal);
+        if self.grant.has(&Capability::CommandReceipts) {
+            self.receipt = command::receipt(frame, refusal);
+        }
+    }
+
+    /// The roster goes first, so that whoever is told of a command already sees what it did.
+    async fn give_receipt(&mut self) -> Result<(), Gone> {
+        let Some(receipt) = self.receipt.take() else { return Ok(()) };
+        self.catch_up().await?;
+        self.say(DaemonMessage::CommandReceipt(&receipt)).await
     }
 
     async fn obey(&mut self, frame: &str) -> Result<(), Gone> {
@@ -375,7 +392,7 @@ impl Connection {
         }
     }
 
-    /// The one refusal that the wire has words for. The socket stays open.
+    /// The one refusal that a socket without receipts hears of. The socket stays open.
     async fn forbid(&mut self, frame: &str, refusal: Refusal) -> Result<(), Gone> {
         let mut kind: String = grant::read(frame, "type").unwrap_or_default();
         text::shorten(&mut kind, MAX_NAME_CHARS);
