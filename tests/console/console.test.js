@@ -17,7 +17,7 @@ test('by keyboard alone one creates a session and raises a question that a surfa
 
   const [shown] = (await status()).prompts
   assert.deepEqual(shown.options.map(({ label }) => label), ['Yes', 'No', 'Later'])
-  await run('select', shown.sessionId, '2', '--question', 'Ship it?')
+  await run('select', shown.sessionId, '2', '--question', 'Ship it?', '--label', 'Later')
   await see('#notice', 'answered Later')
   await see('#commands li', /select_option.*accepted/s)
 })

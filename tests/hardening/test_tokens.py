@@ -46,7 +46,7 @@ def test_no_output_and_no_file_holds_a_token(home, like):
     run("deny", ask())
     ask(options=["a", "b"])
     run("status")
-    run("select", "s", "1", "--question", "Go?")
+    run("select", "s", "1", "--question", "Go?", "--label", "b")
     run("answer", "0" * 24, "allow", expect=3)
     run("session attach", "--socket", "none.sock", expect=None)
     run("ask", "s", "Well?", "--timeout", "0.1", expect=6)

@@ -40,7 +40,7 @@ pub(crate) enum Command {
         /// The gate's whole request id, as `status` prints it
         id: String,
     },
-    /// Choose an option, if the session still asks this question
+    /// Choose an option, if the session still asks this question and offers this label
     Select {
         /// The session's id, or its project's name
         session: String,
@@ -49,6 +49,9 @@ pub(crate) enum Command {
         /// The whole question that you mean to answer
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         question: String,
+        /// The whole label of the option that you mean to choose
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        label: String,
     },
     /// Send text to a session
     Prompt {
@@ -153,11 +156,9 @@ impl Command {
             }
             Self::Allow { id } => return conclude(deck.allow(gate(&state, &id)?).await?, json),
             Self::Deny { id } => return conclude(deck.deny(gate(&state, &id)?).await?, json),
-            Self::Select { session, index, question } => {
-                return conclude(
-                    deck.select(asked(&state, &session, &question)?, index).await?,
-                    json,
-                );
+            Self::Select { session, index, question, label } => {
+                let ticket = offered(&state, &session, &question, index, &label)?;
+                return conclude(deck.select(ticket, index).await?, json);
             }
             Self::Prompt { session, text, wait: true, patience } => {
                 let row = deck
@@ -198,11 +199,23 @@ fn gate(state: &DeckState, id: &str) -> Result<Ticket, Error> {
     ticket_of(named, &format!("No gate has the request id \"{id}\""))
 }
 
-fn asked(state: &DeckState, session: &str, question: &str) -> Result<Ticket, Error> {
+fn offered(
+    state: &DeckState,
+    session: &str,
+    question: &str,
+    index: u32,
+    label: &str,
+) -> Result<Ticket, Error> {
     // `status` prints the marked text, so that is what a person can copy.
-    let is_it = |asked: &String| asked == question || prompt_text(asked) == question;
-    let named = (state.prompts.iter())
-        .find(|prompt| prompt.session_id == session && prompt.question.as_ref().is_some_and(is_it));
+    let is = |sent: &str, typed: &str| sent == typed || prompt_text(sent) == typed;
+    let named = state.prompts.iter().find(|prompt| {
+        prompt.session_id == session && prompt.question.as_ref().is_some_and(|it| is(it, question))
+    });
+    let option = named.and_then(|prompt| prompt.options.iter().find(|it| it.index == index));
+    if let Some(other) = option.filter(|option| !is(&option.label, label)) {
+        let (is, meant) = (prompt_text(&other.label), prompt_text(label));
+        return ticket_of(None, &format!("Option {index} is \"{is}\" and not \"{meant}\""));
+    }
     ticket_of(named, &format!("Session \"{session}\" does not ask that question"))
 }
 

@@ -32,14 +32,20 @@ async fn what_the_daemon_refuses_has_status_3_and_its_reason() {
 }
 
 #[tokio::test]
-async fn select_needs_the_question_and_a_listed_index() {
+async fn select_needs_the_question_a_listed_index_and_its_label() {
     let rig = Rig::new(|_| {}).await;
     let question = Question::indexed("Database?", &[(2, "Postgres"), (5, "SQLite")]);
     let mut asked = rig.daemon.world().ask("s1", Ask::group(vec![question])).unwrap();
-    assert_eq!(rig.run(&["select", "s1", "5"]).await.status, 2);
-    assert_eq!(rig.run(&["select", "s1", "5", "--question", "Data"]).await.status, 3);
-    assert_eq!(rig.run(&["select", "s1", "1", "--question", "Database?"]).await.status, 3);
-    assert_eq!(rig.run(&["select", "s1", "5", "--question", "Database?"]).await.status, 0);
+    assert_eq!(rig.run(&["select", "s1", "5", "--question", "Database?"]).await.status, 2);
+    let select = async |index, question, label| {
+        rig.run(&["select", "s1", index, "--question", question, "--label", label]).await
+    };
+    assert_eq!(select("5", "Data", "SQLite").await.status, 3);
+    assert_eq!(select("1", "Database?", "SQLite").await.status, 3);
+    // As when the options have changed since `status`.
+    let other = select("2", "Database?", "SQLite").await;
+    assert!(other.status == 3 && other.err.contains(r#"is "Postgres" and not"#), "{}", other.err);
+    assert_eq!(select("5", "Database?", "SQLite").await.status, 0);
     assert!(
         matches!(asked.answer().await, Answer::Chosen(choices) if choices[0].label == "SQLite")
     );
@@ -159,7 +165,7 @@ async fn exit_statuses_survive_a_closed_output() {
         (&["status"][..], 0),
         (&["deny", "nosuch", "--json"], 3),
         (&["status", "--json", "--data-dir", nobody], 4),
-        (&["select", "s1", "0", "--question", "Which?"], 6),
+        (&["select", "s1", "0", "--question", "Which?", "--label", "This"], 6),
     ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);

@@ -15,7 +15,7 @@ fn ask_prints_what_a_surface_answered() {
 
     let asker = home.start(&["ask", &id, "어느 것?", "--option", "--dry-run", "--option", "둘째"]);
     home.first_prompt();
-    home.run(&["select", &id, "1", "--question", "어느 것?"]);
+    home.run(&["select", &id, "1", "--question", "어느 것?", "--label", "둘째"]);
     assert_eq!(asker.finish().out, "둘째");
 
     for (label, printed) in

@@ -136,7 +136,7 @@ export class Desk {
   choose(prompt, part) {
     const option = prompt.options.find(({ label }) => label.includes(part))
     assert.ok(option, `no option says "${part}": ${inspect(prompt.options)}`)
-    return this.deckwire('select', prompt.sessionId, `${option.index}`, '--question', prompt.question)
+    return this.deckwire('select', prompt.sessionId, `${option.index}`, '--question', prompt.question, '--label', option.label)
   }
 
   /** Every timeline row, tool rows too, as "type summary". */
