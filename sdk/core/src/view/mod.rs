@@ -12,7 +12,10 @@ use deckwire_protocol::TimelineEntry;
 
 use self::merge::{Merged, qualified};
 use self::news::PromptNews;
-use crate::{Action, DeckEvent, DeckState, Error, ErrorCode, Machine, Reply, display_text_within};
+use crate::{
+    Action, DeckEvent, DeckState, Error, ErrorCode, Machine, PromptBlock, Reply,
+    display_text_within,
+};
 
 /// The most daemons in one view.
 pub const MAX_DAEMONS: usize = 16;
@@ -86,10 +89,18 @@ impl View {
         }
         let owner = match action {
             Action::Answer(ticket, _) => members.iter().position(|it| ticket.is_from(it.nonce)),
-            // Only a daemon that is out of reach may still have a prompt that is not listed.
-            Action::AnswerNamed(name, _) => (members.iter())
-                .position(|it| it.state.prompt_named(name).is_some())
-                .or_else(|| members.iter().position(|it| it.state.link_error().is_some())),
+            Action::AnswerNamed(name, _) => {
+                // One daemon may be named twice, and be in reach by only one of its routes.
+                let rank = |state: &DeckState| match state.prompt_named(name) {
+                    Some(it) if it.reason == Some(PromptBlock::AlreadyAnswered) => Some(0),
+                    Some(it) if it.ticket.is_some() => Some(1),
+                    Some(_) => Some(2),
+                    // Only a daemon that is out of reach may have a prompt that is not listed.
+                    None => state.link_error().map(|_| 3),
+                };
+                let ranked = |at: usize| Some((rank(&members[at].state)?, at));
+                (0..members.len()).filter_map(ranked).min().map(|(_, at)| at)
+            }
             _ => return Ok(((0..members.len()).collect(), action)),
         };
         // Any machine refuses what is not its own, in the usual words.

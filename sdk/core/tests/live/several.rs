@@ -59,6 +59,26 @@ fn twins_on_two_daemons_stay_apart_and_each_answer_goes_to_its_own() {
 }
 
 #[test]
+fn a_fingerprint_takes_the_live_route_to_a_daemon_that_is_named_twice() {
+    let profile = Profile::CompanionControl;
+    let mut sims =
+        [1, 2].map(|nonce| Sim::offering(profile.clone(), profile.capabilities(), nonce));
+    let mut view =
+        View::of_several(&[("lan", &sims[0].machine), ("vpn", &sims[1].machine)]).unwrap();
+    for sim in &mut sims {
+        sim.connect();
+        sim.roster([gate("s1", "r1")]);
+    }
+    sims[0].disconnect(Disconnect::Closed(None));
+    update(&mut view, &sims);
+    let [lan, vpn] = [0, 1].map(|at| sims[at].state().prompts[0].fingerprint.clone().unwrap());
+    assert_eq!(lan, vpn);
+    let (route, action) = view.route(Action::AnswerNamed(&vpn, Answer::Allow)).unwrap();
+    assert_eq!(route, [1]);
+    assert!(sims[1].call(action).is_ok());
+}
+
+#[test]
 fn one_daemons_silence_marks_only_its_rows() {
     let (mut sims, mut view) = two();
     sims[0].roster([gate("s1", "r1")]);
