@@ -19,7 +19,7 @@ COPY = Path(os.environ["CARGO_TARGET_DIR"]) / "mutants"
 MUTANTS = [("model", *row) for row in MODEL] + [("simulation", *row) for row in SIMULATION]
 # The arguments of each test, and what it says when its own checks fail.
 TESTS = {
-    "model": (["model::"], "panicked at sdk/core/tests/live/model.rs"),
+    "model": (["model::"], "panicked at sdk/core/tests/live/model"),
     "simulation": ([], "A promise is broken"),
 }
 ADDITIONS = {

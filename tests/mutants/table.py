@@ -35,6 +35,18 @@ MODEL = [
      "«now <= as_of + FRESH_FOR»", "true"),
     ("gates on a legacy daemon are opt-in", CORE + "handshake.rs",
      "let decides_gates = «config.legacy_gates»", "true"),
+    ("the screen counts a touch from when it began", CORE + "screen/mod.rs",
+     "«self.touched_at.take().unwrap_or(now)»", "now"),
+    ("the screen waits for a prompt's start", CORE + "screen/mod.rs",
+     "!(«self.saw_start» && self.saw_end)", "true"),
+    ("the screen waits for a prompt's end", CORE + "screen/mod.rs",
+     "self.saw_end |= «end»;", "true"),
+    ("the screen takes no earlier prompt's scroll for this one's", CORE + "screen/mod.rs",
+     "«showing == self.showing»", "true"),
+    ("the screen has new words read again", CORE + "screen/mod.rs",
+     "«!reads_the_same(old, new)»", "false"),
+    ("the screen gives time to read a prompt's end", CORE + "screen/mod.rs",
+     "«self.hide()»;", "()"),
 ]
 
 SIMULATION = [

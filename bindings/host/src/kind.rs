@@ -35,7 +35,7 @@ pub type Capabilities = Vec<deckwire::Capability>;
 pub type Flag = bool;
 /// A whole number from 0.
 pub type Count = u32;
-/// A decision's id.
+/// A decision's id, or the number of a showing.
 pub type Id = i64;
 /// A size on a screen, in cells or lines.
 pub type Cells = u32;

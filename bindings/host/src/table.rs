@@ -117,6 +117,14 @@ macro_rules! table {
             now prefer(agent: MaybeAgent) -> Option<ShownPrompt>;
             /// Moves the highlight among the options, around either end, and gives what to draw.
             now highlight(steps: Steps) -> Option<ShownPrompt>;
+            /// Says that the surface scrolls. Each prompt can then only be refused until it was seen.
+            now scrolls();
+            /// Says whether the start and the end of a `showing` are in view, and gives what to draw.
+            ///
+            /// Call it after each drawing and each scroll. It implies `scrolls`.
+            now see(showing: Id, start: Flag, end: Flag) -> Option<ShownPrompt>;
+            /// Says that a finger went down, anywhere. The next press counts from this moment.
+            now touch();
             /// Answers the prompt on screen with `once`, `always`, `reject` or `highlighted`.
             wait press(button: Button) -> Outcome;
             /// Gives the prompt on screen any answer, such as an option that was tapped.
@@ -187,6 +195,14 @@ macro_rules! table {
             /// A line that the text ends has `↵` at its end, and a wrapped one has `↪` at its
             /// start. If the number of lines is limited and text is left over, the last ends in `…`.
             now prompt_lines(text: Drawn, columns: Cells, max_lines: MaybeCells) -> Vec<String>;
+            /// A `questionDetail` as it came, as the lines that a prompt has in `detail`.
+            ///
+            /// If the number of lines is limited, the last says how many are left out.
+            now detail_lines(detail: Drawn, max_lines: MaybeCells) -> Vec<DetailLine>;
+            /// Wraps text that is ready to draw, such as a headline or a line of a detail.
+            ///
+            /// A wrapped line has `↪` at its start. It marks nothing, so it is not for text as it came.
+            now wrap_text(ready: Drawn, columns: Cells, max_lines: MaybeCells) -> Vec<String>;
             /// Whether AgentDeck may have cut this question unmarked, with no detail for the rest.
             now is_possibly_cut(question: Drawn, detail: MaybeDrawn) -> bool;
             /// Saves a pairing URL under a name, for the option `daemon`.

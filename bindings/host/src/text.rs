@@ -12,7 +12,21 @@ pub fn prompt_text(text: &str, columns: Option<u32>) -> String {
 
 /// [`deckwire::prompt_lines`], with or without a limit.
 pub fn prompt_lines(text: &str, columns: usize, max_lines: Option<u32>) -> Vec<String> {
-    deckwire::prompt_lines(text, columns, max_lines.map_or(usize::MAX, |most| most as usize))
+    deckwire::prompt_lines(text, columns, limit(max_lines))
+}
+
+/// [`deckwire::wrap_text`], with or without a limit.
+pub fn wrap_text(ready: &str, columns: usize, max_lines: Option<u32>) -> Vec<String> {
+    deckwire::wrap_text(ready, columns, limit(max_lines))
+}
+
+/// [`deckwire::detail_lines`], with or without a limit.
+pub fn detail_lines(detail: &str, max_lines: Option<u32>) -> Vec<DetailLine> {
+    deckwire::detail_lines(detail, limit(max_lines))
+}
+
+fn limit(max_lines: Option<u32>) -> usize {
+    max_lines.map_or(usize::MAX, |most| most as usize)
 }
 
 /// [`deckwire::display_text`], or [`display_text_within`].

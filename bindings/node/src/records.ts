@@ -378,6 +378,17 @@ export interface DeckState {
   readonly daemons?: readonly DaemonLink[]
 }
 
+/** One line of a prompt's detail. */
+export interface DetailLine {
+  /** What it is, to choose a colour by. */
+  readonly kind: LineKind
+  /**
+   * The line, with its sign and its indentation, and marks for all that would be hidden.
+   * Draw it as it is, in a font of fixed width and with its spaces kept.
+   */
+  readonly text: string
+}
+
 /** How surfaces should dim while the host's display sleeps. */
 export interface Dim {
   /** Whether they should dim at all. */
@@ -467,6 +478,7 @@ export type ErrorCode =
   | 'unknown_daemon'
   | 'review_failed'
   | 'daemon_refused'
+  | 'unseen'
   | Unknown
 
 /** The groups of `ErrorCode` that callers treat alike. */
@@ -570,6 +582,15 @@ export interface HostDisplay {
   /** The host's time, as `HH:MM`. */
   readonly hostHm?: string
 }
+
+/** What a line of a prompt's detail is. */
+export type LineKind =
+  | 'text'
+  | 'command'
+  | 'added'
+  | 'removed'
+  | 'context'
+  | Unknown
 
 /** The state of the connection to the daemon. */
 export type LinkState =
@@ -718,9 +739,9 @@ export interface Prompt {
   readonly agentType: AgentType | null
   /** What the session waits for. */
   readonly state: SessionState
-  /** The question as it came, if the daemon knows it. Draw it through `prompt_lines`. */
+  /** The question as it came, if the daemon knows it. Draw `headline`. */
   readonly question: string | null
-  /** Lines of context. */
+  /** Its context as it came. Draw `detail`. */
   readonly questionDetail: string | null
   /** The gate's id, if it is a gate. */
   readonly requestId: string | null
@@ -752,6 +773,18 @@ export interface Prompt {
   readonly promptId?: string | null
   /** The name of its daemon, in a client of several. */
   readonly daemon?: string | null
+  /** The lines to draw below the headline, such as a command or a diff. */
+  readonly detail?: readonly DetailLine[]
+  /**
+   * Whether the headline and the detail hold the whole call: the question is known, it is
+   * not possibly cut, and no line says that something is left out.
+   */
+  readonly isWhole?: boolean
+  /**
+   * The headline and the detail as one text, if they are whole and fit a notification: 160
+   * characters on 5 lines. Without it, a notification must not offer Allow.
+   */
+  readonly brief?: string | null
 }
 
 /** Why a prompt has no ticket. */
@@ -1087,6 +1120,13 @@ export interface ShownPrompt {
   readonly canReject: boolean
   /** For how many more milliseconds a press is too soon. */
   readonly readyInMs: number
+  /** Changes whenever there is other text to read. Draw it afresh then, and give this to `see`. */
+  readonly showing?: number
+  /**
+   * Whether its start or its end has yet to be in view, on a surface that scrolls. Until
+   * then it can only be refused.
+   */
+  readonly unseen?: boolean
 }
 
 /** One key or tile of a surface. */

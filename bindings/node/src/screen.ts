@@ -44,6 +44,25 @@ export class Screen {
     return callNow(this.#client, 'highlight', { steps })
   }
 
+  /** Says that the surface scrolls. Each prompt can then only be refused until it was seen. */
+  scrolls(): void {
+    callNow(this.#client, 'scrolls', {})
+  }
+
+  /**
+   * Says whether the start and the end of a `showing` are in view, and gives what to draw.
+   *
+   * Call it after each drawing and each scroll. It implies `scrolls`.
+   */
+  see(showing: number, start: boolean, end: boolean): ShownPrompt | undefined {
+    return callNow(this.#client, 'see', { showing, start, end })
+  }
+
+  /** Says that a finger went down, anywhere. The next press counts from this moment. */
+  touch(): void {
+    callNow(this.#client, 'touch', {})
+  }
+
   /** Answers the prompt on screen with `once`, `always`, `reject` or `highlighted`. */
   press(button: ScreenButton, options?: CallOptions): Promise<Outcome> {
     return call(this.#client, 'press', { button }, options)

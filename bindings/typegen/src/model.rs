@@ -6,10 +6,12 @@ use serde_json::{Map, Value};
 
 /// The fields that released records have gained. Code that builds such a record does not name them,
 /// so they are optional in TypeScript and have a default in Python.
-const ADDED: [(&str, &[&str]); 3] = [
+const ADDED: &[(&str, &[&str])] = &[
     ("Card", &["fingerprint"]),
     ("DeckState", &["daemons"]),
     ("Prompt", &["fingerprint", "headline", "possiblyCut", "promptId", "daemon"]),
+    ("Prompt", &["detail", "isWhole", "brief"]),
+    ("ShownPrompt", &["showing", "unseen"]),
 ];
 
 pub(crate) struct Definition {

@@ -277,13 +277,26 @@ impl Client {
         self.show()
     }
 
+    fn scrolls(&mut self) {
+        self.screen.scrolls();
+    }
+
+    fn see(&mut self, showing: i64, start: bool, end: bool) -> Option<ShownPrompt> {
+        self.screen.see(showing, start, end);
+        self.show()
+    }
+
+    fn touch(&mut self) {
+        self.screen.touch(self.now.mono);
+    }
+
     fn press(&mut self, button: ScreenButton) -> Started {
         let (ticket, answer) = self.screen.press(&button, self.now.mono)?;
         self.spend(ticket, answer)
     }
 
     fn choose(&mut self, answer: Answer) -> Started {
-        let ticket = self.screen.take_ticket(self.now.mono)?;
+        let (ticket, answer) = self.screen.choose(answer, self.now.mono)?;
         self.spend(ticket, answer)
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use deckwire::{
     DeckEvent, DeckState, LinkState, Mode, Outcome, Prompt, PromptBlock, ReviewResult, Session,
-    Status, TimelineEntry, TimelineKind, UsageGauge, display_text, prompt_lines, prompt_text,
+    Status, TimelineEntry, TimelineKind, UsageGauge, display_text, prompt_text,
 };
 
 use crate::print::{cleaned_columns, columns, display_id, named_columns};
@@ -103,8 +103,7 @@ fn prompt_passage(prompt: &Prompt) -> String {
     let parts = [session(), question].into_iter().chain(options).chain(gate).chain(block);
     let mut lines = vec![cleaned_columns("prompt", parts)];
     // A long command is whole only in the detail.
-    let detail = prompt.question_detail.as_deref().unwrap_or_default();
-    let details = prompt_lines(detail, usize::MAX, usize::MAX).into_iter();
+    let details = prompt.detail.iter().map(|line| line.text.clone());
     lines.extend(details.map(|line| cleaned_columns("detail", [session(), line])));
     lines.join("\n")
 }

@@ -51,6 +51,7 @@ fn command(script: &str, prompt: &Prompt) -> Command {
     command.stdin(Stdio::null()).envs([
         ("DECKWIRE_FINGERPRINT", prompt.fingerprint.clone().unwrap_or_default()),
         ("DECKWIRE_QUESTION", question),
+        ("DECKWIRE_BRIEF", prompt.brief.clone().unwrap_or_default()),
         ("DECKWIRE_PROJECT", display_text_within(&prompt.project_name, MAX_CHARS)),
         ("DECKWIRE_SESSION_ID", display_text_within(id, MAX_CHARS)),
         ("DECKWIRE_DAEMON", prompt.daemon.clone().unwrap_or_default()),

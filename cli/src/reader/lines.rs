@@ -5,7 +5,8 @@ use deckwire::reader::{
     ReaderState, SyncReport, Weather,
 };
 use deckwire::{
-    Session, display_text, is_possibly_cut, prompt_lines, prompt_text, prompt_text_within,
+    Session, detail_lines, display_text, is_possibly_cut, prompt_lines, prompt_text,
+    prompt_text_within,
 };
 use deckwire_protocol::portable::fahrenheit;
 
@@ -78,8 +79,9 @@ fn card(card: &Card, now: Option<i64>) -> Vec<String> {
     let heading = match (&card.session, &card.module) {
         (Some(session), _) => {
             let (question, detail) = (&session.question, &session.question_detail);
-            let asked = [question, detail].into_iter().flatten();
-            body.extend(asked.flat_map(|text| prompt_lines(text, usize::MAX, usize::MAX)));
+            body.extend(question.iter().flat_map(|it| prompt_lines(it, usize::MAX, usize::MAX)));
+            let details = detail_lines(detail.as_deref().unwrap_or_default(), usize::MAX);
+            body.extend(details.into_iter().map(|line| line.text));
             if question.as_ref().is_some_and(|it| is_possibly_cut(it, detail.as_deref())) {
                 body.last_mut().into_iter().for_each(|last| last.push_str("… (possibly cut)"));
             }

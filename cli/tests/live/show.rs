@@ -97,7 +97,7 @@ async fn status_and_watch_hide_nothing_of_a_prompt() {
     let ask = |ask: Ask| rig.daemon.world().ask("s1", ask.replacing()).unwrap();
     let mut lines = rig.follow(&["watch"]);
     let _gate = ask(Ask::gate("Allow Bash: ls #\nrm -rf ~").detail("cd  x\n\ncat \u{202e}gpj.hs"));
-    let detail = "detail   s1  cd␣␣x↵\ndetail   s1  ↵\ndetail   s1  cat ‹U+202E›gpj.hs\n";
+    let detail = "detail   s1  cd␣␣x\ndetail   s1\ndetail   s1  cat ‹U+202E›gpj.hs\n";
     let out = rig.run(&["status"]).await.out;
     assert!(out.contains("Allow Bash: ls #↵rm -rf ~  ") && out.contains(detail), "{out}");
     assert!(!rig.run(&["status", "--json"]).await.out.contains('\u{202e}'));
@@ -106,7 +106,7 @@ async fn status_and_watch_hide_nothing_of_a_prompt() {
     // A line that the gate before had too is printed again.
     let _next = ask(Ask::gate("Allow Bash: make").detail("cd  x\nmake"));
     lines.line_with("prompt   s1  Allow Bash: make").await;
-    assert_eq!(lines.line_with("detail").await, "detail   s1  cd␣␣x↵");
+    assert_eq!(lines.line_with("detail").await, "detail   s1  cd␣␣x");
 
     let _cut = ask(Ask::gate(&"x".repeat(120)));
     lines.line_with("x… (possibly cut)").await;

@@ -54,10 +54,11 @@ pub use attach::{Attached, Launch, attach_or_spawn};
 pub use browse::{Advertised, browse};
 pub use controller::Controller;
 pub use deckwire_core::{
-    Address, AgentFamily, AgentSummary, Answer, DaemonLink, DeckEvent, DeckState, Error, ErrorCode,
-    ErrorKind, GaugeWindow, Identity, LinkState, Mode, Outcome, Prompt, PromptBlock, QuotaProvider,
-    Roster, SavedDaemon, ScreenButton, ShownPrompt, Slot, Status, Ticket, UsageGauge, display_text,
-    display_text_within, is_possibly_cut, prompt_lines, prompt_text, prompt_text_within,
+    Address, AgentFamily, AgentSummary, Answer, DaemonLink, DeckEvent, DeckState, Detail,
+    DetailLine, Error, ErrorCode, ErrorKind, GaugeWindow, Identity, LineKind, LinkState, Mode,
+    Outcome, Prompt, PromptBlock, QuotaProvider, Roster, SavedDaemon, ScreenButton, ShownPrompt,
+    Slot, Status, Ticket, UsageGauge, detail_lines, display_text, display_text_within,
+    is_possibly_cut, prompt_lines, prompt_text, prompt_text_within, wrap_text,
 };
 pub use deckwire_protocol::limits::{MAX_MESSAGE_BYTES, MAX_PROMPT_CHARS};
 pub use deckwire_protocol::{

@@ -54,6 +54,26 @@ impl Screen {
         })
     }
 
+    /// Says that the surface scrolls. Each prompt can then only be refused until it was seen.
+    pub fn scrolls(&self) {
+        self.with(|rules, _| rules.scrolls());
+    }
+
+    /// Says whether the start and the end of a `showing` are in view, and gives what to draw.
+    ///
+    /// Call it after each drawing and each scroll. It implies `scrolls`.
+    pub fn see(&self, showing: i64, start: bool, end: bool) -> Option<ShownPrompt> {
+        self.turn(|rules, state| {
+            rules.see(showing, start, end);
+            rules.follow(state);
+        })
+    }
+
+    /// Says that a finger went down, anywhere. The next press counts from this moment.
+    pub fn touch(&self) {
+        self.with(PromptScreen::touch);
+    }
+
     /// Answers the prompt on screen as this button means it.
     pub async fn press(&self, button: ScreenButton) -> Result<Outcome, Error> {
         let (ticket, answer) = self.with(|rules, now| rules.press(&button, now))?;
@@ -62,7 +82,7 @@ impl Screen {
 
     /// Gives the prompt on screen any answer, such as an option that was tapped.
     pub async fn choose(&self, answer: Answer) -> Result<Outcome, Error> {
-        let ticket = self.with(PromptScreen::take_ticket)?;
+        let (ticket, answer) = self.with(|rules, now| rules.choose(answer, now))?;
         self.client.press(Action::Answer(ticket, answer)).await
     }
 

@@ -11,6 +11,7 @@ use deckwire_protocol::limits::MAX_PROMPT_CHARS;
 use deckwire_protocol::{Command, Decision, OptionKind, Session, SessionAction};
 use foldhash::HashMap;
 
+use crate::detail::Wording;
 use crate::fingerprint::{Ended, Fingerprint};
 use crate::order::sorted;
 use crate::outgoing::Hold;
@@ -18,10 +19,7 @@ use crate::proof::Proof;
 use crate::roster::Rows;
 use crate::text::check_text;
 use crate::ticket::Mint;
-use crate::{
-    Answer, CallId, Error, ErrorCode, Now, Prompt, PromptBlock, Ticket, is_possibly_cut,
-    prompt_text,
-};
+use crate::{Answer, CallId, Error, ErrorCode, Now, Prompt, PromptBlock, Ticket};
 
 /// Under the five seconds that Bitfocus Companion gives an action.
 pub(crate) const CONFIRM_WITHIN: Duration = Duration::from_secs(4);
@@ -57,6 +55,7 @@ struct Press {
 struct Entry {
     serial: i64,
     session: Arc<Session>,
+    wording: Wording,
     proof: Result<Proof, PromptBlock>,
     ticket: Option<Ticket>,
     press: Option<Press>,
@@ -106,12 +105,14 @@ impl Control {
                 Some(old) => {
                     fates.extend(old.press.as_ref().map(|press| (press.call, Fate::Reworded)));
                     ended.extend(old.fingerprint);
-                    Entry { session, proof, ticket: None, fingerprint: None, ..old }
+                    let wording = Wording::of(&session);
+                    Entry { session, wording, proof, ticket: None, fingerprint: None, ..old }
                 }
                 None => {
                     self.last_serial += 1;
                     Entry {
                         serial: self.last_serial,
+                        wording: Wording::of(&session),
                         session,
                         proof,
                         ticket: None,
@@ -249,9 +250,7 @@ impl Entry {
         can_select: bool,
         listed_ms: i64,
     ) -> Prompt {
-        let session = &self.session;
-        let question = session.question.as_deref().unwrap_or_default();
-        let possibly_cut = is_possibly_cut(question, session.question_detail.as_deref());
+        let Self { session, wording, .. } = self;
         Prompt {
             serial: self.serial,
             session_id: session.id.clone(),
@@ -269,10 +268,13 @@ impl Entry {
             can_decide: can_decide && self.ticket.is_some(),
             can_select: can_select && self.ticket.is_some(),
             fingerprint: self.fingerprint.as_ref().map(|fingerprint| fingerprint.text(listed_ms)),
-            headline: prompt_text(question) + if possibly_cut { "… (possibly cut)" } else { "" },
-            possibly_cut,
+            headline: wording.headline.clone(),
+            possibly_cut: wording.possibly_cut,
             prompt_id: session.prompt_id.clone(),
             daemon: None,
+            detail: wording.detail.clone(),
+            is_whole: wording.is_whole,
+            brief: wording.brief.clone(),
         }
     }
 }

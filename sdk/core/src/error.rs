@@ -119,6 +119,8 @@ open_enum! {
         ReviewFailed = "review_failed",
         /// The daemon refused the command, for the reason in the message.
         DaemonRefused = "daemon_refused",
+        /// The surface scrolls, and the prompt's start or end has not been in view.
+        Unseen = "unseen",
     }
 }
 
@@ -160,6 +162,7 @@ impl ErrorCode {
             | Self::TextTooLong
             | Self::Busy
             | Self::TooSoon
+            | Self::Unseen
             | Self::UnknownCard
             | Self::UnknownDecision
             | Self::OutboxFull

@@ -4,7 +4,12 @@ use std::sync::Arc;
 
 use deckwire_protocol::Session;
 
-use crate::{Roster, Ticket};
+use crate::{Detail, DetailLine, Roster, Ticket};
+
+uniffi::custom_type!(Detail, Vec<DetailLine>, {
+    lower: |detail| detail.to_vec(),
+    try_lift: |lines| Ok(Detail(Arc::new(lines))),
+});
 
 uniffi::custom_type!(Roster, Vec<Session>, {
     lower: |roster| roster.iter().map(|row| Session::clone(row)).collect(),

@@ -85,11 +85,24 @@ pub fn prompt_text_within(text: &str, columns: usize) -> String {
 /// its start, and keeps the space that it was wrapped at. If text is left over, the last line ends
 /// in `…`. Give `usize::MAX` for no limit.
 pub fn prompt_lines(text: &str, columns: usize, max_lines: usize) -> Vec<String> {
-    let shown = prompt_text(text);
+    wrap(&mut paragraphs(&prompt_text(text)), columns, max_lines)
+}
+
+/// Wraps text that is ready to draw, such as a headline or a line of a detail, as [`prompt_lines`]
+/// does. It marks nothing, so it is not for text as it came.
+pub fn wrap_text(ready: &str, columns: usize, max_lines: usize) -> Vec<String> {
+    wrap(&mut ready.split('\n'), columns, max_lines)
+}
+
+fn wrap(
+    paragraphs: &mut dyn Iterator<Item = &str>,
+    columns: usize,
+    max_lines: usize,
+) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
-    for mut rest in paragraphs(&shown) {
+    for mut rest in paragraphs {
         let mut line = String::new();
-        while !rest.is_empty() {
+        while !rest.is_empty() || line.is_empty() {
             if lines.len() == max_lines {
                 if let Some(last) = lines.last_mut() {
                     *last = cut(last, columns);
@@ -98,7 +111,7 @@ pub fn prompt_lines(text: &str, columns: usize, max_lines: usize) -> Vec<String>
             }
             let room = columns.saturating_sub(line.width());
             let most = fitting(rest, room);
-            if most.is_empty() {
+            if most.is_empty() && !rest.is_empty() {
                 lines.push(cut(&line, columns));
                 return lines;
             }
@@ -199,7 +212,7 @@ fn fitting(text: &str, columns: usize) -> &str {
 /// `line` up to its last space, unless that wastes most of it. It never ends in a space, which
 /// nobody could see there.
 fn whole_words<'a>(line: &'a str, rest: &str) -> &'a str {
-    match line.rfind(' ') {
+    match line.rfind(' ').filter(|&at| !line[..at].ends_with(' ')) {
         Some(at) if !rest.starts_with(' ') && at > 0 && 2 * (at + 1) >= line.len() => &line[..at],
         _ => line,
     }

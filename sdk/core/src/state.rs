@@ -5,7 +5,7 @@ use deckwire_protocol::{
     open_enum,
 };
 
-use crate::{AgentSummary, Error, ErrorCode, Roster, Slot, Status, Ticket, UsageGauge};
+use crate::{AgentSummary, Detail, Error, ErrorCode, Roster, Slot, Status, Ticket, UsageGauge};
 
 open_enum! {
     /// The state of the connection to the daemon.
@@ -90,9 +90,9 @@ records! {
         pub agent_type: Option<AgentType>,
         /// What the session waits for.
         pub state: SessionState,
-        /// The question as it came, if the daemon knows it. Draw it through `prompt_lines`.
+        /// The question as it came, if the daemon knows it. Draw `headline`.
         pub question: Option<String>,
-        /// Lines of context.
+        /// Its context as it came. Draw `detail`.
         pub question_detail: Option<String>,
         /// The gate's id, if it is a gate.
         pub request_id: Option<String>,
@@ -122,6 +122,15 @@ records! {
         pub prompt_id: Option<String>,
         /// The name of its daemon, in a client of several.
         pub daemon: Option<String>,
+        /// The lines to draw below the headline, such as a command or a diff.
+        #[cfg_attr(feature = "schema", schemars(with = "Vec<crate::DetailLine>"))]
+        pub detail: Detail,
+        /// Whether the headline and the detail hold the whole call: the question is known, it is
+        /// not possibly cut, and no line says that something is left out.
+        pub is_whole: bool,
+        /// The headline and the detail as one text, if they are whole and fit a notification: 160
+        /// characters on 5 lines. Without it, a notification must not offer Allow.
+        pub brief: Option<String>,
     }
 
     /// The connection to one of a client's several daemons.

@@ -40,6 +40,7 @@ __all__ = [
     "PromptOpenedEvent",
     "PromptEndedEvent",
     "DeckState",
+    "DetailLine",
     "Dim",
     "DimMode",
     "DownloadKind",
@@ -54,6 +55,7 @@ __all__ = [
     "GlanceFrame",
     "GlanceUsage",
     "HostDisplay",
+    "LineKind",
     "LinkState",
     "LunaReserve",
     "Mode",
@@ -536,6 +538,18 @@ class DeckState(Record):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
+class DetailLine(Record):
+    """One line of a prompt's detail."""
+
+    kind: LineKind
+    """What it is, to choose a colour by."""
+    text: str
+    """The line, with its sign and its indentation, and marks for all that would be hidden.
+    Draw it as it is, in a font of fixed width and with its spaces kept.
+    """
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Dim(Record):
     """How surfaces should dim while the host's display sleeps."""
 
@@ -631,6 +645,7 @@ class ErrorCode(OpenEnum):
     UNKNOWN_DAEMON = "unknown_daemon"
     REVIEW_FAILED = "review_failed"
     DAEMON_REFUSED = "daemon_refused"
+    UNSEEN = "unseen"
 
 
 class ErrorKind(OpenEnum):
@@ -747,6 +762,16 @@ class HostDisplay(Record):
     """Whether it is awake."""
     host_hm: str | None = None
     """The host's time, as `HH:MM`."""
+
+
+class LineKind(OpenEnum):
+    """What a line of a prompt's detail is."""
+
+    TEXT = "text"
+    COMMAND = "command"
+    ADDED = "added"
+    REMOVED = "removed"
+    CONTEXT = "context"
 
 
 class LinkState(OpenEnum):
@@ -915,9 +940,9 @@ class Prompt(Record):
     state: SessionState
     """What the session waits for."""
     question: str | None
-    """The question as it came, if the daemon knows it. Draw it through `prompt_lines`."""
+    """The question as it came, if the daemon knows it. Draw `headline`."""
     question_detail: str | None
-    """Lines of context."""
+    """Its context as it came. Draw `detail`."""
     request_id: str | None
     """The gate's id, if it is a gate."""
     options: tuple[PromptOption, ...]
@@ -947,6 +972,16 @@ class Prompt(Record):
     """The daemon's own id for the prompt, if it gives one and so can refuse a late answer."""
     daemon: str | None = field(default=None, metadata=KEEPS_NULL)
     """The name of its daemon, in a client of several."""
+    detail: tuple[DetailLine, ...] = ()
+    """The lines to draw below the headline, such as a command or a diff."""
+    is_whole: bool = False
+    """Whether the headline and the detail hold the whole call: the question is known, it is
+    not possibly cut, and no line says that something is left out.
+    """
+    brief: str | None = field(default=None, metadata=KEEPS_NULL)
+    """The headline and the detail as one text, if they are whole and fit a notification: 160
+    characters on 5 lines. Without it, a notification must not offer Allow.
+    """
 
 
 class PromptBlock(OpenEnum):
@@ -1310,6 +1345,12 @@ class ShownPrompt(Record):
     """Whether the button `reject` has one."""
     ready_in_ms: int
     """For how many more milliseconds a press is too soon."""
+    showing: int = 0
+    """Changes whenever there is other text to read. Draw it afresh then, and give this to `see`."""
+    unseen: bool = False
+    """Whether its start or its end has yet to be in view, on a surface that scrolls. Until
+    then it can only be refused.
+    """
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

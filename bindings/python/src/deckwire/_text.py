@@ -8,9 +8,17 @@ from __future__ import annotations
 from ._calls import call_now, well_formed
 from ._native import call_function
 from ._record import decode
+from ._records import DetailLine
 
 
-__all__ = ["display_text", "is_possibly_cut", "prompt_lines", "prompt_text"]
+__all__ = [
+    "detail_lines",
+    "display_text",
+    "is_possibly_cut",
+    "prompt_lines",
+    "prompt_text",
+    "wrap_text",
+]
 
 
 def display_text(text: str, columns: int | None = None) -> str:
@@ -42,6 +50,30 @@ def prompt_lines(text: str, columns: int, max_lines: int | None = None) -> tuple
         call_function,
         "promptLines",
         text=well_formed(text),
+        columns=columns,
+        max_lines=max_lines,
+    )
+    return decode(tuple[str, ...], found)
+
+
+def detail_lines(detail: str, max_lines: int | None = None) -> tuple[DetailLine, ...]:
+    """A `questionDetail` as it came, as the lines that a prompt has in `detail`.
+
+    If the number of lines is limited, the last says how many are left out.
+    """
+    found = call_now(call_function, "detailLines", detail=well_formed(detail), max_lines=max_lines)
+    return decode(tuple[DetailLine, ...], found)
+
+
+def wrap_text(ready: str, columns: int, max_lines: int | None = None) -> tuple[str, ...]:
+    """Wraps text that is ready to draw, such as a headline or a line of a detail.
+
+    A wrapped line has `↪` at its start. It marks nothing, so it is not for text as it came.
+    """
+    found = call_now(
+        call_function,
+        "wrapText",
+        ready=well_formed(ready),
         columns=columns,
         max_lines=max_lines,
     )

@@ -42,6 +42,14 @@ public object Deckwire {
     @JvmStatic @JvmOverloads public fun promptLines(text: String, columns: Int, maxLines: Int? = null): List<String> =
         dev.deckwire.promptLines(text, columns, maxLines)
 
+    /** [dev.deckwire.detailLines], for Java. */
+    @JvmStatic @JvmOverloads public fun detailLines(detail: String, maxLines: Int? = null): List<DetailLine> =
+        dev.deckwire.detailLines(detail, maxLines)
+
+    /** [dev.deckwire.wrapText], for Java. */
+    @JvmStatic @JvmOverloads public fun wrapText(ready: String, columns: Int, maxLines: Int? = null): List<String> =
+        dev.deckwire.wrapText(ready, columns, maxLines)
+
     /** [dev.deckwire.isPossiblyCut], for Java. */
     @JvmStatic @JvmOverloads public fun isPossiblyCut(question: String, detail: String? = null): Boolean =
         dev.deckwire.isPossiblyCut(question, detail)

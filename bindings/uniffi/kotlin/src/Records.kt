@@ -101,6 +101,22 @@ public fun promptText(text: String, columns: Int? = null): String =
 public fun promptLines(text: String, columns: Int, maxLines: Int? = null): List<String> =
     functions.promptLines(text, columns.cells, maxLines?.cells)
 
+/**
+ * A `questionDetail` as it came, as the lines that a prompt has in `detail`.
+ *
+ * If the number of lines is limited, the last says how many are left out.
+ */
+public fun detailLines(detail: String, maxLines: Int? = null): List<DetailLine> =
+    functions.detailLines(detail, maxLines?.cells)
+
+/**
+ * Wraps text that is ready to draw, such as a headline or a line of a detail.
+ *
+ * A wrapped line has `↪` at its start. It marks nothing, so it is not for text as it came.
+ */
+public fun wrapText(ready: String, columns: Int, maxLines: Int? = null): List<String> =
+    functions.wrapText(ready, columns.cells, maxLines?.cells)
+
 /** Whether AgentDeck may have cut this question unmarked, with no detail for the rest. */
 public fun isPossiblyCut(question: String, detail: String? = null): Boolean =
     functions.isPossiblyCut(question, detail)

@@ -173,6 +173,22 @@ public class Screen internal constructor(private val native: NativeClient) {
     public fun highlight(steps: Int): ShownPrompt? =
         native.highlight(steps)
 
+    /** Says that the surface scrolls. Each prompt can then only be refused until it was seen. */
+    public fun scrolls(): Unit =
+        native.scrolls()
+
+    /**
+     * Says whether the start and the end of a `showing` are in view, and gives what to draw.
+     *
+     * Call it after each drawing and each scroll. It implies `scrolls`.
+     */
+    public fun see(showing: Long, start: Boolean, end: Boolean): ShownPrompt? =
+        native.see(showing, start, end)
+
+    /** Says that a finger went down, anywhere. The next press counts from this moment. */
+    public fun touch(): Unit =
+        native.touch()
+
     /** Answers the prompt on screen with `once`, `always`, `reject` or `highlighted`. */
     public suspend fun press(button: ScreenButton): Outcome =
         suspending { native.press(button, null) }

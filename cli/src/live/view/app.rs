@@ -1,9 +1,11 @@
 //! What the view shows, and what each key means.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use deckwire::{DeckState, MAX_PROMPT_CHARS, OptionKind, Prompt, Ticket, TimelineEntry};
+use deckwire::{
+    Answer, DeckState, ErrorCode, MAX_PROMPT_CHARS, OptionKind, Prompt, Ticket, TimelineEntry,
+};
 use deckwire_core::PromptScreen;
 use ratatui::crossterm::event::{Event, KeyCode, KeyEventKind, KeyModifiers};
 
@@ -62,6 +64,7 @@ impl App {
             screen: PromptScreen::default(),
             start: Instant::now(),
         };
+        app.screen.scrolls();
         app.show(state);
         app
     }
@@ -92,13 +95,14 @@ impl App {
 
     /// Notes what has just been put before the user's eyes.
     pub(super) fn drawn(&mut self, now: Instant) {
-        let has_just_ended = self.panel.note_seen();
-        if has_just_ended || !self.panel.is_visible() {
-            self.screen.hide();
-        }
-        if self.panel.is_visible() {
-            self.screen.draw(now.saturating_duration_since(self.start));
-        }
+        let Some((start, end)) = self.panel.note_drawn() else { return self.screen.hide() };
+        self.screen.see(self.screen.showing(), start, end);
+        self.screen.draw(self.since_start(now));
+    }
+
+    /// Whether part of the prompt has yet to be on screen.
+    pub(super) fn is_unseen(&self) -> bool {
+        self.screen.is_unseen()
     }
 
     pub(super) fn handle(&mut self, event: Event, at: Instant) -> Option<Request> {
@@ -111,7 +115,7 @@ impl App {
             return (key.code == KeyCode::Char('c')).then_some(Request::Quit);
         }
         if self.draft.is_some() {
-            self.read_ticket(at);
+            self.screen.stray_press(self.since_start(at));
             return self.edit(key.code);
         }
         self.notice.take_if(|notice| notice == UNREAD);
@@ -136,36 +140,46 @@ impl App {
         None
     }
 
-    /// Any key that might answer counts as a press, so that a key which is held down answers once.
-    fn read_ticket(&mut self, at: Instant) -> Option<Ticket> {
-        self.screen.take_ticket(at.saturating_duration_since(self.start)).ok()
+    fn since_start(&self, at: Instant) -> Duration {
+        at.saturating_duration_since(self.start)
     }
 
+    /// Any key that might answer counts as a press, so that a key which is held down answers once.
     fn answer(&mut self, key: KeyCode, at: Instant) -> Option<Request> {
-        let ticket = self.read_ticket(at)?;
-        let (_, prompt) = self.prompt()?;
+        let (at, prompt) = (self.since_start(at), self.prompt()?.1.clone());
         let position = match key {
-            KeyCode::Char('y' | 'n') if !prompt.can_decide => return None,
-            KeyCode::Char('n') => return Some(Request::Deny(ticket)),
-            KeyCode::Char('y') if self.panel.has_shown_text() => {
-                return Some(Request::Allow(ticket));
-            }
-            KeyCode::Char('y') => return self.refuse_unread(),
-            KeyCode::Char(digit) => digit.to_digit(10)? as usize - 1,
-            _ => self.panel.option(),
+            KeyCode::Char(key) => key.to_digit(10).map(|digit| digit as usize - 1),
+            _ => Some(self.panel.option()),
         };
-        let option = prompt.options.get(position).filter(|_| prompt.can_select)?;
-        if !self.panel.has_shown_option(position) {
+        let option = position.and_then(|it| prompt.options.get(it)).filter(|_| prompt.can_select);
+        let answer = match (key, option) {
+            (KeyCode::Char('y'), _) if prompt.can_decide => Answer::Allow,
+            (KeyCode::Char('n'), _) if prompt.can_decide => Answer::Deny,
+            (_, Some(option)) => Answer::Select(option.index),
+            _ => {
+                self.screen.stray_press(at);
+                return None;
+            }
+        };
+        let ticket = match self.screen.choose(answer, at) {
+            Ok((ticket, Answer::Allow)) => return Some(Request::Allow(ticket)),
+            Ok((ticket, Answer::Deny)) => return Some(Request::Deny(ticket)),
+            Ok((ticket, _)) => ticket,
+            Err(error) if *error.code() == ErrorCode::Unseen => return self.refuse_unread(),
+            Err(_) => return None,
+        };
+        // Unlike a finger, a digit can name an option that is out of sight.
+        if !self.panel.has_shown_option(position?) {
             return self.refuse_unread();
         }
-        if prompt.prompt_id.is_none() || option.kind != Some(OptionKind::FreeformInput) {
-            return Some(Request::Select(ticket, option.index));
+        if prompt.prompt_id.is_none() || option?.kind != Some(OptionKind::FreeformInput) {
+            return Some(Request::Select(ticket, option?.index));
         }
         self.draft = Some(Draft {
-            session_id: prompt.session_id.clone(),
-            project: prompt.project_name.clone(),
+            answers: Some(prompt.fingerprint?),
+            session_id: prompt.session_id,
+            project: prompt.project_name,
             text: String::new(),
-            answers: Some(prompt.fingerprint.clone()?),
         });
         None
     }
@@ -246,11 +260,10 @@ impl App {
     }
 
     fn turn(&mut self, act: impl FnOnce(&mut PromptScreen, &DeckState)) {
-        let before = self.serial();
+        let before = self.screen.showing();
         act(&mut self.screen, &self.state);
-        if self.serial() != before {
+        if self.screen.showing() != before {
             self.panel = Panel::default();
         }
-        self.panel.follow(self.prompt().and_then(|(_, prompt)| prompt.ticket));
     }
 }

@@ -177,7 +177,7 @@ fn draw_prompt(frame: &mut Frame<'_>, area: Rect, app: &mut App, lines: Vec<Line
     let title = display_text_within(&title, usize::from(room).saturating_sub(queue.len() + 2));
     let block = boxed(&title, if prompt.ticket.is_some() { Color::Yellow } else { MUTED })
         .title(Line::from(queue).right_aligned())
-        .title_bottom(fit(app.panel.hint(prompt), room));
+        .title_bottom(fit(app.panel.hint(prompt, app.is_unseen()), room));
     let columns = area.width.saturating_sub(FRAME_COLUMNS);
     let shown = lines.into_iter().skip(scroll).take(area.height.into());
     let shown: Vec<_> = shown.map(|line| fit(line, columns)).collect();

@@ -1,8 +1,8 @@
-//! The prompt's panel: its lines, the way through them, and how much of them has been on screen.
+//! The prompt's panel: its lines, and the way through them.
 
 use std::ops::Range;
 
-use deckwire::{Prompt, Ticket, prompt_lines};
+use deckwire::{DetailLine, LineKind, Prompt, prompt_lines, wrap_text};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
@@ -16,8 +16,6 @@ const MIN_COLUMNS: usize = OPTION_INDENT + 4;
 
 #[derive(Default)]
 pub(super) struct Panel {
-    /// The latest ticket. A new one may come with new text, so the reading starts again.
-    ticket: Option<Ticket>,
     columns: usize,
     rows: usize,
     /// How many lines there are, how many hold the question and its detail, and each option's.
@@ -27,17 +25,11 @@ pub(super) struct Panel {
     /// The marked option's position.
     option: usize,
     scroll: usize,
-    /// How many lines from the top have been on screen, with none left out.
-    seen: usize,
+    /// How many lines from the top have been drawn. No scrolling skips the next one.
+    reached: usize,
 }
 
 impl Panel {
-    pub(super) fn follow(&mut self, ticket: Option<Ticket>) {
-        if ticket.is_some() && ticket != self.ticket {
-            *self = Self { ticket, ..Self::default() };
-        }
-    }
-
     /// All of the prompt's lines at this width.
     pub(super) fn lay_out(
         &mut self,
@@ -45,7 +37,7 @@ impl Panel {
         columns: usize,
     ) -> Vec<Line<'static>> {
         let Some(prompt) = prompt else { return Vec::new() };
-        let was_all_seen = self.length > 0 && self.seen >= self.length;
+        let was_all_drawn = self.length > 0 && self.reached >= self.length;
         let wrap = |text: &str, columns| prompt_lines(text, columns, usize::MAX).into_iter();
         let question =
             prompt.question.as_deref().unwrap_or("The question is only in the agent's terminal.");
@@ -54,8 +46,7 @@ impl Panel {
             let warning = "… possibly cut by the daemon. The agent's terminal has all of it.";
             lines.extend(wrap(warning, columns).map(|line| line.red().into()));
         }
-        let detail = prompt.question_detail.as_deref().unwrap_or_default();
-        lines.extend(wrap(detail, columns).map(Line::from));
+        lines.extend(prompt.detail.iter().flat_map(|line| coloured(line, columns)));
         self.text_length = lines.len();
         lines.push(Line::default());
 
@@ -81,7 +72,7 @@ impl Panel {
         self.length = lines.len();
         // At another width the lines hold other text.
         if std::mem::replace(&mut self.columns, columns) != columns {
-            (self.seen, self.scroll) = (if was_all_seen { self.length } else { 0 }, 0);
+            (self.reached, self.scroll) = (if was_all_drawn { self.length } else { 0 }, 0);
         }
         lines
     }
@@ -110,19 +101,16 @@ impl Panel {
     /// Takes the height that the panel was given, and gives the first line to draw.
     pub(super) fn place(&mut self, rows: usize) -> usize {
         self.rows = rows;
-        self.scroll = self.scroll.min(self.length.saturating_sub(rows));
+        self.scroll = self.scroll.min(self.length.saturating_sub(rows)).min(self.reached);
         self.scroll
     }
 
     /// What the lower border says.
-    pub(super) fn hint(&self, prompt: &Prompt) -> Span<'static> {
+    pub(super) fn hint(&self, prompt: &Prompt, is_unseen: bool) -> Span<'static> {
         match self.length.saturating_sub(self.scroll + self.rows) {
             0 if prompt.can_select => " ↑↓ and Enter, or a digit ".fg(MUTED),
             0 => Span::default(),
-            hidden
-                if prompt.can_decide
-                    && self.text_length > self.seen.max(self.scroll + self.rows) =>
-            {
+            hidden if prompt.can_decide && is_unseen && !self.shows_end() => {
                 format!(" {hidden} more lines: ↓ PgDn · y waits for the end · n denies ")
                     .red()
                     .bold()
@@ -131,25 +119,24 @@ impl Panel {
         }
     }
 
-    pub(super) fn is_visible(&self) -> bool {
+    fn is_visible(&self) -> bool {
         self.rows > 0 && self.columns >= MIN_COLUMNS
     }
 
-    /// Counts the lines that were just drawn as seen, and says if they ended the question.
-    pub(super) fn note_seen(&mut self) -> bool {
-        let had_shown_text = self.has_shown_text();
-        if self.is_visible() && self.scroll <= self.seen {
-            self.seen = self.seen.max(self.length.min(self.scroll + self.rows));
-        }
-        self.has_shown_text() && !had_shown_text
+    /// Notes a drawing. If the panel was in it, says whether the text's start and end were.
+    pub(super) fn note_drawn(&mut self) -> Option<(bool, bool)> {
+        self.is_visible().then(|| {
+            self.reached = self.reached.max(self.length.min(self.scroll + self.rows));
+            (self.scroll == 0, self.shows_end())
+        })
     }
 
-    pub(super) fn has_shown_text(&self) -> bool {
-        self.seen > 0 && self.seen >= self.text_length
+    fn shows_end(&self) -> bool {
+        self.scroll + self.rows >= self.text_length
     }
 
     pub(super) fn has_shown_option(&self, position: usize) -> bool {
-        self.options.get(position).is_some_and(|lines| self.seen >= lines.end)
+        self.options.get(position).is_some_and(|lines| self.reached >= lines.end)
     }
 
     pub(super) fn option(&self) -> usize {
@@ -192,6 +179,18 @@ impl Panel {
             self.options.iter().rposition(|lines| lines.start < top + self.rows).unwrap_or(0);
         self.option = self.option.min(last).max(first);
     }
+}
+
+/// Each line starts with its sign, so a terminal without colour loses nothing.
+fn coloured(line: &DetailLine, columns: usize) -> impl Iterator<Item = Line<'static>> {
+    let style = match line.kind {
+        LineKind::Added => Style::new().green(),
+        LineKind::Removed => Style::new().red(),
+        LineKind::Command => Style::new().cyan(),
+        LineKind::Context => Style::new().dim(),
+        _ => Style::new(),
+    };
+    wrap_text(&line.text, columns, usize::MAX).into_iter().map(move |it| Line::styled(it, style))
 }
 
 fn key_cap(key: &str, active: bool) -> Span<'static> {

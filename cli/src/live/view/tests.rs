@@ -5,6 +5,7 @@ use deckwire_daemon::{Ask, NewSession, Pending, Question, TestDaemon};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::crossterm::event::{Event, KeyCode};
+use ratatui::style::Color;
 
 use super::app::{App, Request};
 use super::draw::draw;
@@ -118,9 +119,9 @@ async fn allow_waits_until_all_of_a_long_gate_has_been_on_screen_and_deny_does_n
     assert!(rig.draw(80, 24).contains("y waits for the end"));
     assert_eq!((rig.press('y', 500), rig.press('n', 500)), (None, Some(Request::Deny(ticket))));
 
-    // Pages that were turned but never drawn do not count.
+    // No page is turned past lines that were never drawn.
     (0..9).for_each(|_| drop(rig.key(KeyCode::PageDown, 0)));
-    assert!(rig.draw(80, 24).contains("rm -rf ~"));
+    assert!(!rig.draw(80, 24).contains("rm -rf ~"));
     assert_eq!(rig.press('y', 500), None);
 
     (0..9).for_each(|_| drop(rig.key(KeyCode::PageUp, 0)));
@@ -173,4 +174,19 @@ async fn the_panel_shows_the_gate_of_the_marked_session_and_each_cut_is_marked()
     assert_eq!((rig.press('y', 100), rig.press('y', 400)), (None, Some(Request::Allow(ticket))));
     rig.key(KeyCode::Tab, 0);
     assert_eq!(rig.press('e', 0), Some(Request::Escape("s1".into())));
+}
+
+#[tokio::test]
+async fn a_diff_has_its_colours_and_without_them_its_signs_and_indentation() {
+    let mut rig = Rig::new().await;
+    let diff = "@@ -1,2 +1,2 @@\n if ok:\n-wipe(db)\n+    wipe(db)";
+    let _gate = rig.ask(Ask::gate("Allow Edit: a.py").detail(diff)).await;
+    let mut terminal = Terminal::new(TestBackend::new(80, 24)).unwrap();
+    let drawn = terminal.draw(|frame| draw(frame, &mut rig.app)).unwrap().buffer.clone();
+    let text_in = |colour| -> String {
+        drawn.content.iter().filter(|cell| cell.fg == colour).map(|cell| cell.symbol()).collect()
+    };
+    assert!(text_in(Color::Red).starts_with("-wipe(db)"));
+    assert!(text_in(Color::Green).contains("+    wipe(db)"));
+    assert!(rig.draw(80, 24).contains("│  if ok:"));
 }

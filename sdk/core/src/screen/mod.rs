@@ -29,6 +29,11 @@ records! {
         pub can_reject: bool,
         /// For how many more milliseconds a press is too soon.
         pub ready_in_ms: u32,
+        /// Changes whenever there is other text to read. Draw it afresh then, and give this to `see`.
+        pub showing: i64,
+        /// Whether its start or its end has yet to be in view, on a surface that scrolls. Until
+        /// then it can only be refused.
+        pub unseen: bool,
     }
 }
 
@@ -42,6 +47,13 @@ pub struct PromptScreen {
     preferred: Option<AgentFamily>,
     /// Since when the prompt has been on screen, with this ticket and with no press.
     quiet_since: Option<Duration>,
+    /// Counts the texts that have been on screen.
+    showing: i64,
+    scrolls: bool,
+    saw_start: bool,
+    saw_end: bool,
+    /// When the finger went down, for the next press.
+    touched_at: Option<Duration>,
 }
 
 impl PromptScreen {
@@ -106,30 +118,83 @@ impl PromptScreen {
             can_always: can(ScreenButton::Always),
             can_reject: can(ScreenButton::Reject),
             ready_in_ms: ready_at.saturating_sub(now).as_micros().div_ceil(1000) as u32,
+            showing: self.showing,
+            unseen: self.is_unseen(),
             prompt,
         })
     }
 
-    /// Notes that the prompt is out of sight, or that more of it has yet to be read.
+    /// See [`ShownPrompt::showing`].
+    pub fn showing(&self) -> i64 {
+        self.showing
+    }
+
+    /// See [`ShownPrompt::unseen`].
+    pub fn is_unseen(&self) -> bool {
+        self.scrolls && !(self.saw_start && self.saw_end)
+    }
+
+    /// Notes that the surface may show only part of a prompt at a time.
+    pub fn scrolls(&mut self) {
+        self.scrolls = true;
+    }
+
+    /// Notes whether the start and the end of a showing are in view. The time to read starts again
+    /// once both have been, so that the stroke which brought the end does not answer.
+    pub fn see(&mut self, showing: i64, start: bool, end: bool) {
+        self.scrolls();
+        if showing == self.showing && self.is_unseen() {
+            self.saw_start |= start;
+            self.saw_end |= end;
+            if !self.is_unseen() {
+                self.hide();
+            }
+        }
+    }
+
+    /// Notes that a finger went down. The next press counts from now, however late it lifts.
+    pub fn touch(&mut self, now: Duration) {
+        self.touched_at = Some(now);
+    }
+
+    /// Notes that the prompt is out of sight.
     pub fn hide(&mut self) {
         self.quiet_since = None;
     }
 
-    /// The ticket on screen, if there was time to read its prompt. Each call starts that time
-    /// again, so that a key which is held down answers one prompt at most.
-    pub fn take_ticket(&mut self, now: Duration) -> Result<Ticket, Error> {
+    /// The ticket on screen, if there was time to read its prompt before the press began. Each call
+    /// starts that time again, so that a key which is held down answers one prompt at most.
+    fn take_ticket(&mut self, now: Duration) -> Result<Ticket, Error> {
+        let began = self.touched_at.take().unwrap_or(now);
         let Some(prompt) = &self.prompt else {
             return Err(Error::new(ErrorCode::Expired, "No prompt is on screen."));
         };
         let ticket = prompt.answerable()?;
         let since =
             self.quiet_since.as_mut().map(|since| std::mem::replace(since, now.max(*since)));
-        if since.is_none_or(|since| now < since + READING_TIME) {
+        if since.is_none_or(|since| began < since + READING_TIME) {
             let message = "The press came too soon, so nothing was sent. Read the prompt, and \
                            press again.";
             return Err(Error::new(ErrorCode::TooSoon, message));
         }
         Ok(ticket)
+    }
+
+    /// Notes a key that answers nothing, but could have. It starts the time to read again.
+    pub fn stray_press(&mut self, now: Duration) {
+        drop(self.take_ticket(now));
+    }
+
+    /// What to send for any answer.
+    pub fn choose(&mut self, answer: Answer, now: Duration) -> Result<(Ticket, Answer), Error> {
+        let ticket = self.take_ticket(now)?;
+        let refusal = self.prompt.as_ref().and_then(|it| ScreenButton::Reject.answer(it, 0));
+        if self.is_unseen() && refusal.as_ref() != Some(&answer) {
+            let message = "Part of the prompt has not been in view, so nothing was sent. Read it \
+                           from its start to its end, and press again.";
+            return Err(Error::new(ErrorCode::Unseen, message));
+        }
+        Ok((ticket, answer))
     }
 
     /// What to send for a button.
@@ -142,12 +207,13 @@ impl PromptScreen {
             let message = "A button is once, always, reject or highlighted.";
             return Err(Error::new(ErrorCode::InvalidArgument, message));
         }
-        let ticket = self.take_ticket(now)?;
         let answer = self.prompt.as_ref().and_then(|prompt| button.answer(prompt, self.highlight));
-        answer.map(|answer| (ticket, answer)).ok_or_else(|| {
+        let Some(answer) = answer else {
+            self.take_ticket(now)?;
             let message = format!("This prompt has no answer for {button}, so nothing was sent.");
-            Error::new(ErrorCode::WrongKind, message)
-        })
+            return Err(Error::new(ErrorCode::WrongKind, message));
+        };
+        self.choose(answer, now)
     }
 
     fn place_in(&self, state: &DeckState) -> Option<usize> {
@@ -176,8 +242,16 @@ impl PromptScreen {
         if same.is_none_or(|(old, new)| old.ticket != new.ticket) {
             self.quiet_since = None;
         }
+        if same.is_none_or(|(old, new)| !reads_the_same(old, new)) {
+            (self.showing, self.saw_start, self.saw_end) = (self.showing + 1, false, false);
+        }
         self.is_chosen_by_hand = by_hand || (same.is_some() && self.is_chosen_by_hand);
         self.place = (at.unwrap_or_default(), state.prompts.len());
         self.prompt = new.cloned();
     }
+}
+
+/// What was read stays read through a reconnect, which changes only the ticket.
+fn reads_the_same(old: &Prompt, new: &Prompt) -> bool {
+    old.headline == new.headline && old.detail == new.detail && old.options == new.options
 }

@@ -6,6 +6,7 @@ mod answering;
 mod captures;
 mod commands;
 mod decoding;
+mod detail;
 mod fingerprints;
 mod freshness;
 mod legacy_gates;

@@ -5,6 +5,8 @@
 //! none leaves twice. An answer that the daemon cannot check leaves only on a fresh view.
 //! `tests/run mutants` shows that it fails when any one check is taken out.
 
+mod screen;
+
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::Duration;
 

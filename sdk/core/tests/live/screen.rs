@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use deckwire_core::{AgentFamily, Answer, ErrorCode, PromptScreen, ScreenButton};
+use deckwire_core::{AgentFamily, Answer, Disconnect, ErrorCode, PromptScreen, ScreenButton};
 use serde_json::json;
 
 use crate::sim::{Sim, gate, question, row, with};
@@ -106,4 +106,51 @@ fn a_label_that_might_grant_more_or_mean_the_opposite_fits_no_button() {
     assert_eq!(fitting(["Yes, allow all edits", "Always deny", "Not now"]), [None, None, None]);
     assert_eq!(fitting(["Yes", "Allow", "No, and don't ask again"]), [None, None, None]);
     assert_eq!(fitting(["Yes, 모두", "✗ Allow always", "Nope"]), [None, None, None]);
+}
+
+#[test]
+fn on_a_surface_that_scrolls_only_a_refusal_does_not_wait_for_both_ends() {
+    let (mut sim, mut screen) = (Sim::controller(), PromptScreen::default());
+    screen.scrolls();
+    sim.roster([gate("a", "r1")]);
+    screen.follow(&sim.state());
+    let first = screen.draw(ms(0)).unwrap().showing;
+    assert_eq!(press(&mut screen, ScreenButton::Once, 400), Err(ErrorCode::Unseen));
+    assert_eq!(press(&mut screen, ScreenButton::Reject, 800), Ok(Answer::Deny));
+    screen.see(first, true, true);
+
+    // The page keeps its place, and late news of the first gate says nothing of the second.
+    sim.roster([gate("a", "r2")]);
+    screen.follow(&sim.state());
+    let second = screen.draw(ms(1000)).unwrap().showing;
+    screen.see(first, true, true);
+    screen.see(second, false, true);
+    assert_eq!(press(&mut screen, ScreenButton::Once, 2000), Err(ErrorCode::Unseen));
+    screen.see(second, true, false);
+    let shown = screen.draw(ms(3000)).unwrap();
+    assert_eq!((shown.unseen, shown.ready_in_ms), (false, 400));
+    assert_eq!(press(&mut screen, ScreenButton::Once, 3400), Ok(Answer::Allow));
+
+    // A reconnect leaves it read, and other words do not.
+    sim.disconnect(Disconnect::Closed(None));
+    screen.follow(&sim.state());
+    sim.connect();
+    sim.roster([gate("a", "r2")]);
+    screen.follow(&sim.state());
+    assert!(!screen.draw(ms(4000)).unwrap().unseen);
+    sim.roster([with(gate("a", "r2"), json!({ "questionDetail": "in production" }))]);
+    screen.follow(&sim.state());
+    assert!(screen.draw(ms(5000)).unwrap().unseen);
+}
+
+#[test]
+fn a_touch_counts_from_when_the_finger_went_down() {
+    let (mut sim, mut screen) = (Sim::controller(), PromptScreen::default());
+    screen.touch(ms(0));
+    sim.roster([gate("a", "r1")]);
+    screen.follow(&sim.state());
+    screen.draw(ms(100));
+    assert_eq!(press(&mut screen, ScreenButton::Once, 9000), Err(ErrorCode::TooSoon));
+    screen.touch(ms(9400));
+    assert_eq!(press(&mut screen, ScreenButton::Once, 20_000), Ok(Answer::Allow));
 }

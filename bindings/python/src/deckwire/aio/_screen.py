@@ -49,6 +49,22 @@ class Screen:
         found = call_now(self._client.call, "highlight", steps=steps)
         return None if found is None else decode(ShownPrompt, found)
 
+    def scrolls(self) -> None:
+        """Says that the surface scrolls. Each prompt can then only be refused until it was seen."""
+        call_now(self._client.call, "scrolls")
+
+    def see(self, showing: int, start: bool, end: bool) -> ShownPrompt | None:
+        """Says whether the start and the end of a `showing` are in view, and gives what to draw.
+
+        Call it after each drawing and each scroll. It implies `scrolls`.
+        """
+        found = call_now(self._client.call, "see", showing=showing, start=start, end=end)
+        return None if found is None else decode(ShownPrompt, found)
+
+    def touch(self) -> None:
+        """Says that a finger went down, anywhere. The next press counts from this moment."""
+        call_now(self._client.call, "touch")
+
     async def press(self, button: str) -> Outcome:
         """Answers the prompt on screen with `once`, `always`, `reject` or `highlighted`."""
         found = await self._call("press", button=button)

@@ -188,6 +188,23 @@ extension Screen {
         native.highlight(steps: steps)
     }
 
+    /// Says that the surface scrolls. Each prompt can then only be refused until it was seen.
+    public func scrolls() {
+        native.scrolls()
+    }
+
+    /// Says whether the start and the end of a `showing` are in view, and gives what to draw.
+    ///
+    /// Call it after each drawing and each scroll. It implies `scrolls`.
+    public func see(_ showing: Int64, start: Bool, end: Bool) -> ShownPrompt? {
+        native.see(showing: showing, start: start, end: end)
+    }
+
+    /// Says that a finger went down, anywhere. The next press counts from this moment.
+    public func touch() {
+        native.touch()
+    }
+
     /// Answers the prompt on screen with `once`, `always`, `reject` or `highlighted`.
     @discardableResult
     public func press(_ button: ScreenButton) async throws -> Outcome {
@@ -332,6 +349,20 @@ public func promptText(_ text: String, columns: Int? = nil) -> String {
 /// start. If the number of lines is limited and text is left over, the last ends in `…`.
 public func promptLines(_ text: String, columns: Int, maxLines: Int? = nil) -> [String] {
     functions.promptLines(text: text, columns: columns.cells, maxLines: maxLines?.cells)
+}
+
+/// A `questionDetail` as it came, as the lines that a prompt has in `detail`.
+///
+/// If the number of lines is limited, the last says how many are left out.
+public func detailLines(_ detail: String, maxLines: Int? = nil) -> [DetailLine] {
+    functions.detailLines(detail: detail, maxLines: maxLines?.cells)
+}
+
+/// Wraps text that is ready to draw, such as a headline or a line of a detail.
+///
+/// A wrapped line has `↪` at its start. It marks nothing, so it is not for text as it came.
+public func wrapText(_ ready: String, columns: Int, maxLines: Int? = nil) -> [String] {
+    functions.wrapText(ready: ready, columns: columns.cells, maxLines: maxLines?.cells)
 }
 
 /// Whether AgentDeck may have cut this question unmarked, with no detail for the rest.
