@@ -15,6 +15,7 @@ const MAX_PROMPTS: usize = 200;
 const MAX_PRESSES: usize = 16;
 const MAX_STRAYS: usize = 50;
 const MAX_TEXT_CHARS: usize = 500;
+const MAX_DETAIL_CHARS: usize = 1000;
 const MAX_LABEL_CHARS: usize = 80;
 
 /// No answer that could be accepted is longer, however it is escaped.
@@ -112,12 +113,21 @@ fn cut(whole: &str, max_chars: usize) -> String {
     start
 }
 
+/// The start of a detail, and how many of its lines that leaves out.
+fn first_lines(detail: &str) -> String {
+    let start = cut(detail, MAX_DETAIL_CHARS);
+    match detail.lines().count().saturating_sub(start.lines().count()) {
+        0 => start,
+        count => format!("{start}\n… {count} more lines left out"),
+    }
+}
+
 impl Excerpt {
     fn of(question: &Question) -> Self {
         let options = question.options.iter();
         Self {
             text: cut(&question.text, MAX_TEXT_CHARS),
-            detail: cut(question.detail.as_deref().unwrap_or_default(), MAX_TEXT_CHARS),
+            detail: first_lines(question.detail.as_deref().unwrap_or_default()),
             options: options.map(|it| (it.index, cut(&it.label, MAX_LABEL_CHARS))).collect(),
         }
     }

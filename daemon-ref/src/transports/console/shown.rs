@@ -1,6 +1,6 @@
 //! The world as the page draws it. Prompts come marked, so the page holds no rule for their text.
 
-use deckwire_core::{prompt_lines, prompt_text};
+use deckwire_core::{DetailLine, detail_lines, prompt_lines, prompt_text};
 use deckwire_protocol::Session;
 use serde_json::{Value, json};
 use tokio::sync::watch;
@@ -9,9 +9,14 @@ use super::Console;
 use crate::world::{Asked, Excerpt, History, Pressed};
 
 const SHOWN_LINES: usize = 12;
+const DETAIL_LINES: usize = 40;
 
 fn lines(text: &str) -> Vec<String> {
     prompt_lines(text, usize::MAX, SHOWN_LINES)
+}
+
+fn drawn(detail: &str) -> Vec<DetailLine> {
+    detail_lines(detail, DETAIL_LINES)
 }
 
 fn option(index: u32, label: &str) -> String {
@@ -36,7 +41,7 @@ pub(super) fn world(console: &Console) -> Value {
         let mut row = json!(session);
         row["shown"] = json!({
             "question": lines(session.question.as_deref().unwrap_or_default()),
-            "detail": lines(session.question_detail.as_deref().unwrap_or_default()),
+            "detail": drawn(session.question_detail.as_deref().unwrap_or_default()),
             "options": options.map(|it| option(it.index, &it.label)).collect::<Vec<_>>(),
             "queue": queue.map(|question| prompt_text(question)).collect::<Vec<_>>(),
         });
@@ -72,7 +77,7 @@ pub(super) fn prompts(
     };
     let question = |Excerpt { text, detail, options }: &Excerpt| {
         let options: Vec<_> = options.iter().map(|(at, label)| option(*at, &hide(label))).collect();
-        json!({ "text": lines(&hide(text)), "detail": lines(&hide(detail)), "options": options })
+        json!({ "text": lines(&hide(text)), "detail": drawn(&hide(detail)), "options": options })
     };
     let prompt = |asked: &Asked| {
         json!({

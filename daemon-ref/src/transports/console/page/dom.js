@@ -11,6 +11,16 @@ export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text
 }
 
+/** A line is text, or else a line of a detail, whose kind gives it its colour. */
+function setLines(element, lines) {
+  const texts = lines.map((line) => visible(line.text ?? line))
+  if (element.textContent === texts.join('\n')) return
+  element.replaceChildren(...lines.map(({ kind }, at) => {
+    const text = texts[at] + (at + 1 < lines.length ? '\n' : '')
+    return kind ? Object.assign(document.createElement('span'), { className: `line ${kind}`, textContent: text }) : text
+  }))
+}
+
 let noticeTimer
 export function notice(text, tone = '') {
   setText($('notice'), visible(text))
@@ -57,7 +67,7 @@ export function fill(element, texts) {
   const tone = texts.tone || ''
   if (element.dataset.tone !== tone) element.dataset.tone = tone
   for (const slot of element.querySelectorAll('[data-text]')) {
-    if (slot.closest('li') === element) setText(slot, [texts[slot.dataset.text] || ''].flat().map(visible).join('\n'))
+    if (slot.closest('li') === element) setLines(slot, [texts[slot.dataset.text] || []].flat())
   }
   return element
 }
