@@ -1,9 +1,13 @@
 // A deck for a phone's browser. Agents' text only ever goes into text nodes.
-import { Controller, displayText, parseAddress, promptLines, promptText, statusOf } from 'deckwire/web'
+import { Controller, displayText, parseAddress, promptText, statusOf } from 'deckwire/web'
 
 const LINKS = { live: 'Connected', connecting: 'Connecting…', unauthorized: 'Not paired. Pair again.' }
+const OUTCOMES = {
+  cleared: '',
+  overtaken: 'Your answer did not count: the prompt was answered elsewhere, or had changed.',
+}
 const page = Object.fromEntries([...document.querySelectorAll('[id]')].map((element) => [element.id, element]))
-let deck, whenReady, drawnFor
+let deck, whenReady, drawn, drawnFor
 
 function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties)
@@ -11,10 +15,8 @@ function make(tag, properties, ...children) {
   return element
 }
 
-const lines = (text) => promptLines(text ?? '', 2 ** 30).join('\n')
-
 async function choose(answer) {
-  const said = (outcome) => (outcome === 'cleared' ? '' : 'The daemon did not confirm that answer.')
+  const said = (outcome) => OUTCOMES[outcome] ?? 'The daemon did not confirm that answer.'
   page.notice.textContent = await deck.screen.choose(answer).then(said, (error) => error.message)
   drawPrompt()
 }
@@ -29,23 +31,35 @@ function buttonsFor({ requestId, options, promptId }) {
   const offered = options.map(({ label, index, kind }) =>
     button(promptText(label), () => (promptId && kind === 'freeform_input' ? write(promptText(label)) : choose(index))),
   )
-  const gate = [button('Allow', () => choose('allow'), 'yes'), button('Deny', () => choose('deny'))]
+  const gate = [button('Allow', () => choose('allow'), 'yes'), button('Deny', () => choose('deny'), 'no')]
   return requestId && !options.length ? gate : offered
 }
 
 function drawPrompt(shown = deck?.screen.show()) {
   page.prompt.hidden = !shown
   if (!shown) return
-  const { prompt, position, count, readyInMs } = shown
-  page.asker.textContent = `${displayText(prompt.projectName, 30)} asks`
+  const { prompt, position, count, showing } = shown
+  page.asker.textContent = `${displayText(prompt.projectName, 40)} asks`
   Object.assign(page.next, { hidden: count < 2, textContent: `${position + 1} of ${count} · Next` })
-  page.question.textContent = prompt.possiblyCut ? prompt.headline : lines(prompt.question ?? 'See its terminal.')
-  page.detail.textContent = lines(prompt.questionDetail)
+  if (showing !== drawn) {
+    page.question.textContent = prompt.headline || 'See its terminal.'
+    page.detail.replaceChildren(...prompt.detail.map(({ kind, text }) => make('span', { className: kind }, text)))
+  }
+  drawn = showing
   // New buttons for a new prompt, so that a finger that is down on one cannot come up on the next.
-  const key = `${prompt.serial} ${prompt.ticket}`
+  const key = `${showing} ${prompt.ticket}`
   if (key !== drawnFor) page.answers.replaceChildren(...buttonsFor(prompt))
   drawnFor = key
-  for (const button of page.answers.children) button.disabled = !prompt.ticket || readyInMs > 0
+
+  const [start, end] = [page.question, page.answers].map((element) => element.getBoundingClientRect().top)
+  const isInView = (edge) => !document.hidden && edge >= 0 && edge <= innerHeight
+  const after = deck.screen.see(showing, isInView(start), isInView(end))
+  if (after?.showing !== showing) return drawPrompt()
+  const { unseen, readyInMs } = after
+  page.back.hidden = !unseen || start >= 0
+  for (const button of page.answers.children) {
+    button.disabled = !prompt.ticket || readyInMs > 0 || (unseen && button.className !== 'no')
+  }
   clearTimeout(whenReady)
   if (readyInMs) whenReady = setTimeout(() => drawPrompt(), readyInMs)
 }
@@ -60,7 +74,11 @@ function draw(state) {
     const status = isLive ? statusOf(session) : 'offline'
     const about = make('small', {}, displayText(session.activity ?? session.agentType ?? ''))
     const name = make('div', {}, displayText(session.displayName ?? session.projectName), about)
-    const onclick = () => drawPrompt(deck.screen.showSession(session.id))
+    const onclick = () => {
+      const shown = deck.screen.showSession(session.id)
+      drawPrompt(shown)
+      if (shown?.prompt.sessionId === session.id) page.prompt.scrollIntoView()
+    }
     return make('li', { onclick }, name, make('span', { className: status }, status))
   }
   page.sessions.replaceChildren(...state.sessions.map(row))
@@ -71,6 +89,8 @@ function open() {
   deck?.off('change', draw).close()
   const saved = JSON.parse(localStorage.getItem('deckwire'))
   deck = saved ? new Controller({ ...saved, legacyGates: true }).on('change', draw) : undefined
+  deck?.screen.scrolls()
+  drawn = drawnFor = undefined
   page.pairing.hidden = Boolean(saved)
   page.deck.hidden = !saved
 }
@@ -96,6 +116,10 @@ function pairFromLink() {
 page.pairing.onsubmit = (event) => (event.preventDefault(), pair(page.url.value))
 page.next.onclick = () => drawPrompt(deck.screen.showNext())
 page.forget.onclick = () => (localStorage.removeItem('deckwire'), open())
+page.back.onclick = () => page.prompt.scrollIntoView()
+addEventListener('pointerdown', (event) => event.isPrimary && deck?.screen.touch())
+addEventListener('keydown', (event) => event.repeat || deck?.screen.touch())
+for (const move of ['scroll', 'resize', 'visibilitychange']) addEventListener(move, () => drawPrompt())
 addEventListener('hashchange', pairFromLink)
 open()
 pairFromLink()

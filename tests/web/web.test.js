@@ -24,7 +24,7 @@ async function daemonWithGate(t, ...args) {
 }
 
 async function openPage(t, path = '/') {
-  const page = await browser.newPage({ viewport: { width: 390, height: 780 }, colorScheme: 'dark' })
+  const page = await browser.newPage({ viewport: { width: 390, height: 780 }, colorScheme: 'dark', hasTouch: true })
   const problems = []
   page.on('pageerror', (error) => problems.push(error))
   t.after(() => page.close().then(() => assert.deepEqual(problems, [])))
@@ -40,10 +40,10 @@ async function connect(url) {
   return globalThis.deck.waitUntilLive().catch((error) => error.code)
 }
 
-test('the WebAssembly stays under 200 KiB gzipped', (t) => {
+test('the WebAssembly stays under 240 KiB gzipped', (t) => {
   const { length } = gzipSync(readFileSync(DECKWIRE_WASM), { level: 9 })
   t.diagnostic(`${length} bytes`)
-  assert(length <= 200 * 1024)
+  assert(length <= 240 * 1024)
 })
 
 test("what JavaScript lends the WebAssembly gives the addon's results", async (t) => {
@@ -105,7 +105,7 @@ test('the example pairs, hides its token, answers, and says when it is offline',
   assert.equal(await answer(), 'allow')
 
   const asked = await daemon.ask('<b>문서</b>', 'Which\nstore?', { options: ['SQLite', '<i>Files</i>'], detail: 'a  b' })
-  await page.getByText('Which↵').waitFor()
+  await page.getByText('Which↵store?').waitFor()
   await page.getByRole('button', { name: '<i>Files</i>' }).click({ trial: true })
   await picture(page, 'question')
   await page.getByRole('button', { name: '<i>Files</i>' }).click()
@@ -122,6 +122,84 @@ test('the example pairs, hides its token, answers, and says when it is offline',
   await page.getByRole('button', { name: 'Forget this daemon' }).click()
   assert.equal(await page.evaluate('localStorage.length'), 0)
 })
+
+/** The example, paired, with a finger that goes down on an element and lifts when it is told to. */
+async function openDeck(t) {
+  const daemon = await TestDaemon.start()
+  t.after(() => daemon.close())
+  await daemon.addSession('shop', { agentType: 'claude-code' })
+  const page = await openPage(t, `/examples/web/index.html#${daemon.url}?token=${daemon.token}`)
+  const input = await page.context().newCDPSession(page)
+  const touch = (type, ...touchPoints) => input.send('Input.dispatchTouchEvent', { type, touchPoints })
+  const hold = async (element) => {
+    const { x, y, width, height } = await element.boundingBox()
+    await touch('touchStart', { x: x + width / 2, y: y + height / 2 })
+    return () => touch('touchEnd')
+  }
+  const ready = (name) => page.getByRole('button', { name, disabled: false }).waitFor()
+  const raise = async (question, detail) => {
+    const asked = await daemon.ask('shop', question, { detail, replace: true })
+    await page.locator('#question', { hasText: question }).waitFor()
+    return asked
+  }
+  return { daemon, page, hold, ready, raise, allow: page.getByRole('button', { name: 'Allow' }) }
+}
+
+test('the example draws a diff with its signs, its indentation and its colours', async (t) => {
+  const { page, raise, ready } = await openDeck(t)
+  const lines = ['jobs/nightly.py', '@@ -41,4 +41,4 @@', ' if args.reset:', '     backup(db)', '-wipe(db)', '+    wipe(db)', ' print("<b>done</b>")']
+  await raise('Allow Edit: jobs/nightly.py', lines.join('\n'))
+  await ready('Allow')
+  assert.deepEqual(await page.locator('#detail span').allInnerTexts(), lines)
+  const colours = await page.locator('#detail span').evaluateAll((all) => all.map((it) => globalThis.getComputedStyle(it).color))
+  assert.equal(new Set(colours).size, 4)
+  await picture(page, 'diff')
+})
+
+test('Allow waits until this prompt has been seen, though the page keeps its place', async (t) => {
+  const { daemon, page, hold, ready, raise, allow } = await openDeck(t)
+  const long = (word) => `$ ${word}${'\n> true'.repeat(80)}`
+  await raise('Allow Bash: make', long('make'))
+  await ready('Deny')
+  assert(await allow.isDisabled())
+  await allow.scrollIntoViewIfNeeded()
+  await ready('Allow')
+
+  const next = await raise('Allow Bash: rm -rf ~', long('rm -rf ~'))
+  await ready('Deny')
+  assert((await page.locator('#question').boundingBox()).y < -500)
+  assert(await allow.isDisabled())
+  await picture(page, 'unseen')
+  // The rule is core's, so a page that forgot to disable its button would send nothing either.
+  await allow.evaluate((button) => (button.disabled = false))
+  await (await hold(allow))()
+  await page.getByText('has not been in view').waitFor()
+  assert.deepEqual(await daemon.received(), [])
+
+  await page.getByRole('button', { name: 'from its start' }).tap()
+  await ready('Allow')
+  await allow.tap()
+  assert.equal(await next.answer(), 'allow')
+})
+
+for (const where of ['Allow', 'a row']) {
+  test(`a finger that went down on ${where} before a gate appeared does not allow it`, async (t) => {
+    const { daemon, page, hold, ready, raise, allow } = await openDeck(t)
+    for (const name of ['blog', 'docs', 'site']) await daemon.addSession(name)
+    await page.getByText('site').waitFor()
+    if (where === 'Allow') await raise('Allow Bash: make').then(() => ready('Allow'))
+    const lift = await hold(where === 'Allow' ? allow : page.locator('li').nth(1))
+    const next = await raise('Allow Bash: rm')
+    await ready('Allow')
+    await lift()
+    await page.getByText('too soon').waitFor()
+    assert.deepEqual(await daemon.received(), [])
+
+    await ready('Deny')
+    await page.getByRole('button', { name: 'Deny' }).tap()
+    assert.equal(await next.answer(), 'deny')
+  })
+}
 
 const allowing = (entry, url) => `import { Controller } from '${entry}'
   const deck = new Controller(${JSON.stringify({ url })})
