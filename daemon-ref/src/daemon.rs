@@ -128,6 +128,8 @@ impl Daemon {
             wait: config.hook_wait,
             holds_open_dialogs: config.hold_open_dialogs,
         };
+        let machine = Arc::new(hooks::ThisMachine::new(Some(&config.data_dir)));
+        let for_hooks = hooks::Source::new(host, backend.journal.subscribe(), for_hooks, machine);
         let portable = imitation.serves_readers.then(|| self.portable.clone());
         let for_operator = (operator.routes().merge(console.routes()))
             .merge(self.sessions.routes())
@@ -137,7 +139,7 @@ impl Daemon {
             .health_route(&config.data_dir)
             .merge(http::for_operator(for_operator))
             .merge(console::file_routes())
-            .merge(hooks::routes(host, backend.journal.subscribe(), for_hooks))
+            .merge(hooks::routes(for_hooks))
             .merge(lan::routes(backend.clone(), config.bind, *port))
             .merge(door.for_surfaces(for_readers.unwrap_or_default()));
         Ok(door.admit(live.around(routes)))

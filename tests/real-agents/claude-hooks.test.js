@@ -166,3 +166,78 @@ dayTest(ALL, "a surface's prompt follows the turn, and its interrupt stops the n
   await said(desk, 'Stopped from a surface')
   assert.ok(!desk.has('never'))
 })
+
+dayTest(ALL, 'a prompt that could not run now is refused: when idle, as a command, and as the ninth in a row', async (t, agent) => {
+  const desk = await hookedDesk(t, agent)
+  const isRefused = (text, why) => assert.rejects(desk.deckwire('prompt', 'shop', text), { code: 3, stderr: why })
+  const next = (number) => async () => {
+    await desk.deckwire('prompt', 'shop', `chore ${number}.`)
+    await desk.row({ queuedDirectives: 1 })
+    return 'Next.'
+  }
+  desk.model.on('think', () => isRefused('/clear', /own terminal runs a command/).then(next(1)))
+  for (let number = 1; number < 8; number++) desk.model.on(`chore ${number}.`, next(number + 1))
+  desk.model.on('chore 8.', () => isRefused('chore 9.', /no more prompts in a row/).then(() => 'All eight.'))
+  await startWith(desk, 'think')
+  await said(desk, 'All eight.')
+  await isRefused('Commit your changes.', /between turns/)
+})
+
+dayTest(ALL, 'a prompt that a suspended daemon could not hand over is reported as not sent', async (t, agent) => {
+  const desk = await claudeDesk(t, agent)
+  await desk.deckwire('hooks', 'install')
+  const daemon = await desk.serve('--hooks')
+  await desk.watch()
+  desk.model.on('think', () => desk.row({ queuedDirectives: 1 }).then(() => process.kill(daemon.pid, 'SIGSTOP') && 'Thought.'))
+  desk.model.on('something else', 'Done that.')
+  const terminal = await startWith(desk, 'think')
+  await desk.row({ state: 'processing' })
+  const waited = assert.rejects(desk.deckwire('prompt', 'shop', 'now clean', '--wait'))
+  await terminal.shows('Thought.')
+  await desk.until('the hook to start', () => desk.run('pgrep', '-f', 'hooks forward Stop').then(() => true, () => false))
+  await desk.until('the hook to give up', () => desk.run('pgrep', '-f', 'hooks forward Stop').then(() => false, () => true))
+  process.kill(daemon.pid, 'SIGCONT')
+  await terminal.submit('something else')
+  await said(desk, 'Done that.')
+  await Promise.all([waited, desk.logged('Not sent')])
+  assert.ok(!desk.model.heard('now clean'))
+})
+
+dayTest(RECENT, 'a restart brings back a Claude that works, one at a gate, and one that is idle', async (t, agent) => {
+  const desk = await claudeDesk(t, agent)
+  await desk.deckwire('hooks', 'install')
+  let daemon = await desk.serve('--hooks')
+  const restart = async () => {
+    process.kill(daemon.pid, 'SIGKILL')
+    await daemon.ended
+    daemon = await desk.serve('--hooks')
+    return JSON.parse(await desk.deckwire('status', '--json')).sessions.map((row) => `${row.projectName} ${row.state}`)
+  }
+  const [asked, step] = [Promise.withResolvers(), Promise.withResolvers()]
+  desk.model.on('build it', () => (asked.resolve(), step.promise), 'Built.')
+  const terminal = await startWith(desk, 'build it')
+  await asked.promise
+  assert.deepEqual(await restart(), ['shop processing'])
+  step.resolve(bash('touch built'))
+  await terminal.shows('Do you want to proceed?')
+  await desk.until('the gate', async () => (await desk.deckwire('status', '--json')).includes('"requestId":"'))
+  assert.deepEqual(await restart(), ['shop awaiting_permission'])
+  await desk.watch()
+  await desk.allow(await desk.prompt('touch built'))
+  await said(desk, 'Built.')
+  await desk.until('an idle row', async () => `${await restart()}` === 'shop idle')
+})
+
+dayTest(RECENT, 'a background subagent shows as work, and an interrupt stops it', async (t, agent) => {
+  const desk = await hookedDesk(t, agent)
+  desk.model.on('do the chore', delegate('Tidy up'), 'Started.')
+  desk.model.on('Tidy up', () => desk.row({ stopRequested: true }).then(() => bash('ls')), 'Tidied.')
+  desk.model.on('<task-notification>', 'Noted.')
+  await startWith(desk, 'do the chore')
+  await desk.row({ lastEventText: 'Started.', state: 'processing', backgroundTaskCount: 1, activity: 'In the background: Chore' })
+  await desk.deckwire('interrupt', 'shop')
+  await said(desk, 'Noted.')
+  assert.deepEqual(await results(desk), ['tool_resolved Bash failed'])
+  assert.ok(!desk.model.heard('Tidied.'))
+  await assert.rejects(desk.deckwire('interrupt', 'shop'), { code: 3 })
+})

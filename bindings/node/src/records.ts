@@ -1272,6 +1272,7 @@ export type TurnState =
   | 'failed'
   | 'stopped'
   | 'dropped'
+  | 'unconfirmed'
   | Unknown
 
 /** Token counts and quotas. A missing figure is unknown, not zero. */

@@ -26,6 +26,11 @@ pub(super) fn is_headless() -> bool {
     std::env::var("CLAUDE_CODE_ENTRYPOINT").is_ok_and(|entry| entry != "cli")
 }
 
+/// How many `Stop` hooks in a row may keep it going, if its user has said.
+pub(super) fn block_cap() -> Option<u32> {
+    std::env::var("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP").ok()?.trim().parse().ok()
+}
+
 /// The file in which a recent Claude says whether a dialog is open. It is not documented, so
 /// nothing but the end of a gate depends on it.
 pub(super) struct StatusFile {

@@ -11,19 +11,22 @@ use deckwire_daemon::{MAX_HOOK_BYTES, MAX_HOOK_WAIT};
 use deckwire_protocol::json;
 use deckwire_protocol::text::decode;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use reqwest::RequestBuilder;
+use reqwest::{RequestBuilder, StatusCode};
 use serde_json::Value;
 use tokio::io::AsyncWriteExt;
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::claude::{self, StatusFile};
 use super::file::json_in;
-use super::{STATUS_LINE, programs, remote, shell};
+use super::{STATUS_LINE, programs, remote, scope, shell};
 use crate::operator::folder::is_in_use;
 use crate::target::Target;
 
 /// How long a daemon gets for a hook that waits for nobody.
 const REPLY_WITHIN: Duration = Duration::from_secs(3);
+/// The daemon honours a claim for 3 s after its offer, and then replies within the offer's wait.
+const CLAIMED_WITHIN: Duration = Duration::from_secs(4);
+const CONFIRMED_WITHIN: Duration = Duration::from_secs(2);
 const FOUND_WITHIN: Duration = Duration::from_secs(3);
 const INPUT_WITHIN: Duration = Duration::from_secs(3);
 
@@ -32,6 +35,12 @@ const UNWANTED_INPUT_WITHIN: Duration = Duration::from_millis(100);
 
 /// How long a gate lasts beside a dialog that stays open.
 const DIALOG_LASTS: Duration = Duration::from_secs(12 * 60 * 60);
+
+/// How long a gate beside an open dialog waits for a daemon that has stopped to come back.
+const RESTART_WITHIN: Duration = Duration::from_secs(10 * 60);
+const LOOK_FOR_DAEMON_EVERY: Duration = Duration::from_millis(500);
+
+const NO_REPLY: &str = "the daemon did not reply";
 
 /// The timeout for Claude's settings, which this command never reaches.
 pub(super) fn longest_run(event: &str) -> Duration {
@@ -60,6 +69,8 @@ pub(crate) struct Forward {
 
 impl Forward {
     pub(super) async fn run(self, target: &Target) {
+        // Claude ignores a hook that outlasts its timeout, so a reply must leave well before that.
+        let deadline = Instant::now() + longest_run(&self.event) - REPLY_WITHIN;
         let input = tokio::task::spawn_blocking(|| {
             let mut body = Vec::new();
             let mut stdin = std::io::stdin().lock();
@@ -73,14 +84,15 @@ impl Forward {
         let post = async {
             let daemon = daemon?;
             let body = body.as_ref().ok_or("its input did not end, or is over 16 MiB")?;
-            self.exchange(&daemon, body).await
+            let reply = timeout_at(deadline, self.exchange(target, daemon, body)).await;
+            match reply.map_err(|_| NO_REPLY)?? {
+                Some(reply) => reply.hand_over().await,
+                None => Ok(()),
+            }
         };
         let show = async { run_status_line(&own_line?, body.as_ref()?).await.ok() };
-        match tokio::join!(post, show).0 {
-            Ok(reply) => {
-                drop(std::io::stdout().write_all(&reply).and_then(|()| std::io::stdout().flush()))
-            }
-            Err(why) => tracing::debug!("the hook was not forwarded: {why}"),
+        if let (Err(why), _) = tokio::join!(post, show) {
+            tracing::debug!("the hook was not forwarded: {why}");
         }
     }
 
@@ -104,7 +116,12 @@ impl Forward {
         address.filter(|at| at.token().is_some()).ok_or("no daemon runs from the data folder")
     }
 
-    async fn exchange(&self, daemon: &Address, body: &[u8]) -> Result<Vec<u8>, &'static str> {
+    async fn exchange(
+        &self,
+        target: &Target,
+        mut daemon: Address,
+        body: &[u8],
+    ) -> Result<Option<Reply>, &'static str> {
         let text = decode(body).text;
         let field = |name| {
             let spelled = json::field(&text, name).unwrap_or_default();
@@ -116,37 +133,65 @@ impl Forward {
         let status = status.filter(|_| !claude::is_headless() && field("agent_id").is_null());
         let is_watched = status.is_some() && self.parent.is_some();
 
-        let mut origin = vec![("remote", self.remote.to_string())];
+        let mut origin = vec![("remote", self.remote.to_string()), ("claims", true.to_string())];
         origin.extend(pid.map(|pid| ("pid", pid.to_string())));
         let pid_space = std::fs::read_link("/proc/self/ns/pid").ok();
         origin.extend(pid_space.map(|space| ("pidSpace", space.display().to_string())));
+        let folder = scope::claude_folder().and_then(|it| std::path::absolute(it).ok());
+        origin.extend(folder.map(|folder| ("claudeFolder", folder.display().to_string())));
+        origin.extend(claude::block_cap().map(|cap| ("blockCap", cap.to_string())));
         origin.extend(claude::is_headless().then(|| ("terminal", "none".to_owned())));
         origin.extend(is_watched.then(|| ("terminal", "watched".to_owned())));
 
-        let hold = match self.event.as_str() {
-            "PermissionRequest" if is_watched => DIALOG_LASTS,
-            "PermissionRequest" | "Elicitation" => MAX_HOOK_WAIT,
-            "PreToolUse" if field("tool_name") == "AskUserQuestion" => MAX_HOOK_WAIT,
-            _ => Duration::ZERO,
+        let Some(status) = status.filter(|_| self.event == "PermissionRequest") else {
+            return self.post(daemon, &origin, body).await;
         };
-        let request = request(daemon, &self.event).map_err(|_| "there is no HTTP client")?;
-        let sent = request.query(&origin).body(body.to_vec()).timeout(REPLY_WITHIN + hold).send();
-        // Claude does not tell a hook that the terminal answered first. Hanging up ends the gate.
-        let answered_in_terminal = async {
-            match status.filter(|_| self.event == "PermissionRequest") {
-                Some(status) => status.dialog_closed().await,
-                None => std::future::pending().await,
+        // Claude's own dialog is open meanwhile, so waiting out a restart holds nothing back.
+        let across_restarts = async {
+            loop {
+                match self.post(daemon, &origin, body).await {
+                    Err(NO_REPLY) if is_watched => daemon = self.daemon_again(target).await?,
+                    done => return done,
+                }
             }
         };
-        let response = tokio::select! {
+        // Claude does not tell a hook that the terminal answered first. Hanging up ends the gate.
+        tokio::select! {
             biased;
-            response = sent => response.map_err(|_| "the daemon did not reply")?,
-            () = answered_in_terminal => return Err("the terminal answered first"),
-        };
-        if !response.status().is_success() {
-            return Err("the daemon refused it; was it started with --hooks?");
+            reply = across_restarts => reply,
+            () = status.dialog_closed() => Err("the terminal answered first"),
         }
-        response.bytes().await.map(Vec::from).map_err(|_| "the daemon's reply was cut")
+    }
+
+    async fn daemon_again(&self, target: &Target) -> Result<Address, &'static str> {
+        let since = Instant::now();
+        loop {
+            sleep(LOOK_FOR_DAEMON_EVERY).await;
+            match self.daemon(target).await {
+                Err(_) if since.elapsed() < RESTART_WITHIN => {}
+                found => return found,
+            }
+        }
+    }
+
+    /// Posts the hook, and claims the reply if one is offered.
+    async fn post(
+        &self,
+        daemon: Address,
+        origin: &[(&str, String)],
+        body: &[u8],
+    ) -> Result<Option<Reply>, &'static str> {
+        let hook = request(&daemon, &self.event).map(|it| it.query(origin).body(body.to_vec()));
+        let (status, offer) = send(hook, REPLY_WITHIN).await?;
+        if status != StatusCode::ACCEPTED {
+            return Ok(None);
+        }
+        let offer: Value = serde_json::from_slice(&offer).unwrap_or_default();
+        let ticket = [("ticket", offer["ticket"].as_str().unwrap_or_default())];
+        let step = |name| request(&daemon, name).map(|request| request.query(&ticket));
+        let wait = Duration::from_millis(offer["waitMs"].as_u64().unwrap_or(0)).min(DIALOG_LASTS);
+        let (_, body) = send(step("Claim"), wait + CLAIMED_WITHIN).await?;
+        Ok((!body.is_empty()).then(|| Reply { body, confirmation: step("Confirm") }))
     }
 
     /// Looked up each time, since a person may change it after installing.
@@ -155,6 +200,31 @@ impl Forward {
             Some(shell::own_part(json_in(file)[STATUS_LINE]["command"].as_str()?)?.to_owned())
         })
     }
+}
+
+struct Reply {
+    body: Vec<u8>,
+    confirmation: reqwest::Result<RequestBuilder>,
+}
+
+impl Reply {
+    /// The daemon is told only afterwards, so it never counts a reply that Claude did not get.
+    async fn hand_over(self) -> Result<(), &'static str> {
+        let printed = std::io::stdout().write_all(&self.body).and(std::io::stdout().flush());
+        printed.map_err(|_| "Claude no longer reads the reply")?;
+        send(self.confirmation, CONFIRMED_WITHIN).await.map(drop)
+    }
+}
+
+async fn send(
+    request: reqwest::Result<RequestBuilder>,
+    within: Duration,
+) -> Result<(StatusCode, Vec<u8>), &'static str> {
+    let request = request.map_err(|_| "there is no HTTP client")?;
+    let response = request.timeout(within).send().await.map_err(|_| NO_REPLY)?;
+    let status = Some(response.status()).filter(StatusCode::is_success);
+    let status = status.ok_or("the daemon refused it; was it started with --no-hooks?")?;
+    Ok((status, response.bytes().await.map_err(|_| NO_REPLY)?.into()))
 }
 
 pub(super) fn request(daemon: &Address, event: &str) -> reqwest::Result<RequestBuilder> {

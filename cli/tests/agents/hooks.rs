@@ -443,7 +443,7 @@ async fn the_status_line_fills_the_gauges_whichever_way_it_counts_tokens() {
         assert_eq!((usage.five_hour_percent, usage.seven_day_percent), (Some(42.0), None));
         assert_eq!(usage.five_hour_resets_at.unwrap(), "2027-01-15T08:00:00.000Z");
         assert_eq!((row.total_tokens, row.context_percent), (Some(400), Some(8.0)));
-        assert_eq!((row.model_name.unwrap(), row.state), ("opus".into(), Some(SessionState::Idle)));
+        assert_eq!((row.model_name.unwrap(), row.state), ("opus".into(), None));
     }
 }
 

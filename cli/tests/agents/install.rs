@@ -302,7 +302,7 @@ async fn a_file_that_powershell_saved_is_read_and_written_as_utf_8() {
 
 /// Runs an installed hook in a shell whose parent stands in for Claude. That has `variables`, and
 /// lives until it is killed. The first line of its output is the hook's reply.
-fn start_claude(home: &Home, input: &Value, variables: &str) -> tokio::process::Child {
+pub(crate) fn start_claude(home: &Home, input: &Value, variables: &str) -> tokio::process::Child {
     let settings = settings(home);
     let hook = &settings["hooks"][input["hook_event_name"].as_str().unwrap()][0]["hooks"][0];
     let script = format!(r#"printf %s "$1" | {variables} /bin/sh -c "$0"; echo; exec sleep 600"#);
@@ -311,7 +311,7 @@ fn start_claude(home: &Home, input: &Value, variables: &str) -> tokio::process::
     claude.stdout(Stdio::piped()).kill_on_drop(true).spawn().unwrap()
 }
 
-async fn reply_to(claude: &mut tokio::process::Child) -> String {
+pub(crate) async fn reply_to(claude: &mut tokio::process::Child) -> String {
     let mut lines = BufReader::new(claude.stdout.take().unwrap()).lines();
     soon(lines.next_line()).await.unwrap().unwrap()
 }

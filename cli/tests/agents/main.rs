@@ -12,3 +12,4 @@ mod prime;
 mod recorded;
 mod review;
 mod rig;
+mod steering;

@@ -97,6 +97,8 @@ pub enum Refusal {
         "the session is only watched, and takes no input; `controllerInput: true` on its row changes that"
     )]
     NotSteerable,
+    #[error("{0}")]
+    CannotWork(String),
 }
 
 impl Refusal {
@@ -119,6 +121,7 @@ impl Refusal {
             Self::WrongPrompt => "wrong_prompt",
             Self::DialogOpen => "dialog_open",
             Self::NotSteerable => "not_steerable",
+            Self::CannotWork(_) => "cannot_work",
         }
     }
 }
@@ -203,6 +206,10 @@ impl State {
             entries[position].row.takes_input().then_some(position).ok_or(Refusal::NotSteerable)
         };
         let shown = |position: usize| entries[position].prompts.front().ok_or(Refusal::NotWaiting);
+        let send = |position: usize, input: Input| {
+            let objection = entries[position].objection.as_ref().and_then(|to| to(&input));
+            objection.map_or(Ok(Plan::Send(position, input)), |why| Err(Refusal::CannotWork(why)))
+        };
         Ok(match &press.action {
             Action::Decide { session_id, request_id, decision } => {
                 let named = session_id.as_deref().map(known).transpose()?;
@@ -262,10 +269,10 @@ impl State {
                 if entry.row.queued_directives >= Some(MAX_QUEUED_DIRECTIVES) {
                     return Err(Refusal::Busy);
                 }
-                Plan::Send(position, Input::Prompt(text))
+                send(position, Input::Prompt(text))?
             }
-            Action::Interrupt { session_id } => Plan::Send(steered(session_id)?, Input::Interrupt),
-            Action::Escape { session_id } => Plan::Send(steered(session_id)?, Input::Escape),
+            Action::Interrupt { session_id } => send(steered(session_id)?, Input::Interrupt)?,
+            Action::Escape { session_id } => send(steered(session_id)?, Input::Escape)?,
             Action::Review { session_id } => {
                 let position = living(session_id)?;
                 if entries[position].row.review_status == Some(ReviewPhase::Running) {

@@ -288,6 +288,16 @@ impl World {
         })
     }
 
+    /// Refuses each prompt, interrupt and escape for which `objection` gives a reason, until the
+    /// next call. It must not call the world.
+    pub(crate) fn object_to(
+        &self,
+        id: &str,
+        objection: impl Fn(&Input) -> Option<String> + Send + 'static,
+    ) {
+        self.read(|state| state.roster.set_objection(id, Box::new(objection)));
+    }
+
     /// Notes that a session's agent is played by this process, and saves nothing.
     pub(crate) fn mark_transient(&self, id: &str) {
         self.change(|state| {

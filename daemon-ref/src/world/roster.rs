@@ -92,12 +92,16 @@ impl NewSession {
     }
 }
 
+/// Says why an input cannot work now, if it cannot.
+pub(super) type Objection = Box<dyn Fn(&Input) -> Option<String> + Send>;
+
 pub(super) struct Entry {
     /// The row as its source left it, without any prompt.
     pub(super) row: Session,
     /// The first is shown, and the others wait their turn.
     pub(super) prompts: VecDeque<Held>,
     pub(super) source: mpsc::Sender<Input>,
+    pub(super) objection: Option<Objection>,
     /// Whether the agent, and all that it was told, ends with this process.
     pub(super) is_transient: bool,
     /// `None` unless the source reports on turns.
@@ -188,6 +192,12 @@ impl Roster {
         entry
     }
 
+    pub(super) fn set_objection(&mut self, id: &str, objection: Objection) {
+        if let Some(position) = self.find(id) {
+            self.entries[position].objection = Some(objection);
+        }
+    }
+
     pub(super) fn add(
         &mut self,
         mut row: Session,
@@ -215,6 +225,7 @@ impl Roster {
             row,
             prompts,
             source,
+            objection: None,
             is_transient: false,
             turns: None,
             added,

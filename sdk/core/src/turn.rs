@@ -129,6 +129,7 @@ fn reported(session: &Session, turn_id: &str, was_listed: &mut bool) -> Option<R
         TurnState::Failed => failed("The prompt's turn failed. The session's timeline says why."),
         TurnState::Stopped => failed("The prompt's turn was interrupted."),
         TurnState::Dropped => failed("The daemon dropped the prompt, and the agent never got it."),
+        TurnState::Unconfirmed => Err(untold("The agent did not report the end of its turn")),
         _ => Err(untold("The turn ended in a way that this version does not know")),
     })
 }

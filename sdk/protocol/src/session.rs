@@ -88,6 +88,8 @@ open_enum! {
         Stopped = "stopped",
         /// It never reached the agent.
         Dropped = "dropped",
+        /// It may have reached the agent, and how its turn ended is not known.
+        Unconfirmed = "unconfirmed",
     }
 }
 

@@ -1510,6 +1510,7 @@ class TurnState(OpenEnum):
     FAILED = "failed"
     STOPPED = "stopped"
     DROPPED = "dropped"
+    UNCONFIRMED = "unconfirmed"
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

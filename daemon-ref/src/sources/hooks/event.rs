@@ -4,6 +4,7 @@ use deckwire_protocol::json::repair_surrogates;
 use deckwire_protocol::text::decode;
 use serde_json::Value;
 
+use super::background::Task;
 use super::calls::{Call, CallKey};
 use super::gauges::Reading;
 use crate::sources::agents::mask::line;
@@ -30,6 +31,8 @@ pub(super) struct Facts {
 pub(super) enum Event {
     SessionStart {
         is_resumed: bool,
+        /// Claude also starts anew after it has shortened its history, in the middle of a turn.
+        is_idle: bool,
     },
     Prompt(String),
     /// The prompt that Claude gives itself when background work has ended.
@@ -46,6 +49,8 @@ pub(super) enum Event {
         call: Call,
         failed: bool,
         outcome: Option<String>,
+        was_interrupted: bool,
+        launched: Option<Task>,
     },
     Elicitation(Elicitation),
     ElicitationEnded {
@@ -54,11 +59,18 @@ pub(super) enum Event {
     DialogNotice(String),
     IdleNotice,
     SubagentEnded(String),
-    Stop(String),
+    Stop(Stop),
     Failure(String),
     Interrupt,
     StatusLine(Reading),
     SessionEnd,
+}
+
+pub(super) struct Stop {
+    pub(super) message: String,
+    /// Whether a hook kept this turn going at an earlier `Stop`.
+    pub(super) is_continued: Option<bool>,
+    pub(super) background: Option<Vec<Task>>,
 }
 
 /// An MCP server's question.
@@ -108,7 +120,10 @@ impl Event {
             Call { tool, input, key }
         };
         Some(match name {
-            "SessionStart" => Self::SessionStart { is_resumed: body["source"] == "resume" },
+            "SessionStart" => Self::SessionStart {
+                is_resumed: body["source"] == "resume",
+                is_idle: body["source"] != "compact",
+            },
             "UserPromptSubmit" => Self::prompt(text("prompt")),
             "PreToolUse" => Self::ToolRequested(call()),
             "PermissionRequest" => Self::Permission {
@@ -118,7 +133,13 @@ impl Event {
             "PostToolUse" | "PostToolUseFailure" => {
                 let failed = name == "PostToolUseFailure";
                 let outcome = body[if failed { "error" } else { "tool_response" }].as_str();
-                Self::ToolResolved { call: call(), failed, outcome: outcome.map(Into::into) }
+                Self::ToolResolved {
+                    call: call(),
+                    failed,
+                    outcome: outcome.map(Into::into),
+                    was_interrupted: body["is_interrupt"] == true,
+                    launched: Task::launched(&body["tool_response"]),
+                }
             }
             "Elicitation" => Self::Elicitation(Elicitation {
                 server: server(),
@@ -132,7 +153,11 @@ impl Event {
                 _ => return None,
             },
             "SubagentStop" => Self::SubagentEnded(subagent()?),
-            "Stop" => Self::Stop(text("last_assistant_message")),
+            "Stop" => Self::Stop(Stop {
+                message: text("last_assistant_message"),
+                is_continued: body["stop_hook_active"].as_bool(),
+                background: Task::listed(&body["background_tasks"]),
+            }),
             "StopFailure" => Self::Failure(format!("{} {}", text("error"), text("error_details"))),
             "Interrupt" => Self::Interrupt,
             "statusLine" => Self::StatusLine(Reading::of(body)),
@@ -154,10 +179,10 @@ impl Event {
     }
 }
 
-fn short(value: &Value, max_bytes: usize) -> Option<String> {
+pub(super) fn short(value: &Value, max_bytes: usize) -> Option<String> {
     value.as_str().filter(|text| (1..=max_bytes).contains(&text.len())).map(str::to_owned)
 }
 
-fn label(value: &Value) -> Option<String> {
+pub(super) fn label(value: &Value) -> Option<String> {
     short(value, 1024).map(|text| line(&text, MAX_NAME_CHARS))
 }

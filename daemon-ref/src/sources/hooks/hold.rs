@@ -6,15 +6,17 @@ use deckwire_protocol::Capability;
 use futures_util::FutureExt;
 use serde_json::Value;
 use tokio::sync::{oneshot, watch};
+use tokio::time::Instant;
 
 use super::calls::CallKey;
 use super::dialog::{Dialog, Reply, Subject};
+use super::handover::Sent;
 use super::origin::Terminal;
 use super::session::ClaudeSession;
 use super::{MAX_HOOK_WAIT, Settings, Shared};
-use crate::Pending;
 use crate::tasks::lock;
 use crate::world::Journal;
+use crate::{Answer, Ask, Pending};
 
 /// How long a hold outlives the last surface that could answer it, which may be reconnecting.
 const RECONNECT_GRACE: Duration = Duration::from_secs(3);
@@ -31,7 +33,7 @@ pub(super) struct Patience {
 }
 
 pub(super) struct Terms {
-    limit: Duration,
+    pub(super) limit: Duration,
     /// Set if Claude can ask nobody else meanwhile. The hold then lasts only while a surface that
     /// has this is connected.
     needs: Option<Capability>,
@@ -72,52 +74,74 @@ fn anyone_has(journal: &Journal, capability: &Capability) -> bool {
     surfaces.any(|surface| surface.profile.is_none() || surface.capabilities.contains(capability))
 }
 
-/// A hook whose prompt is open. Dropping it, as when its caller hangs up, ends the wait.
+/// A prompt that surfaces get once its hook has shown that it still waits.
 pub(super) struct Hold {
-    pub(super) session: Shared<ClaudeSession>,
-    /// The wait's, until it has been settled.
-    pub(super) serial: Option<u64>,
+    /// The wait's.
+    pub(super) serial: u64,
     pub(super) call: CallKey,
     pub(super) subject: Subject,
     pub(super) terms: Terms,
-    pub(super) pending: Pending,
+    pub(super) ask: Ask,
     pub(super) overtaken: oneshot::Receiver<()>,
 }
 
 impl Hold {
-    pub(super) async fn wait(mut self, journal: watch::Receiver<Journal>) -> Option<Value> {
+    pub(super) async fn wait(
+        self,
+        session: &Shared<ClaudeSession>,
+        journal: watch::Receiver<Journal>,
+    ) -> Option<(Value, Sent)> {
+        let Self { serial, call, subject, terms, ask, mut overtaken } = self;
+        let deadline = Instant::now() + terms.limit;
+        // A daemon that was suspended may read a press before it sees that the time is up.
+        let ask = ask.delivered_by(move |_| match Instant::now() < deadline {
+            true => Ok(()),
+            false => Err("Claude's hook no longer waits".to_owned()),
+        });
+        let pending = lock(session).raise(serial, ask)?;
+        let mut open = Open { session, serial: Some(serial), pending };
         tokio::select! {
             biased;
-            _ = self.pending.answer() => {}
-            _ = &mut self.overtaken => return None,
-            () = tokio::time::sleep(self.terms.limit) => {}
-            () = deserted(journal, self.terms.needs.as_ref()) => {}
+            _ = &mut overtaken => return None,
+            _ = open.pending.answer() => {}
+            () = tokio::time::sleep_until(deadline) => {}
+            () = deserted(journal, terms.needs.as_ref()) => {}
         }
-        let serial = self.serial.take()?;
+        open.serial = None;
         // The row goes from the prompt to the terminal's wait, and shows nothing else in between.
-        if self.pending.answer().now_or_never().is_none() {
-            lock(&self.session).release(serial);
+        if open.pending.answer().now_or_never().is_none() {
+            lock(session).release(serial);
         }
-        let answer = self.pending.answer_within(Duration::ZERO).await;
-        let mut session = lock(&self.session);
-        match self.subject.reply(&answer) {
+        let answer = open.pending.answer_within(Duration::ZERO).await;
+        let mut session = lock(session);
+        match subject.reply(&answer) {
             Ok(Some(Reply { body, effect })) => {
-                session.answered(serial, &self.call, effect);
-                return Some(body);
+                return Some((body, Sent::Ruling { call, effect, wait: Some(serial) }));
             }
             Ok(None) => {}
-            Err(why) => session.report_unusable_answer(&why),
+            Err(why) => session.report(&format!("An answer was not passed on: {why}")),
         }
         session.release(serial);
         None
     }
 }
 
-impl Drop for Hold {
+/// Ends the wait if the hook hangs up, or a later hook shows that the terminal has answered.
+struct Open<'a> {
+    session: &'a Shared<ClaudeSession>,
+    /// The wait's, until it has been settled.
+    serial: Option<u64>,
+    pending: Pending,
+}
+
+impl Drop for Open<'_> {
     fn drop(&mut self) {
-        if let Some(serial) = self.serial {
-            lock(&self.session).end_wait(serial);
+        let Some(serial) = self.serial else { return };
+        let mut session = lock(self.session);
+        if let Some(Answer::Decided(_) | Answer::Chosen(_)) = self.pending.answer().now_or_never() {
+            session.report("An answer was not passed on: Claude no longer waited for it");
         }
+        session.end_wait(serial);
     }
 }
 

@@ -2,19 +2,25 @@
 //!
 //! [`event`] reads a hook, [`session`] maps it onto the world, [`dialog`] words what Claude asks,
 //! and [`hold`] keeps Claude waiting while a surface may answer. An empty reply means "no opinion",
-//! and is the reply to everything that no person decided.
+//! and is the reply to everything that no person decided. Any other goes through [`handover`].
 
+mod background;
 mod calls;
 mod dialog;
 mod event;
 mod gauges;
 mod grant;
+mod handover;
 mod hold;
+mod machine;
+mod memory;
 mod origin;
 mod registry;
 mod reply;
 mod session;
 mod steering;
+mod tickets;
+mod turn;
 mod waits;
 
 use std::sync::{Arc, Mutex};
@@ -26,6 +32,8 @@ use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Extension, Json, Router};
+use futures_util::FutureExt;
+use serde_json::json;
 use tokio::sync::watch;
 
 use crate::Error;
@@ -34,10 +42,13 @@ use crate::sources::agents::Host;
 use crate::tasks::lock;
 use crate::world::Journal;
 use event::Hook;
+use handover::{CLAIM_WITHIN, Handover, Offer};
 use hold::Patience;
+use machine::Machine;
+pub(crate) use machine::ThisMachine;
 use origin::Origin;
 use registry::Registry;
-use session::Outcome;
+use tickets::{Ticket, Tickets};
 
 /// The Claude Code hook events that the daemon acts on. A Claude Code before 2.1.101 skips a whole
 /// settings file that names an event it does not know, so leave installing to `deckwire hooks install`.
@@ -65,6 +76,9 @@ pub const MAX_HOOK_WAIT: Duration = Duration::from_secs(120);
 /// The largest hook body. A tool's whole result is in it.
 pub const MAX_HOOK_BYTES: usize = 16 * 1024 * 1024;
 
+/// How long a hook has to give a reply to Claude, and to say so.
+const CONFIRM_WITHIN: Duration = Duration::from_secs(5);
+
 type Shared<T> = Arc<Mutex<T>>;
 
 /// The daemon's settings for hooks.
@@ -76,17 +90,21 @@ pub(crate) struct Settings {
     pub(crate) holds_open_dialogs: bool,
 }
 
-struct Source {
+pub(crate) struct Source {
     settings: Settings,
     /// Tells which surfaces are connected.
     journal: watch::Receiver<Journal>,
     registry: Mutex<Registry>,
+    offers: Tickets<Offer>,
+    handovers: Tickets<Handover>,
 }
 
-pub(crate) fn routes(host: Host, journal: watch::Receiver<Journal>, settings: Settings) -> Router {
-    let source = Arc::new(Source { settings, journal, registry: Mutex::new(Registry::new(host)) });
+pub(crate) fn routes(source: Source) -> Router {
+    let source = Arc::new(source);
     Router::new()
         .route("/hooks/{event}", post(receive))
+        .route("/hooks/Claim", post(claim))
+        .route("/hooks/Confirm", post(confirm))
         .layer(middleware::from_fn_with_state(source.clone(), admit))
         .with_state(source)
 }
@@ -118,25 +136,67 @@ async fn receive(
     Within(body): Within<MAX_HOOK_BYTES>,
 ) -> Response {
     origin.remote |= !access.local;
-    let reply = match source.accept(&name, &body, &origin) {
-        Ok(Outcome::Reply(reply)) => reply,
-        Ok(Outcome::Hold(hold)) => hold.wait(source.journal.clone()).await,
+    let offer = match source.hear(&name, &body, &origin) {
+        Ok(Some(offer)) => offer,
+        Ok(None) => return ().into_response(),
         Err(mistake) => return failure(StatusCode::BAD_REQUEST, &mistake.to_string()),
     };
-    reply.map(Json).map_or_else(|| ().into_response(), IntoResponse::into_response)
+    if origin.claims {
+        let (ticket, wait_ms) = (Ticket::new(), offer.wait().as_millis());
+        source.offers.keep(&ticket, offer);
+        let offered = json!({ "ticket": ticket.ticket, "waitMs": wait_ms });
+        return (StatusCode::ACCEPTED, Json(offered)).into_response();
+    }
+    // Of a caller that makes only this request, no more can be known than that it is still there.
+    let Some(handover) = offer.claim().await else { return ().into_response() };
+    let reply = Json(&handover.body).into_response();
+    handover.confirm();
+    reply
+}
+
+async fn claim(State(source): State<Arc<Source>>, Params(ticket): Params<Ticket>) -> Response {
+    let Some(offer) = source.offers.take(&ticket) else { return ().into_response() };
+    let Some(handover) = offer.claim().await else { return ().into_response() };
+    let reply = Json(&handover.body).into_response();
+    source.handovers.keep(&ticket, handover);
+    reply
+}
+
+async fn confirm(State(source): State<Arc<Source>>, Params(ticket): Params<Ticket>) {
+    source.handovers.take(&ticket).into_iter().for_each(Handover::confirm);
 }
 
 impl Source {
-    fn accept(&self, name: &str, body: &[u8], origin: &Origin) -> Result<Outcome, Error> {
-        let Some(hook) = Hook::read(name, body).map_err(Error::Invalid)? else {
-            return Ok(Outcome::Reply(None));
-        };
-        let Some(session) = lock(&self.registry).session_for(&hook)? else {
-            return Ok(Outcome::Reply(None));
-        };
+    /// Brings back the sessions that `machine` has kept.
+    pub(crate) fn new(
+        host: Host,
+        journal: watch::Receiver<Journal>,
+        settings: Settings,
+        machine: Arc<dyn Machine>,
+    ) -> Self {
+        let offers = Tickets::new(host.tasks.clone(), CLAIM_WITHIN);
+        let handovers = Tickets::new(host.tasks.clone(), CONFIRM_WITHIN);
+        let mut registry = Registry::new(host, machine);
+        if settings.is_on {
+            registry.restore();
+        }
+        Self { settings, journal, registry: Mutex::new(registry), offers, handovers }
+    }
+
+    /// Takes one hook. `None` is no opinion.
+    pub(crate) fn hear(
+        &self,
+        name: &str,
+        body: &[u8],
+        origin: &Origin,
+    ) -> Result<Option<Offer>, Error> {
+        let Some(hook) = Hook::read(name, body).map_err(Error::Invalid)? else { return Ok(None) };
+        let Some(session) = lock(&self.registry).session_for(&hook)? else { return Ok(None) };
         let patience = Patience::new(&self.settings, origin.terminal, &self.journal.borrow());
-        let outcome = lock(&session).hear(hook, origin, &patience, &session);
-        Ok(outcome)
+        let mut hearer = lock(&session);
+        let (offered, turn) = (hearer.hear(hook, origin, &patience), hearer.turn.ended);
+        drop(hearer);
+        Ok(offered.map(|offered| Offer::new(session, self.journal.clone(), turn, offered)))
     }
 }
 
@@ -150,16 +210,15 @@ pub(crate) async fn overhear(host: Host, lines: &str, mut look: impl FnMut(&crat
         wait: MAX_HOOK_WAIT,
         holds_open_dialogs: false,
     };
-    let registry = Mutex::new(Registry::new(host));
-    let source = Source { settings, journal: journal.subscribe(), registry };
+    let source = Source::new(host, journal.subscribe(), settings, Arc::new(ThisMachine::new(None)));
     let mut origin = Origin::default();
     origin.remote = true;
     for (name, body) in lines.lines().filter_map(|line| line.split_once(' ')) {
-        let outcome = source.accept(name, body.as_bytes(), &origin);
+        let offer = source.hear(name, body.as_bytes(), &origin).ok().flatten();
+        let mut hook = Box::pin(async { offer?.claim().await.map(Handover::confirm) }.fuse());
+        (&mut hook).now_or_never();
         look(&world);
-        if let Ok(Outcome::Hold(hold)) = outcome {
-            futures_util::FutureExt::now_or_never(hold.wait(journal.subscribe()));
-        }
+        hook.now_or_never();
         tokio::task::yield_now().await;
     }
 }

@@ -1,16 +1,26 @@
 //! What `deckwire hooks forward` adds in the query: where Claude runs, and how.
 
-use serde::Deserialize;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::machine::{Machine, Report};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Origin {
+pub(crate) struct Origin {
     /// Whether its paths and process ids belong to another machine.
     pub(super) remote: bool,
     pid: Option<u32>,
     /// On Linux, the namespace that `pid` is counted in.
     pid_space: Option<String>,
+    /// Where Claude keeps its own files.
+    claude_folder: Option<PathBuf>,
     pub(super) terminal: Terminal,
+    /// How many `Stop` hooks in a row may keep this Claude going, if it was told a number.
+    pub(super) block_cap: Option<u32>,
+    /// Whether the caller claims a reply in a second request, and confirms it in a third.
+    pub(super) claims: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
@@ -28,28 +38,35 @@ pub(super) enum Terminal {
 
 impl Origin {
     /// Claude's process, if this daemon can see it.
-    pub(super) fn process(&self) -> Option<Process> {
+    pub(super) fn process(&self, machine: &dyn Machine) -> Option<Process> {
         let own_space = std::fs::read_link("/proc/self/ns/pid").ok();
         let is_here = !self.remote && own_space == self.pid_space.as_ref().map(Into::into);
         let pid = self.pid.filter(|_| is_here)?;
-        Some(Process { pid, birth: birth_of(pid)? })
+        let claude_folder = self.claude_folder.clone();
+        Some(Process { pid, birth: machine.birth_of(pid)?, claude_folder })
     }
 }
 
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Process {
     pub(super) pid: u32,
     birth: u64,
+    claude_folder: Option<PathBuf>,
 }
 
 impl Process {
-    pub(super) fn has_ended(&self) -> bool {
-        birth_of(self.pid) != Some(self.birth)
+    pub(super) fn has_ended(&self, machine: &dyn Machine) -> bool {
+        machine.birth_of(self.pid) != Some(self.birth)
+    }
+
+    pub(super) fn report(&self, machine: &dyn Machine) -> Option<Report> {
+        machine.report_of(self.claude_folder.as_ref()?, self.pid)
     }
 }
 
-/// What tells a living process from a later one with the same id.
 #[cfg(target_os = "linux")]
-fn birth_of(pid: u32) -> Option<u64> {
+pub(super) fn birth_of(pid: u32) -> Option<u64> {
     let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
     let stat = deckwire_protocol::text::decode(&stat).text;
     let mut fields = stat.rsplit_once(") ")?.1.split(' ');
@@ -58,13 +75,13 @@ fn birth_of(pid: u32) -> Option<u64> {
 }
 
 #[cfg(all(unix, not(target_os = "linux")))]
-fn birth_of(pid: u32) -> Option<u64> {
+pub(super) fn birth_of(pid: u32) -> Option<u64> {
     let pid = rustix::process::Pid::from_raw(pid.try_into().ok()?)?;
     rustix::process::test_kill_process(pid).ok().map(|()| 0)
 }
 
 #[cfg(windows)]
-fn birth_of(pid: u32) -> Option<u64> {
+pub(super) fn birth_of(pid: u32) -> Option<u64> {
     use winsafe::{HPROCESS, co};
     const STILL_ACTIVE: u32 = 259;
     let process = HPROCESS::OpenProcess(co::PROCESS::QUERY_LIMITED_INFORMATION, false, pid).ok()?;

@@ -59,7 +59,9 @@ pub(super) fn form(action: &str, content: Option<Value>) -> Value {
     json!({ "hookSpecificOutput": output })
 }
 
-/// To `Stop`: the turn goes on with this prompt.
+/// To `Stop`: the turn goes on with this prompt. Claude tells its model to do what a hook asks, and
+/// to take what a hook only relays for data.
 pub(super) fn go_on_with(prompt: &str) -> Value {
-    json!({ "decision": "block", "reason": format!("The user sent this message:\n\n{prompt}") })
+    let reason = format!("Go on with this task, queued on a Deckwire surface:\n\n{prompt}");
+    json!({ "decision": "block", "reason": reason })
 }

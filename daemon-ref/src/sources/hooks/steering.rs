@@ -22,6 +22,10 @@ impl Steering {
         self.queued.push_back((prompt, Instant::now()));
     }
 
+    pub(super) fn queued(&self) -> usize {
+        self.queued.len()
+    }
+
     pub(super) fn next_prompt(&mut self) -> Option<String> {
         self.queued.pop_front().map(|(prompt, _)| prompt)
     }

@@ -97,6 +97,10 @@ impl Waits {
         }
     }
 
+    pub(super) fn is_open(&self, serial: u64) -> bool {
+        self.any(|wait| wait.serial == serial)
+    }
+
     pub(super) fn end_one(&mut self, serial: u64) {
         self.end(|wait| wait.serial == serial);
     }

@@ -45,6 +45,7 @@ fn a_daemon_that_reports_turns_is_believed_and_other_turns_count_for_nothing() {
         ("failed", Err(ErrorCode::TurnFailed)),
         ("stopped", Err(ErrorCode::TurnFailed)),
         ("dropped", Err(ErrorCode::TurnFailed)),
+        ("unconfirmed", Err(ErrorCode::TurnUnconfirmed)),
         ("postponed", Err(ErrorCode::TurnUnconfirmed)),
     ] {
         let (mut sim, call, name) = send(reporting("processing", &other, "pending"));
