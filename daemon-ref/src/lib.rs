@@ -62,7 +62,7 @@ pub mod protocol {
 // For the `deckwire` command, the fuzzer and the simulation alone. These may change.
 #[doc(hidden)]
 pub use {
-    sources::hooks::{HOOK_EVENTS, MAX_HOOK_BYTES, MAX_HOOK_WAIT},
+    sources::hooks::{HOOK_EVENTS, MAX_HOOK_BYTES, MAX_HOOK_WAIT, hook_with_file},
     sources::replay::{RecordError, Recorder},
     transports::live::inflow::{Inflow, Violation},
     transports::portable::{UpdateTarget, check_packs},

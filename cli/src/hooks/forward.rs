@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::Args;
 use deckwire::Address;
-use deckwire_daemon::{MAX_HOOK_BYTES, MAX_HOOK_WAIT};
+use deckwire_daemon::{MAX_HOOK_BYTES, MAX_HOOK_WAIT, hook_with_file};
 use deckwire_protocol::json;
 use deckwire_protocol::text::decode;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -143,6 +143,9 @@ impl Forward {
         origin.extend(claude::is_headless().then(|| ("terminal", "none".to_owned())));
         origin.extend(is_watched.then(|| ("terminal", "watched".to_owned())));
 
+        let with_file =
+            (self.event == "PermissionRequest").then(|| hook_with_file(&text)).flatten();
+        let body = with_file.as_ref().map_or(body, String::as_bytes);
         let Some(status) = status.filter(|_| self.event == "PermissionRequest") else {
             return self.post(daemon, &origin, body).await;
         };

@@ -79,7 +79,8 @@ async fn allow_and_deny_mean_once_and_option_ids_come_back_unchanged() {
     assert_eq!(agent.outcome().await["optionId"], " reject_once/é\n");
 
     agent.ask("TOKEN=abc123 make c", &["allow_always", "reject_once"]).await;
-    let prompt = shown(&deck, "TOKEN=[redacted] make c").await;
+    let prompt = shown(&deck, "] make c").await;
+    assert!(prompt.headline.contains("TOKEN=[redacted:"));
     let first = &prompt.options[0];
     assert_eq!((prompt.can_decide, first.index, first.label.as_str()), (false, 1, "Go (always)"));
     deck.select(prompt.ticket.unwrap(), 1).await.unwrap();
@@ -101,7 +102,7 @@ async fn allow_and_deny_mean_once_and_option_ids_come_back_unchanged() {
     let params = json!({ "sessionId": "own-7", "toolCall": call, "options": options });
     agent.send(json!({ "id": 2, "method": "session/request_permission", "params": params })).await;
     let prompt = shown(&deck, "rm -rf src").await;
-    assert_eq!(prompt.question.unwrap(), "Allow rm -rf src");
+    assert_eq!(prompt.question.unwrap(), "Allow tool: rm -rf src");
     deck.select(prompt.ticket.unwrap(), 1).await.unwrap();
     assert_eq!(agent.outcome().await["optionId"], "no");
 

@@ -62,7 +62,7 @@ async fn a_command_is_said_once_with_its_folder_whenever_that_is_given() {
     let read =
         json!({ "toolCallId": "4", "title": "Read file /p/e", "rawInput": { "path": "/p/e" } });
     let prompt = allowed(&mut agent, &deck, read, "/p/e").await;
-    assert_eq!(prompt.question.unwrap(), "Allow Read file /p/e");
+    assert_eq!(prompt.question.unwrap(), "Allow tool: Read file /p/e");
 }
 
 #[tokio::test]
@@ -78,22 +78,77 @@ async fn an_edit_shows_its_paths_and_what_changes_and_can_be_allowed_at_any_leng
     let small = edit("/p/a", &format!("{page}red\n{page}"), &format!("{page}blue\n{page}"));
     let prompt = allowed(&mut agent, &deck, small, "/p/a").await;
     assert_eq!(prompt.question.unwrap(), "Allow edit: /p/a");
-    let mut lines: Vec<_> = prompt.question_detail.as_ref().unwrap().lines().collect();
-    lines.sort_unstable();
-    assert_eq!(lines, ["new_string: blue", "old_string: red"]);
-
-    let prompt = allowed(&mut agent, &deck, edit("/p/b", "", &page), "Allow edit: /p/b").await;
-    assert!(
-        prompt
-            .question_detail
-            .unwrap()
-            .starts_with("content (cut: 1000 of 38000 characters): a line")
+    let context = " a line of the page\n".repeat(3);
+    assert_eq!(
+        prompt.question_detail.unwrap(),
+        format!(
+            "Edit /p/a\n@@ -1998,7 +1998,7 @@ of the replaced lines\n{context}-red\n+blue\n\
+             {context}… 3994 unchanged lines left out"
+        )
     );
+
+    let question = "Allow edit (1600 lines left out): /p/b";
+    let prompt = allowed(&mut agent, &deck, edit("/p/b", "", &page), question).await;
+    assert!(prompt.question_detail.unwrap().starts_with("New file /p/b\n@@ -0,0 +1,2000 @@\n+a"));
 
     let patch =
         format!("*** Begin Patch\n*** Add File: c\n{page}*** Delete File: d\n*** End Patch");
     let call = json!({ "toolCallId": "p", "title": "Apply it", "kind": "edit", "rawInput": { "input": patch } });
-    assert_eq!(allowed(&mut agent, &deck, call, ": c").await.question.unwrap(), "Allow edit: c, d");
+    allowed(&mut agent, &deck, call, "Allow edit (delete; 1800 lines left out): c, d").await;
+}
+
+#[tokio::test]
+async fn the_kind_every_location_and_every_diff_are_shown() {
+    let (rig, mut agent, _) = started().await;
+    let deck = rig.controller().await;
+    let mut read = async |mut call: Value, question: &str| {
+        call["toolCallId"] = question.into();
+        let prompt = allowed(&mut agent, &deck, call, question).await;
+        assert_eq!(prompt.question.unwrap(), question);
+        prompt.question_detail.unwrap()
+    };
+    let diff = |path: &str, old: Option<&str>, new: &str| json!({ "type": "diff", "path": path, "oldText": old, "newText": new });
+
+    let delete = json!({ "kind": "delete", "content": [diff("/p/a", Some("x\n"), "")] });
+    assert_eq!(read(delete, "Allow delete: /p/a").await, "Delete /p/a\n@@ -1,1 +0,0 @@\n-x");
+
+    let places = json!([{ "path": "/p/b" }, { "path": "/p/c" }]);
+    let moved =
+        json!({ "name": "fs", "kind": "move", "locations": places, "rawInput": { "force": true } });
+    assert_eq!(
+        read(moved, "Allow fs (move; +1 in the detail): /p/b, /p/c").await,
+        "force: true\nTouches /p/b\nTouches /p/c"
+    );
+
+    let diffs = [diff("/p/d", None, "new\n"), diff("/p/e", None, "too\n")];
+    let create = json!({ "kind": "edit", "rawInput": { "command": "create" }, "content": diffs });
+    assert_eq!(
+        read(create, "Allow edit (+1 in the detail): /p/d, /p/e").await,
+        "command: create\nNew file /p/d\n@@ -0,0 +1,1 @@\n+new\nNew file /p/e\n@@ -0,0 +1,1 @@\n+too"
+    );
+
+    // A file that the agent calls new is there, inside the session's folder and outside it.
+    let elsewhere = tempfile::tempdir().unwrap();
+    for (folder, says) in [(rig.home.path(), "\n-old\n+new"), (elsewhere.path(), "Overwrite all")] {
+        let path = folder.join("f").display().to_string();
+        std::fs::write(&path, "old\n").unwrap();
+        let write = json!({ "kind": "edit", "content": [diff(&path, None, "new\n")] });
+        let detail = read(write, &format!("Allow edit: {path}")).await;
+        assert!(detail.contains(says) && detail.contains("-old") == (folder == rig.home.path()));
+    }
+}
+
+#[tokio::test]
+async fn chunks_under_two_message_ids_are_two_messages() {
+    let (rig, mut agent, _) = started().await;
+    for (id, text) in [("m1", "Tests "), ("m1", "failed: 1"), ("m2", "2 files changed"), ("m3", "")]
+    {
+        let chunk = json!({ "messageId": id, "content": { "type": "text", "text": text } });
+        tell(&mut agent, "agent_message_chunk", chunk).await;
+    }
+    agent.call("nothing", json!({})).await;
+    rig.until("a", |row| row.last_event_text.as_deref() == Some("2 files changed")).await;
+    assert_eq!(rig.timeline(), ["chat_response Tests failed: 1", "chat_response 2 files changed"]);
 }
 
 #[tokio::test]

@@ -196,7 +196,7 @@ async fn a_masked_group_is_answered_by_its_echo_and_claude_gets_its_own_words() 
     let deck = rig.controller().await;
     let asked = questions(&["Keep API_KEY=abc123xyz in .env?", "배포할까요? 🚀"]);
     let held = rig.start_hook("PreToolUse", asked.clone());
-    let first = shown(&deck, "Keep API_KEY=[redacted] in .env?").await;
+    let first = shown(&deck, "Keep API_KEY=[redacted:").await;
     assert_eq!((first.ask_group_index, first.ask_group_count), (Some(0), Some(2)));
     deck.select(first.ticket.unwrap(), 1).await.unwrap();
     deck.select(shown(&deck, "🚀").await.ticket.unwrap(), 0).await.unwrap();
@@ -249,7 +249,7 @@ async fn no_text_that_leaves_the_daemon_has_a_credential_or_is_unbounded() {
     result["tool_response"] = format!(r#"{{"password": "s3cr3t"}} {}"#, "x".repeat(2 << 20)).into();
     rig.hook("PostToolUse", result).await;
     let _held = rig.start_hook("PermissionRequest", bash(&text));
-    let gate = shown(&deck, "(cut: 120 of").await;
+    let gate = shown(&deck, "Allow Bash (a command of").await;
     assert_eq!(gate.question_detail.unwrap().matches('가').count(), 400);
     let roster = seen(&deck, |state| serde_json::to_string(state).ok()).await;
     rig.hook("Stop", json!({ "last_assistant_message": text })).await;

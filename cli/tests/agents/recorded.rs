@@ -73,7 +73,7 @@ async fn shared_recordings_of_real_acp_agents_give_true_questions() {
             "opencode-allow-deny-kill",
             &["Allow bash in sub: touch built.txt", "Allow bash: rm -r sub"],
         ),
-        ("opencode-edits", &["Allow edit: ~/a.txt", "Allow write: ~/big.txt"]),
+        ("opencode-edits", &["Allow edit: ~/a.txt", "Allow write (400 lines left out): ~/big.txt"]),
         ("opencode-plugin-log-line", &[]),
         (
             "opencode-reused-id",

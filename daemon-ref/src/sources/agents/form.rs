@@ -116,18 +116,19 @@ impl Field {
         about: &str,
         picks: Vec<(String, Pick)>,
     ) -> Result<Self, String> {
-        let words = Approval::worded(message, about);
+        let explained = entries_of(schema).iter();
+        let explained: Vec<_> = explained
+            .filter_map(|entry| Some((title_of(entry), entry["description"].as_str()?)))
+            .collect();
+        let notes: Vec<_> = explained.iter().map(|(title, it)| (title.as_str(), *it)).collect();
+        let words = Approval::worded(message, about, &notes);
         if !words.is_whole {
             return Err("its question is too long to show".to_owned());
         }
         let (labels, picks): (Vec<_>, _) = picks.into_iter().unzip();
         let labels: Vec<_> = labels.iter().map(String::as_str).collect();
         let mut question = Question::new(&words.question, &labels);
-        let explained = entries_of(schema).iter().filter_map(|entry| {
-            Some(option_label(&format!("{}: {}", title_of(entry), entry["description"].as_str()?)))
-        });
-        let lines: Vec<_> = words.detail.into_iter().chain(explained).collect();
-        question.detail = (!lines.is_empty()).then(|| lines.join("\n"));
+        question.detail = words.detail;
         let (name, schema) = (name.to_owned(), schema.clone());
         Ok(Self { text_name: name.clone(), name, schema, question, picks })
     }

@@ -3,6 +3,7 @@
 //! Text that is only read is masked generously, by [`mask`]. Text that a person approves is masked
 //! by [`mask_command`], which would rather show a secret than hide what a command does.
 
+use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -10,11 +11,48 @@ use regex_lite::{Captures, Regex};
 
 use crate::text;
 
-pub(crate) const REDACTED: &str = "[redacted]";
+const REDACTED: &str = "[redacted]";
+
+/// How a mask starts in text that a person approves. A [`tag`] and `]` follow.
+pub(super) const MASK: &str = "[redacted:";
 
 /// How the name of a credential ends.
 const NAME: &str = "(?:api[_-]?key|(?:access|private|secret)[_-]?key|(?-i:_KEY)|token|secret\
                     |pass(?:word|wd|phrase)|_pass|_pwd|credentials?|authorization|cookie|bearer)";
+/// The names that stand for nothing but a credential. A `token` or a `secret` may be a thing's name.
+const SURE_NAMES: [&str; 11] = [
+    "password",
+    "passwd",
+    "passphrase",
+    "pass",
+    "pwd",
+    "apikey",
+    "accesskey",
+    "privatekey",
+    "secretkey",
+    "clientsecret",
+    "authorization",
+];
+const SWITCHES: [&str; 18] = [
+    "true",
+    "false",
+    "yes",
+    "no",
+    "on",
+    "off",
+    "none",
+    "null",
+    "nil",
+    "undefined",
+    "enabled",
+    "disabled",
+    "required",
+    "optional",
+    "always",
+    "never",
+    "auto",
+    "prompt",
+];
 const QUOTE: &str = r#"(?:\\?["'])?"#;
 
 fn compile(pattern: &str) -> Regex {
@@ -24,7 +62,7 @@ fn compile(pattern: &str) -> Regex {
 /// What comes just before a credential: its name, its flag, or its scheme.
 static LEAD: LazyLock<Regex> = LazyLock::new(|| {
     let scheme = r"(?:(?:bearer|basic|token)[ \t]+)?";
-    let named = format!(r"{NAME}{QUOTE}(?<sign>[ \t]*(?::=|=>|[:=])[ \t]*)");
+    let named = format!(r"(?<name>{NAME}){QUOTE}(?<sign>[ \t]*(?::=|=>|[:=])[ \t]*)");
     let flag = format!(r"(?<flag>(?:^|\s)--?[\w-]*{NAME}[ \t]+)");
     compile(&format!(r"(?i)(?:{named}|{flag})(?<quote>{QUOTE}){scheme}|\bbearer[ \t]+"))
 });
@@ -39,6 +77,26 @@ static SHAPE: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+/// What comes just before a password that a program takes in its own way.
+static SHORT_FLAG: LazyLock<Regex> = LazyLock::new(|| {
+    let flags = |programs: &str, flag: &str| format!(r"\b(?:{programs})\b[^\n;|&]*?[ \t]{flag}");
+    let joined = [
+        flags(r"mysql\w*|mariadb[\w-]*|7z[az]?|unrar|rar", "-p"),
+        r"\bsshpass[ \t]+-p".to_owned(),
+        flags("openssl", "pass:"),
+        flags("smbclient", r"-U[ \t]*[\w.-]+%"),
+    ];
+    let spaced = [
+        r"\bsshpass[ \t]+-p".to_owned(),
+        flags(r"(?:docker|podman|az|oc|helm registry) login|mongo\w*", "-p"),
+        flags("redis-cli|valkey-cli", "-a"),
+        flags("zip|unzip|sqlcmd|bcp|ipmitool|mosquitto_[ps]ub", "-P"),
+        flags(r"ldap\w+", "-w"),
+    ];
+    let (joined, spaced) = (joined.join("|"), spaced.join("|"));
+    compile(&format!(r"(?:(?<spaced>(?:{spaced})[ \t]+)|{joined})(?<quote>{QUOTE})"))
+});
+
 static PRIVATE_KEY: LazyLock<Regex> =
     LazyLock::new(|| compile(r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.*?)(?:-----END|$)"));
 
@@ -50,34 +108,54 @@ pub(crate) fn mask(text: &str) -> String {
     let led = LEAD.captures_iter(text).filter_map(|lead| any_value(text, &lead));
     let keys = PRIVATE_KEY.captures_iter(text).filter_map(|key| first_group(&key));
     let shaped = SHAPE.captures_iter(text).filter_map(|found| first_group(&found));
-    hide(text, led.chain(keys).chain(shaped).collect())
+    let flagged = SHORT_FLAG.captures_iter(text).filter_map(|lead| whole_word(text, &lead));
+    hide(text, led.chain(keys).chain(shaped).chain(flagged).collect(), |_| REDACTED.to_owned())
 }
 
-/// `text` with only those values hidden that can be nothing but data: no space, shell syntax, path,
-/// host or program name is ever among them.
-pub(crate) fn mask_command(text: &str) -> String {
+/// `text` with only those values hidden that are plainly secrets: no space, shell syntax, path,
+/// host, switch or name is ever among them.
+pub(super) fn mask_command(text: &str) -> String {
     let led = LEAD.captures_iter(text).filter_map(|lead| inert_value(text, &lead));
     let keys = PRIVATE_KEY.captures_iter(text).filter_map(|key| first_group(&key));
-    let key_lines = keys.flat_map(|key| {
-        let lines = KEY_LINE.find_iter(&text[key.clone()]).filter(|line| is_noise(line.as_str()));
-        lines.map(move |line| key.start + line.start()..key.start + line.end())
-    });
+    let key_lines = keys.flat_map(|key| key_lines(text, key));
+    let flagged = SHORT_FLAG.captures_iter(text).filter_map(|lead| flag_value(text, &lead));
     let shaped = SHAPE.captures_iter(text).filter_map(|found| {
         let (value, is_password) = (first_group(&found)?, found.get(1).or(found.get(2)).is_some());
         // `sk-learn-notes-2026` is a folder.
         let key = &text[value.clone()];
         (is_password || is_noise(key) || !key.contains(['-', '_'])).then_some(value)
     });
-    hide(text, led.chain(key_lines).chain(shaped).collect())
+    hide(text, led.chain(key_lines).chain(shaped).chain(flagged).collect(), tagged)
 }
 
-/// The masked start of `text`, at most `max_chars` long.
+pub(super) fn holds_private_key(text: &str) -> bool {
+    text.contains("PRIVATE KEY-----")
+}
+
+/// Masks a part of a text that [`holds_private_key`], whose first line may be out of sight.
+pub(super) fn mask_key_lines(part: &str) -> String {
+    hide(part, key_lines(part, 0..part.len()).collect(), tagged)
+}
+
+fn key_lines(text: &str, key: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let lines = KEY_LINE.find_iter(&text[key.clone()]).filter(|line| is_noise(line.as_str()));
+    lines.map(move |line| key.start + line.start()..key.start + line.end())
+}
+
+/// Six digits that tell texts apart. They are a SipHash under a key that is drawn at each start, so
+/// a reader cannot test a guess against them.
+pub(super) fn tag(text: &str) -> String {
+    static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+    format!("{:06x}", KEY.hash_one(text) >> 40)
+}
+
+fn tagged(secret: &str) -> String {
+    format!("{MASK}{}]", tag(secret))
+}
+
+/// The start of `text`, at most `max_chars` long. It is masked and then cut, as a cut could leave a
+/// part of a secret that no longer looks like one.
 pub(crate) fn excerpt(text: &str, max_chars: usize) -> String {
-    start_of(text, max_chars, mask)
-}
-
-/// Masks and then cuts, as a cut could leave a part of a secret that no longer looks like one.
-pub(crate) fn start_of(text: &str, max_chars: usize, mask: fn(&str) -> String) -> String {
     const LOOK_AHEAD: usize = 512;
     let text = text.trim();
     let mut shown = match text.char_indices().nth(max_chars + LOOK_AHEAD) {
@@ -108,48 +186,117 @@ fn run_from(text: &str, start: usize, belongs: impl Fn(char) -> bool) -> Range<u
     start..text[start..].find(|letter| !belongs(letter)).map_or(text.len(), |len| start + len)
 }
 
-fn any_value(text: &str, lead: &Captures<'_>) -> Option<Range<usize>> {
+fn whole_word(text: &str, lead: &Captures<'_>) -> Option<Range<usize>> {
     let start = lead.get(0)?.end();
-    let value = match lead.name("quote").and_then(|quote| quote.as_str().chars().last()) {
+    Some(match lead.name("quote").and_then(|quote| quote.as_str().chars().last()) {
         Some(quote) => run_from(text, start, |letter| letter != quote && letter != '\n'),
         None => run_from(text, start, |letter| !letter.is_whitespace() && !"\"'`".contains(letter)),
-    };
+    })
+}
+
+fn any_value(text: &str, lead: &Captures<'_>) -> Option<Range<usize>> {
+    let value = whole_word(text, lead)?;
     let found = &text[value.clone()];
     let is_prose = lead.name("quote").is_none() && found.len() < 12 && !looks_chosen(found);
     let is_next_flag = lead.name("flag").is_some() && found.starts_with("--");
     (!is_prose && !is_next_flag).then_some(value)
 }
 
+/// The word after `lead`, if it can be nothing but data. A password may have dots and the like.
+fn inert_word(text: &str, lead: &Captures<'_>, is_password: bool) -> Option<Range<usize>> {
+    let is_quoted = lead.name("quote").is_some_and(|quote| !quote.is_empty());
+    let inert = |letter: char| {
+        letter.is_alphanumeric()
+            || "_-+=%!^~./@:".contains(letter)
+            || is_password && (letter == '#' || is_quoted && "*?,".contains(letter))
+    };
+    let value = run_from(text, lead.get(0)?.end(), inert);
+    let found = &text[value.clone()];
+    let names_a_host = found.rsplit_once('@').is_some_and(|(_, host)| {
+        let is_domain = |end: &str| end.len() > 1 && end.chars().all(char::is_lowercase);
+        host.contains(':') || host.rsplit_once('.').is_some_and(|(_, end)| is_domain(end))
+    });
+    let may_be_a_place = found.starts_with(['/', '.', '~', '-', '#'])
+        || found.contains("..")
+        || if is_password && looks_chosen(found) && !found.contains('/') {
+            names_a_host
+        } else {
+            found.contains(['/', '.', ':']) && (found.contains([':', '@']) || !is_noise(found))
+        };
+    let is_called = text[value.end..].starts_with(['(', '[']);
+    (!may_be_a_place && !is_called).then_some(value)
+}
+
+fn flag_value(text: &str, lead: &Captures<'_>) -> Option<Range<usize>> {
+    let value = inert_word(text, lead, true)?;
+    // In `rm -- sshpass -p src`, the word is a folder.
+    let before = text[..lead.get(0)?.start()].trim_end_matches([' ', '\t']);
+    let is_run = before.is_empty() || before.ends_with([';', '&', '|', '(', '\n']);
+    (is_run || lead.name("spaced").is_none() || looks_chosen(&text[value.clone()])).then_some(value)
+}
+
 fn inert_value(text: &str, lead: &Captures<'_>) -> Option<Range<usize>> {
     let whole = lead.get(0)?;
-    let inert = |letter: char| letter.is_alphanumeric() || "_-+=%!^~./@:".contains(letter);
-    let value = run_from(text, whole.end(), inert);
+    let is_in_name = |letter: char| letter.is_alphanumeric() || "_-".contains(letter);
+    let before_name = text[..whole.start()].trim_end_matches(is_in_name);
+    let name = match lead.name("name") {
+        Some(end) => &text[before_name.len()..end.end()],
+        None => lead.name("flag").map_or("authorization", |flag| flag.as_str().trim()),
+    };
+    let bare_name = name.replace(['_', '-'], "").to_lowercase();
+    let is_sure = SURE_NAMES.iter().any(|sure| bare_name.ends_with(sure));
+    let value = inert_word(text, lead, is_sure && !bare_name.ends_with("authorization"))?;
     let (found, rest) = (&text[value.clone()], &text[value.end..]);
-    let may_be_a_place = found.starts_with(['/', '.', '~', '-'])
-        || found.contains("..")
-        || found.contains(['/', '.', ':']) && (found.contains([':', '@']) || !is_noise(found));
-    if may_be_a_place {
-        return None;
-    }
+
+    let is_quoted = lead.name("quote").is_some_and(|quote| !quote.is_empty())
+        && rest.trim_start_matches('\\').starts_with(['"', '\'']);
+    let is_code = !is_quoted && !name.starts_with('-') && name.contains(char::is_lowercase);
+    let is_secret =
+        looks_generated(found) || is_sure && !is_setting(found) && !(is_code && is_variable(found));
     let sign = lead.name("sign").map_or("", |sign| sign.as_str());
-    let is_one_argument = !whole.as_str().contains([' ', '\t']) && sign == "=";
-    let before_name = text[..whole.start()]
-        .trim_end_matches(|letter: char| letter.is_alphanumeric() || "_-".contains(letter));
-    let is_header_or_json = before_name.ends_with(['"', '\''])
-        && rest.trim_start_matches('\\').starts_with(['"', '\''])
-        && sign.contains(':');
-    let is_data = if is_one_argument {
+    let is_data = if sign == "=" {
         // A plain word in a variable may be run, or deleted, later in the same command.
         looks_chosen(found) || !text.contains('$') && !text.contains("alias")
-    } else if sign.starts_with('=') {
+    } else if sign.starts_with('=') && !sign.starts_with("=>") {
         // In `TOKEN= python3`, the word is the program.
         false
+    } else if sign.contains('=') {
+        is_quoted
     } else if lead.name("flag").is_some() {
         looks_chosen(found)
     } else {
-        is_header_or_json || looks_chosen(found) && found.len() >= 12
+        let is_header_or_json = before_name.ends_with(['"', '\''])
+            && rest.trim_start_matches('\\').starts_with(['"', '\''])
+            && sign.contains(':');
+        is_header_or_json || looks_chosen(found) && (is_sure || found.len() >= 12)
     };
-    is_data.then_some(value)
+    (is_secret && is_data).then_some(value)
+}
+
+/// Whether a word is a switch or a small number.
+fn is_setting(word: &str) -> bool {
+    SWITCHES.iter().any(|switch| word.eq_ignore_ascii_case(switch))
+        || word.len() < 4 && word.chars().all(char::is_numeric)
+}
+
+/// Whether a word names a credential, as in `password=new_password`, and is not one.
+fn is_variable(word: &str) -> bool {
+    let ends =
+        ["password", "passwd", "pass", "pwd", "pw", "key", "secret", "token", "str", "string"];
+    word.chars().all(|letter| letter.is_alphabetic() || "_.".contains(letter))
+        && ends.iter().any(|end| word.to_lowercase().ends_with(end))
+}
+
+/// Whether a word is no name, number or switch, such as `prod-db-2`, `1234` or `nextToken`.
+fn looks_generated(word: &str) -> bool {
+    let is_plain = |part: &str| {
+        let letters = part.trim_end_matches(char::is_numeric);
+        part.len() - letters.len() <= 4 && letters.chars().all(char::is_lowercase)
+    };
+    let is_name = word.contains(['-', '_']) && word.split(['-', '_']).all(is_plain);
+    let is_mixed = word.contains(char::is_numeric) && word.contains(char::is_alphabetic);
+    let is_long = word.len() >= 16 && !word.contains(['-', '_']) && !is_variable(word);
+    word.len() >= 6 && is_mixed && !is_name || is_long
 }
 
 /// Whether a word is more like a password than like the name of a program or a folder.
@@ -164,15 +311,18 @@ fn is_noise(word: &str) -> bool {
     longest_part >= 16 && word.contains(char::is_numeric) && word.contains(char::is_alphabetic)
 }
 
-fn hide(text: &str, mut spans: Vec<Range<usize>>) -> String {
+fn hide(text: &str, mut spans: Vec<Range<usize>>, mark: fn(&str) -> String) -> String {
     spans.retain(|span| !span.is_empty());
     spans.sort_by_key(|span| span.start);
+    spans.dedup_by(|next, span| {
+        let overlaps = next.start < span.end;
+        span.end = if overlaps { span.end.max(next.end) } else { span.end };
+        overlaps
+    });
     let (mut shown, mut done) = (String::with_capacity(text.len()), 0);
     for span in spans {
-        if span.start >= done {
-            shown.extend([&text[done..span.start], REDACTED]);
-        }
-        done = done.max(span.end);
+        shown.extend([&text[done..span.start], &mark(&text[span.clone()])]);
+        done = span.end;
     }
     shown + &text[done..]
 }
@@ -197,14 +347,70 @@ mod tests {
         r#"curl -d "{\"apiKey\":\"%\"}""#,
         "git clone https://ann:%@example.com/shop.git",
         "open 'https://example.com/?access_token=%'",
+        "api_key = \"%\"",
+        "mysql -u root -p% shop",
+        "docker exec db mariadb-dump -p'%' shop",
+        "sshpass -p % ssh -p 22 host",
+        "sshpass -p% ssh host",
+        "docker login -u ann -p % example.com",
+        "redis-cli -a % ping",
+        "unzip -P % a.zip",
+        "openssl rsa -passin pass:% -in a.pem",
     ];
+
+    fn untagged(text: &str) -> String {
+        compile(r"\[redacted:[0-9a-f]{6}\]").replace_all(&mask_command(text), REDACTED).into()
+    }
+
+    #[test]
+    fn a_password_is_masked_however_it_was_chosen() {
+        for form in ["mysql -p%", "sshpass -p % ssh a", "DB_PASSWORD=% make", "x --password=%"] {
+            for secret in ["Hunter2024x", "Hunter.2024x", "P@ssw0rd#1", "swordfish", "482913"] {
+                let text = form.replace('%', secret);
+                assert_eq!(mask_command(&text), form.replace('%', &tagged(secret)));
+                assert_eq!(mask(&text), form.replace('%', REDACTED));
+            }
+        }
+    }
+
+    #[test]
+    fn names_numbers_and_switches_are_no_secrets() {
+        for text in [
+            "deploy --secret=prod-db",
+            "deploy --secret=staging-db-2",
+            "deploy --secret prod-db2",
+            "DELETE FROM t WHERE token=token",
+            "DELETE FROM t WHERE token=1234",
+            "UPDATE t SET password=password",
+            "REQUIRE_TOKEN=true",
+            "REQUIRE_PASSWORD=FALSE",
+            "REQUIRE_PASSWORD=0",
+            "SORT_KEY=created_at",
+            "login(token=nextToken, password=args.newPassword, api_key=sha256(seed))",
+            r#"{"secret": "prod-db"}"#,
+            "mysql -p shop",
+            "mysql -P3306 shop; mkdir -p2024x",
+            "docker run -p 8080:80 mongo",
+            "rm -rf -- sshpass -p src",
+            "ssh PASSWORD=x1@example.net",
+        ] {
+            assert_eq!(mask_command(text), text);
+        }
+    }
+
+    #[test]
+    fn different_secrets_get_different_masks_and_equal_ones_the_same() {
+        let [one, again, other] = ["abc123", "abc123", "abc124"].map(|it| format!("TOKEN={it}"));
+        assert_eq!(mask_command(&one), mask_command(&again));
+        assert_ne!(mask_command(&one), mask_command(&other));
+    }
 
     #[test]
     fn every_usual_form_is_masked_in_rows_and_in_questions() {
         for form in FORMS {
             for secret in ["hunter2", "Zm9vYmFyMTIzNDU2Nzg5MA=="] {
                 let text = form.replace('%', secret);
-                assert_eq!(mask_command(&text), form.replace('%', REDACTED));
+                assert_eq!(untagged(&text), form.replace('%', REDACTED));
                 assert!(!mask(&text).contains(secret), "{}", mask(&text));
             }
         }
@@ -218,14 +424,11 @@ mod tests {
         for (prefix, key) in keys {
             let (text, masked) =
                 (format!("use {prefix}{key} here"), format!("use {prefix}[redacted] here"));
-            assert_eq!((mask(&text), mask_command(&text)), (masked.clone(), masked));
+            assert_eq!((mask(&text), untagged(&text)), (masked.clone(), masked));
         }
         let pem = format!("-----BEGIN RSA PRIVATE KEY-----\n{}\nreboot\n-----END", body.repeat(4));
         assert_eq!(mask(&pem), "-----BEGIN RSA PRIVATE KEY-----[redacted]-----END");
-        assert_eq!(
-            mask_command(&pem),
-            "-----BEGIN RSA PRIVATE KEY-----\n[redacted]\nreboot\n-----END"
-        );
+        assert_eq!(untagged(&pem), "-----BEGIN RSA PRIVATE KEY-----\n[redacted]\nreboot\n-----END");
     }
 
     #[test]
@@ -254,7 +457,7 @@ mod tests {
             ("TOKEN=abc123$(reboot)", "TOKEN=[redacted]$(reboot)"),
             ("curl http://token:80@example.net/x", "curl http://token:[redacted]@example.net/x"),
         ] {
-            assert_eq!(mask_command(command), shown);
+            assert_eq!(untagged(command), shown);
         }
     }
 

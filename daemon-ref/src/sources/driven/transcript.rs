@@ -40,6 +40,8 @@ struct Tool {
 pub(super) struct Transcript {
     narrator: Narrator,
     message: String,
+    #[cfg(feature = "acp")]
+    message_id: Option<String>,
     /// Shown in place of the message's latest line.
     doing: Option<&'static str>,
     step: Option<String>,
@@ -50,8 +52,25 @@ pub(super) struct Transcript {
 
 impl Transcript {
     pub(super) fn new(narrator: Narrator) -> Self {
-        let (message, tools) = (String::new(), VecDeque::new());
-        Self { narrator, message, doing: None, step: None, tools, redraw_at: None }
+        Self {
+            narrator,
+            message: String::new(),
+            #[cfg(feature = "acp")]
+            message_id: None,
+            doing: None,
+            step: None,
+            tools: VecDeque::new(),
+            redraw_at: None,
+        }
+    }
+
+    /// Ends the message that is streaming, if `id` names another.
+    #[cfg(feature = "acp")]
+    pub(super) fn continue_message(&mut self, id: Option<&str>) {
+        if id.is_some() && id != self.message_id.as_deref() {
+            self.flush();
+            self.message_id = id.map(str::to_owned);
+        }
     }
 
     pub(super) fn write(&mut self, text: &str) {

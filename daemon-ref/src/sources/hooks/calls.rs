@@ -6,8 +6,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use deckwire_protocol::{TimelineEntry, TimelineKind};
 use serde_json::Value;
 
-use crate::sources::agents::approval::subject_of;
+use super::site::Site;
 use crate::sources::agents::narrator::Narrator;
+use crate::sources::agents::request::subject_of;
 use crate::text;
 use crate::world::timeline_id;
 
@@ -17,6 +18,7 @@ pub(super) struct Call {
     pub(super) tool: String,
     pub(super) input: Value,
     pub(super) key: CallKey,
+    pub(super) site: Site,
 }
 
 /// Which tool call a hook is about.
@@ -111,7 +113,7 @@ impl CallLog {
     /// Logs a call, and gives its key with an id.
     pub(super) fn begin(&mut self, call: &Call) -> CallKey {
         let id = call.key.id.clone().unwrap_or_else(|| text::random_hex(8));
-        let subject = subject_of(&call.input).map(|(_, subject)| subject).unwrap_or_default();
+        let subject = subject_of(&call.input).unwrap_or_default();
         self.narrator.tool_requested(&id, &call.tool, &subject);
         if self.calls.len() == MAX_CALLS {
             self.calls.pop_front();
@@ -132,7 +134,7 @@ impl CallLog {
             self.begin(call);
             self.calls.len() - 1
         });
-        let detail = outcome.or_else(|| Some(subject_of(&call.input)?.1)).unwrap_or_default();
+        let detail = outcome.or_else(|| subject_of(&call.input)).unwrap_or_default();
         let logged = &mut self.calls[position];
         let id = logged.key.id.as_deref().unwrap_or_default();
         match std::mem::replace(&mut logged.progress, Progress::Reported) {

@@ -8,13 +8,12 @@ use super::event::Elicitation;
 use super::grant::Grant;
 use super::reply;
 use crate::sources::agents::approval::Approval;
+use crate::sources::agents::detail::{Detail, shown};
 use crate::sources::agents::form::Form;
-use crate::sources::agents::mask::{line, mask_command};
 use crate::{Answer, Ask, Choice, Question};
 
 /// The longest question, label or description. A longer one is left to the terminal.
 const MAX_TEXT_BYTES: usize = 4096;
-const MAX_PLAN_CHARS: usize = 64_000;
 
 /// Some decks send index 0 for their "allow once" key.
 const GRANTING_LABELS: [&str; 3] = ["Allow once", "Always allow in this session", "Deny"];
@@ -54,15 +53,15 @@ pub(super) enum Effect {
 }
 
 impl Dialog {
-    pub(super) fn permission(call: Call, suggestions: &Value) -> Self {
-        let approval = Approval::of(&call.tool, &call.input);
+    pub(super) fn permission(call: Call, suggestions: &Value, home: &str) -> Self {
+        let approval = call.site.approval(&call.input, home);
         match (call.tool.as_str(), call.input["plan"].as_str()) {
             // Allow would answer nothing.
             ("AskUserQuestion", _) => Self::questions(call.input, false).unwrap_or_else(|| {
                 Self::gate(Approval { is_whole: false, ..approval }, Subject::Tool(None))
             }),
             ("ExitPlanMode", Some(plan)) => {
-                Self::gate(plan_approval(plan, &call.input), Subject::Plan(call.input))
+                Self::gate(Approval::plan(plan, &call.input), Subject::Plan(call.input))
             }
             ("ExitPlanMode", None) => Self::gate(approval, Subject::Plan(call.input)),
             _ => Self::gate(approval, Subject::Tool(Grant::suggested(suggestions))),
@@ -101,7 +100,7 @@ impl Dialog {
     pub(super) fn form(Elicitation { server, message, schema }: &Elicitation) -> Self {
         let message = format!("{server} asks: {message}");
         let form = Form::read(&message, schema).ok().filter(|_| schema.is_object());
-        let words = Approval::worded(&message, "");
+        let words = Approval::worded(&message, "", &[]);
         let mut in_terminal = Question::new(&words.question, &[]);
         in_terminal.detail = words.detail;
         let fields = schema["properties"].as_object().map_or(1, Map::len).clamp(1, 4);
@@ -161,45 +160,28 @@ impl Subject {
     }
 }
 
-fn plan_approval(plan: &str, input: &Value) -> Approval {
-    // An older Claude asks for permissions along with a plan.
-    let others = input.as_object().into_iter().flatten();
-    let others = others.filter(|(name, _)| !matches!(name.as_str(), "plan" | "planFilePath"));
-    let whole = others
-        .fold(plan.trim_end().to_owned(), |text, (name, it)| format!("{text}\n\n{name}: {it}"));
-    let length = whole.chars().count();
-    if length > MAX_PLAN_CHARS {
-        let question = format!("Claude has a plan of {length} characters, too many to show here");
-        return Approval { question, detail: None, is_whole: false };
-    }
-    let heading =
-        plan.trim_start_matches(['#', ' ', '\r', '\n']).lines().next().unwrap_or_default();
-    let question = format!("Approve the plan in the detail: {}", line(heading, 80));
-    Approval { question, detail: Some(mask_command(&whole)), is_whole: true }
-}
-
 fn listed(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
 fn question(asked: &Value) -> Option<Question> {
-    let shown =
-        |text: &Value| text.as_str().filter(|text| text.len() <= MAX_TEXT_BYTES).map(mask_command);
+    fn short(text: &Value) -> Option<&str> {
+        text.as_str().filter(|text| text.len() <= MAX_TEXT_BYTES)
+    }
     let options = Some(listed(&asked["options"])).filter(|options| options.len() < 32)?;
-    let labels: Vec<_> = options.iter().map(|each| shown(&each["label"])).collect::<Option<_>>()?;
+    let labels = options.iter().map(|each| short(&each["label"]).map(shown));
+    let labels: Vec<_> = labels.collect::<Option<_>>()?;
     let labels: Vec<_> = labels.iter().map(String::as_str).collect();
-    let mut question = Question::new(&shown(&asked["question"])?, &labels);
-    let mut lines = Vec::new();
-    for (label, option) in labels.iter().zip(options) {
-        if option["description"].is_string() {
-            lines.push(format!("{label}: {}", shown(&option["description"])?));
-        }
+    let mut question = Question::new(&shown(short(&asked["question"])?), &labels);
+    let mut detail = Detail::within(usize::MAX);
+    for option in options.iter().filter(|option| option["description"].is_string()) {
+        detail.prose(&format!("{}: {}", short(&option["label"])?, short(&option["description"])?));
     }
     if asked["multiSelect"] == true {
         question.prompt_type = Some(PromptType::MultiSelect);
-        lines.push("A surface can choose only one of these, or type several.".to_owned());
+        detail.prose("A surface can choose only one of these, or type several.");
     }
-    question.detail = (!lines.is_empty()).then(|| lines.join("\n"));
+    question.detail = detail.finish(&question.text);
     Some(question)
 }
 

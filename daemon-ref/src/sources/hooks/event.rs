@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::background::Task;
 use super::calls::{Call, CallKey};
 use super::gauges::Reading;
+use super::site::Site;
 use crate::sources::agents::mask::line;
 use crate::sources::agents::narrator::MAX_NAME_CHARS;
 use crate::text;
@@ -117,7 +118,7 @@ impl Event {
         let call = || {
             let tool = label(&body["tool_name"]).unwrap_or_else(|| "a tool".to_owned());
             let key = CallKey::new(short(&body["tool_use_id"], 128), subagent(), &tool, &input);
-            Call { tool, input, key }
+            Call { tool, input, key, site: Site::of(body) }
         };
         Some(match name {
             "SessionStart" => Self::SessionStart {

@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use crate::sources::agents::approval::option_label;
-use crate::sources::agents::mask::mask_command;
+use crate::sources::agents::approval::whole_label;
+use crate::sources::agents::detail::word;
 
 pub(super) struct Grant {
     /// Claude's `PermissionUpdate`s.
@@ -18,8 +18,8 @@ impl Grant {
     pub(super) fn suggested(suggestions: &Value) -> Option<Self> {
         let (updates, words): (Vec<_>, Vec<_>) =
             suggestions.as_array()?.iter().filter_map(for_the_session).unzip();
-        let words = mask_command(&words.join("; "));
-        (option_label(&words) == words).then_some(Self { updates, words })
+        let words = whole_label(&words.join("; ")).filter(|words| !words.is_empty())?;
+        Some(Self { updates, words })
     }
 }
 
@@ -31,16 +31,16 @@ impl fmt::Display for Grant {
 
 /// A suggestion built anew from what its words say, and never saved to a settings file.
 fn for_the_session(suggestion: &Value) -> Option<(Value, String)> {
-    let each = |name: &str, word: fn(&Value) -> Option<String>| {
+    let each = |name: &str, say: fn(&Value) -> Option<String>| {
         let items = suggestion[name].as_array().filter(|items| !items.is_empty())?;
-        Some(items.iter().map(word).collect::<Option<Vec<_>>>()?.join(", "))
+        Some(items.iter().map(say).collect::<Option<Vec<_>>>()?.join(", "))
     };
     let (mut update, words) = match suggestion["type"].as_str()? {
         "addRules" if suggestion["behavior"] == "allow" => {
             (json!({ "behavior": "allow", "rules": suggestion["rules"] }), each("rules", rule)?)
         }
         "addDirectories" => {
-            let folders = each("directories", |folder| folder.as_str().map(Into::into))?;
+            let folders = each("directories", |folder| Some(word(folder.as_str()?).into()))?;
             (json!({ "directories": suggestion["directories"] }), format!("access to {folders}"))
         }
         "setMode" if suggestion["mode"] == "acceptEdits" => {
@@ -53,10 +53,11 @@ fn for_the_session(suggestion: &Value) -> Option<(Value, String)> {
 }
 
 fn rule(rule: &Value) -> Option<String> {
-    let tool = rule["toolName"].as_str()?;
-    Some(
-        rule["ruleContent"]
-            .as_str()
-            .map_or(format!("any {tool}"), |what| format!("{tool}({what})")),
-    )
+    let tool = word(rule["toolName"].as_str()?);
+    Some(match rule["ruleContent"].as_str() {
+        None => format!("any {tool}"),
+        // Otherwise one rule could read as two.
+        Some(what) if what.contains([')', '"']) => format!("{tool}({})", Value::from(what)),
+        Some(what) => format!("{tool}({what})"),
+    })
 }

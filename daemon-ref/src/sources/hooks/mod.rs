@@ -18,6 +18,7 @@ mod origin;
 mod registry;
 mod reply;
 mod session;
+mod site;
 mod steering;
 mod tickets;
 mod turn;
@@ -48,6 +49,7 @@ use machine::Machine;
 pub(crate) use machine::ThisMachine;
 use origin::Origin;
 use registry::Registry;
+pub use site::hook_with_file;
 use tickets::{Ticket, Tickets};
 
 /// The Claude Code hook events that the daemon acts on. A Claude Code before 2.1.101 skips a whole

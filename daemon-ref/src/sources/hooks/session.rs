@@ -228,7 +228,8 @@ impl ClaudeSession {
         self.waits.end(|it| it.is_only_a_notice() || !it.is_held() && it.is_about(&call.key));
         self.calls.set_disputed(&call.key, true);
         let key = call.key.clone();
-        self.ask(Dialog::permission(call, suggestions), key, patience)
+        let home = self.known.cwd.as_deref().unwrap_or_default();
+        self.ask(Dialog::permission(call, suggestions, home), key, patience)
     }
 
     fn ask(&mut self, dialog: Dialog, call: CallKey, patience: &Patience) -> Option<Offered> {

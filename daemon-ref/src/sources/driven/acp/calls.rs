@@ -9,17 +9,16 @@ use agent_client_protocol::v1::schema::{
 };
 use serde_json::{Map, Value};
 
-use crate::sources::agents::approval::{Approval, CONTENTS, FOLDERS, subject_of};
+use super::files;
+use crate::sources::agents::approval::Approval;
+use crate::sources::agents::change::{Change, Verb};
+use crate::sources::agents::request::{Request, subject_of};
 use crate::sources::driven::transcript::Transcript;
 
 const MAX_CALLS: usize = 64;
 
 /// How much of tools' inputs is kept for the permission requests that may refer to them.
 const MAX_KEPT_BYTES: usize = 32 * 1024 * 1024;
-
-/// The lines of an `apply_patch` input that name a file.
-const PATCH_HEADS: [&str; 4] =
-    ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 
 type Input = Map<String, Value>;
 
@@ -89,107 +88,71 @@ impl Description {
     }
 
     fn subject(&self) -> String {
-        let given = subject_of(&self.input.clone().into()).map(|(_, subject)| subject);
+        let given = subject_of(&self.input.clone().into());
         given.unwrap_or_else(|| self.paths.join(", "))
     }
 
-    fn approval(&self, folder: &Path) -> Approval {
-        let mut input = self.input.clone();
-        let has_command = input.contains_key("command") || input.contains_key("cmd");
-        let is_edit = self.kind == Some(ToolKind::Edit) || !self.diffs.is_empty();
-        let fallback = if has_command {
-            "command"
-        } else if self.kind == Some(ToolKind::Execute) && input.is_empty() && !is_edit {
-            self.describe_command(&mut input);
-            "command"
-        } else if is_edit && self.describe_edit(&mut input) {
-            "edit"
-        } else {
-            if input.is_empty() && !self.paths.is_empty() {
-                input.insert("path".to_owned(), self.paths.join(", ").into());
-            }
-            if self.input.is_empty() && !self.text.is_empty() {
-                input.insert("text".to_owned(), self.text.as_str().into());
-            }
-            let title = if self.title.is_empty() { "a tool" } else { &self.title };
-            if let Some((name, subject)) = subject_of(&input.clone().into())
-                && title.ends_with(&format!(" {subject}"))
-            {
-                input.remove(name);
-            }
-            return Approval::titled(self.name.as_deref(), title, &input.into());
-        };
-        shorten_folders(&mut input, folder);
-        // A title that is more than a word repeats the command or the path, perhaps cut short.
+    fn approval(&self, home: &Path) -> Approval {
+        let kind = serde_json::to_value(self.kind).unwrap_or_default();
+        let kind = kind.as_str().filter(|kind| *kind != "other").unwrap_or_default();
+        let (mut input, mut title, mut text) = (self.input.clone(), &*self.title, &*self.text);
+        if kind == "execute" && input.is_empty() && self.diffs.is_empty() && !title.is_empty() {
+            input = command_in(std::mem::take(&mut title), text);
+        }
+        let mut values = input.values().filter_map(Value::as_str);
+        if values.any(|value| value.trim() == text.trim()) {
+            text = "";
+        }
         let input = Value::from(input);
-        let subject = subject_of(&input).map(|(_, subject)| subject).unwrap_or_default();
+        // A title of one word is the tool's name, unless it is the command or the path.
+        let subject = subject_of(&input).unwrap_or_default();
         let is_name = |title: &&str| {
             let is_word = title.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
             is_word && (1..=40).contains(&title.len()) && *title != subject
         };
         let titles = [self.title.as_str(), self.first_title.as_str()];
-        Approval::of(
-            self.name.as_deref().or(titles.into_iter().find(is_name)).unwrap_or(fallback),
-            &input,
-        )
+        let tool = self.name.as_deref().or(titles.into_iter().find(is_name)).unwrap_or_default();
+        Request {
+            tool,
+            kind,
+            title: if title == tool { "" } else { title },
+            text,
+            input: &input,
+            changes: self.diffs.iter().map(|diff| self.change(diff, home)).collect(),
+            locations: &self.paths,
+            home: &home.to_string_lossy(),
+            ..Request::default()
+        }
+        .approval()
     }
 
-    /// Gemini gives a command only as the title, and its folder as `[in FOLDER]` in the text.
-    fn describe_command(&self, input: &mut Input) {
-        input.insert("command".to_owned(), self.title.as_str().into());
-        if let Some((folder, _)) =
-            self.text.strip_prefix("[in ").and_then(|rest| rest.rsplit_once(']'))
-        {
-            input.insert("cwd".to_owned(), folder.into());
+    fn change<'a>(&self, diff: &'a Diff, home: &Path) -> Change<'a> {
+        // Codex and Gemini give each file's own kind.
+        let own_kind = diff.meta.as_ref().and_then(|meta| meta.get("kind")?.as_str());
+        let verb = match diff.old_text {
+            _ if self.kind == Some(ToolKind::Delete) || own_kind == Some("delete") => Verb::Delete,
+            None => Verb::Create,
+            Some(_) => Verb::Edit,
+        };
+        let (path, old) = (diff.path.to_string_lossy(), old_text(diff));
+        let mut change = Change::new(verb, path, old, &diff.new_text);
+        // Claude gives no old text for a file that it overwrites.
+        if old.is_empty() {
+            change.set_against(files::on_disk(home, &diff.path));
         }
-        if !self.text.is_empty() {
-            input.insert("description".to_owned(), self.text.as_str().into());
-        }
+        change
     }
+}
 
-    /// Names every file in `path`, and previews the change. False if no file is named.
-    fn describe_edit(&self, input: &mut Input) -> bool {
-        let mut paths = Vec::new();
-        let mut edited = input.clone();
-        for name in ["file_path", "filePath", "filepath", "notebook_path", "path"] {
-            let path = edited.remove(name);
-            paths.extend(
-                path.map(|path| path.as_str().map_or_else(|| path.to_string(), str::to_owned)),
-            );
-        }
-        for name in ["input", "patch", "patchText"] {
-            let patch = input.get(name).and_then(Value::as_str).unwrap_or_default();
-            let named = patch.lines().filter_map(|line| {
-                PATCH_HEADS.iter().find_map(|head| line.trim().strip_prefix(head))
-            });
-            let before = paths.len();
-            paths.extend(named.map(|path| path.trim().to_owned()));
-            if paths.len() > before && !edited.contains_key("patch") {
-                edited.remove(name).map(|patch| edited.insert("patch".to_owned(), patch));
-            }
-        }
-        paths.extend(self.diffs.iter().map(|diff| diff.path.display().to_string()));
-        paths.extend(self.paths.iter().cloned());
-        let mut seen = std::collections::HashSet::new();
-        paths.retain(|path| seen.insert(path.clone()));
-        if paths.is_empty() {
-            return false;
-        }
-        edited.insert("path".to_owned(), paths.join(", ").into());
-        if !self.diffs.is_empty() {
-            edited.retain(|name, _| !CONTENTS.contains(&name.as_str()) && name != "files");
-            let (old, new): (Vec<_>, Vec<_>) = self.diffs.iter().map(changed_lines).unzip();
-            let (old, new) = (old.join("\n"), new.join("\n"));
-            if old.is_empty() && self.diffs.iter().all(|diff| old_text(diff).is_empty()) {
-                edited.insert("content".to_owned(), new.into());
-            } else {
-                edited.insert("old_string".to_owned(), old.into());
-                edited.insert("new_string".to_owned(), new.into());
-            }
-        }
-        *input = edited;
-        true
-    }
+/// Gemini gives a command only as the title, and its folder as `[in FOLDER]` in the text.
+fn command_in(title: &str, text: &str) -> Input {
+    let folder = ["[in ", "[current working directory "].into_iter().find_map(|lead| {
+        let rest = text.strip_prefix(lead)?;
+        Some(rest.split_once("] ").or_else(|| rest.rsplit_once(']'))?.0)
+    });
+    let description = Some(text).filter(|text| !text.is_empty());
+    let parts = [("command", Some(title)), ("cwd", folder), ("description", description)];
+    parts.into_iter().filter_map(|(name, part)| Some((name.to_owned(), part?.into()))).collect()
 }
 
 fn input_of(raw: Option<Value>) -> Option<Input> {
@@ -202,29 +165,6 @@ fn input_of(raw: Option<Value>) -> Option<Input> {
 
 fn old_text(diff: &Diff) -> &str {
     diff.old_text.as_deref().unwrap_or_default()
-}
-
-/// A diff may hold the whole file twice. Its preview starts at the first line that changes.
-fn changed_lines(diff: &Diff) -> (String, String) {
-    let [old, new] =
-        [old_text(diff), &diff.new_text].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let head = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
-    let (old, new) = (&old[head..], &new[head..]);
-    let tail = old.iter().rev().zip(new.iter().rev()).take_while(|(old, new)| old == new).count();
-    (old[..old.len() - tail].concat(), new[..new.len() - tail].concat())
-}
-
-/// The session's own folder goes unsaid, and one inside it is named from there.
-fn shorten_folders(input: &mut Input, session: &Path) {
-    input.retain(|name, value| {
-        let folder = value.as_str().filter(|_| FOLDERS.contains(&name.as_str()));
-        let Some(inside) = folder.and_then(|folder| Path::new(folder).strip_prefix(session).ok())
-        else {
-            return true;
-        };
-        *value = inside.display().to_string().into();
-        *value != ""
-    });
 }
 
 fn includes(whole: &Input, part: &Input) -> bool {

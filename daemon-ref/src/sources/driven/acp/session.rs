@@ -254,6 +254,7 @@ impl Session {
         match update {
             SessionUpdate::AgentMessageChunk(chunk) => {
                 if let ContentBlock::Text(content) = chunk.content {
+                    transcript.continue_message(chunk.message_id.as_ref().map(|id| &*id.0));
                     transcript.write(&content.text);
                 }
             }

@@ -6,7 +6,7 @@ use deckwire_protocol::{Decision, SessionState};
 use serde_json::{Value, json};
 
 use super::text;
-use crate::sources::agents::approval::{Approval, option_label, preview};
+use crate::sources::agents::approval::{Approval, option_label};
 use crate::{Answer, Ask, Question};
 
 pub(super) fn is_dialog(event: &Value) -> bool {
@@ -31,11 +31,13 @@ impl Dialog {
     /// The error says why no surface can answer it.
     pub(super) fn read(request: &Value) -> Result<(Self, Ask), &'static str> {
         let method = text(&request["method"]);
-        let words = Approval::worded(text(&request["title"]), text(&request["message"]));
+        let [placeholder, prefill] = ["placeholder", "prefill"].map(|name| text(&request[name]));
+        let mut notes = vec![("Hint", placeholder), ("Text", prefill)];
+        notes.retain(|(_, note)| !note.is_empty());
+        let words = Approval::worded(text(&request["title"]), text(&request["message"]), &notes);
         if !words.is_whole && method != "confirm" {
             return Err("its question is too long");
         }
-        let mut detail: Vec<_> = words.detail.into_iter().collect();
         let option = |label: &str, response| (label.to_owned(), response);
         let mut options = Vec::new();
         match method {
@@ -49,11 +51,7 @@ impl Dialog {
                 options.extend(values.map(value));
             }
             _ => {
-                let [placeholder, prefill] =
-                    ["placeholder", "prefill"].map(|name| text(&request[name]));
-                detail.extend((!placeholder.is_empty()).then(|| preview("Hint", placeholder)));
                 if !prefill.is_empty() {
-                    detail.push(preview("Text", prefill));
                     options.push(option("Keep the text", json!({ "value": prefill })));
                 }
                 options.push(option("Cancel", cancelled()));
@@ -64,7 +62,7 @@ impl Dialog {
         let labels: Vec<_> =
             options.iter().map(|(index, (label, _))| (*index, label.as_str())).collect();
         let mut question = Question::indexed(&words.question, &labels);
-        question.detail = (!detail.is_empty()).then(|| detail.join("\n"));
+        question.detail = words.detail;
         question.state = (method == "confirm").then_some(SessionState::AwaitingPermission);
         let ask = match method {
             "confirm" if words.is_whole => Ask::group(vec![question]).also_gate(),

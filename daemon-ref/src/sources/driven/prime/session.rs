@@ -14,9 +14,9 @@ use super::dialog::{self, Dialog};
 use super::link::Link;
 use super::text;
 use crate::Answer;
-use crate::sources::agents::approval::subject_of;
 use crate::sources::agents::mask;
 use crate::sources::agents::meter::Spent;
+use crate::sources::agents::request::subject_of;
 use crate::sources::driven::Launch;
 use crate::sources::driven::driver::Dialect;
 use crate::sources::driven::stage::Turn;
@@ -125,7 +125,7 @@ impl Dialect for Session {
             },
             "message_end" => self.hear_message(&event["message"], stage),
             "tool_execution_start" => {
-                let given = subject_of(&event["args"]).map(|(_, subject)| subject);
+                let given = subject_of(&event["args"]);
                 let subject = given.as_deref().unwrap_or(text(&event["args"]["code"]));
                 transcript.begin_tool(call, text(&event["toolName"]), subject);
             }
