@@ -44,7 +44,8 @@ pub(crate) enum Command {
         #[command(flatten)]
         format: FormatFlag,
         /// Run this shell command once for each new prompt. It gets DECKWIRE_FINGERPRINT,
-        /// DECKWIRE_QUESTION, DECKWIRE_PROJECT and DECKWIRE_SESSION_ID in its environment
+        /// DECKWIRE_QUESTION, DECKWIRE_BRIEF, DECKWIRE_PROJECT and DECKWIRE_SESSION_ID in its
+        /// environment
         #[arg(long, value_name = "COMMAND")]
         on_prompt: Option<String>,
     },

@@ -47,11 +47,12 @@ fn command(script: &str, prompt: &Prompt) -> Command {
     let mut question: String = prompt.headline.chars().take(MAX_CHARS).collect();
     question.extend((question.len() < prompt.headline.len()).then_some('…'));
     let id = own_id(&prompt.session_id, prompt.daemon.as_deref());
+    let gate = prompt.request_id.as_ref();
     let mut command = shell(script);
     command.stdin(Stdio::null()).envs([
         ("DECKWIRE_FINGERPRINT", prompt.fingerprint.clone().unwrap_or_default()),
         ("DECKWIRE_QUESTION", question),
-        ("DECKWIRE_BRIEF", prompt.brief.clone().unwrap_or_default()),
+        ("DECKWIRE_BRIEF", gate.and(prompt.brief.clone()).unwrap_or_default()),
         ("DECKWIRE_PROJECT", display_text_within(&prompt.project_name, MAX_CHARS)),
         ("DECKWIRE_SESSION_ID", display_text_within(id, MAX_CHARS)),
         ("DECKWIRE_DAEMON", prompt.daemon.clone().unwrap_or_default()),

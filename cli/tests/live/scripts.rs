@@ -54,6 +54,36 @@ async fn a_command_runs_once_for_each_prompt_and_gets_its_text_only_as_a_variabl
     assert_eq!(watch.line_with("rang").await, "rang shop s1 Second?");
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn the_manuals_notification_offers_allow_only_beside_the_whole_call() {
+    let page = include_str!("../../../docs/scripts.md");
+    let recipe = page.split("```sh\n").find(|it| it.starts_with("# notify.sh")).unwrap();
+    // Stand-ins: a notification whose first button is pressed, and a terminal.
+    let recipe = recipe.split("```").next().unwrap().replace("notify-send", "press");
+    let script = format!(
+        r#"exec 3>&1
+           press() {{ printf 'shown %s\n' "$*" >&3; echo "${{2%=*}}"; }}
+           terminal() {{ echo "opened $*"; }}
+           deckwire() {{ '{}' "$@"; }}
+           {}"#,
+        env!("CARGO_BIN_EXE_deckwire"),
+        recipe.replace("x-terminal-emulator", "terminal")
+    );
+    let rig = Rig::new(|_| {}).await;
+    let mut short = rig.daemon.world().ask("s1", Ask::gate(r"a <b>&\n")).unwrap();
+    let mut watch = rig.follow(&["watch", "--on-prompt", &script]);
+    let shown = watch.line_with("shown").await;
+    assert_eq!(shown, r"shown -A allow=Allow -A deny=Deny -- shop a &lt;b>&amp;\\n");
+    assert_eq!(short.answer().await, Answer::Decided(Decision::Allow));
+
+    let cut = Ask::gate("Allow Edit").detail("… 9 more lines left out");
+    let _cut = rig.daemon.world().ask("s1", cut).unwrap();
+    let shown = watch.line_with("shown").await;
+    assert_eq!(shown, "shown -A open=Open -- shop Not all of it fits here. Allow Edit");
+    assert_eq!(watch.line_with("opened").await, "opened -e deckwire watch");
+}
+
 #[tokio::test]
 async fn a_projects_name_will_do_for_a_session_unless_it_is_ambiguous() {
     let rig = Rig::new(|_| {}).await;

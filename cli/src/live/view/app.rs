@@ -46,6 +46,8 @@ pub(super) struct App {
     pub(super) panel: Panel,
     /// The chosen session's id. It stays when the session ends, so that no key hits a neighbour.
     chosen: Option<String>,
+    /// The fingerprint of the prompt to turn to, once the daemon has listed its prompts.
+    wanted: Option<String>,
     screen: PromptScreen,
     start: Instant,
 }
@@ -61,6 +63,7 @@ impl App {
             draft: None,
             panel: Panel::default(),
             chosen: None,
+            wanted: None,
             screen: PromptScreen::default(),
             start: Instant::now(),
         };
@@ -69,8 +72,21 @@ impl App {
         app
     }
 
+    /// Starts at the prompt of a notification that was opened.
+    pub(super) fn open(&mut self, fingerprint: Option<String>) {
+        self.wanted = fingerprint;
+        self.show(self.state.clone());
+    }
+
     pub(super) fn show(&mut self, state: Arc<DeckState>) {
         self.state = state;
+        if let Some(wanted) = self.wanted.take_if(|it| self.state.is_ready_for(it))
+            && let Some(prompt) =
+                self.state.prompts.iter().find(|it| it.fingerprint.as_ref() == Some(&wanted))
+        {
+            let asker = self.chosen.insert(prompt.session_id.clone()).clone();
+            self.turn(|screen, state| screen.turn_to_session(state, &asker));
+        }
         if self.chosen.is_none() {
             let asking = self.state.prompts.first().map(|prompt| &prompt.session_id);
             self.chosen = asking.or(self.state.sessions.first().map(|row| &row.id)).cloned();

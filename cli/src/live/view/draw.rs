@@ -2,7 +2,7 @@
 
 use deckwire::{
     LinkState, Mode, Session, Status, TimelineEntry, TimelineKind, UsageGauge, display_text,
-    display_text_within, prompt_lines, prompt_text,
+    display_text_within, prompt_lines, prompt_text, wrap_text,
 };
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -18,13 +18,15 @@ use crate::live::lines::{activity, entry_text, state_name};
 const FRAME_ROWS: u16 = 2;
 const FRAME_COLUMNS: u16 = 4;
 const PROMPT_MIN_ROWS: u16 = 7;
+const NOTICE_ROWS: usize = 3;
 const USAGE_COLUMNS: u16 = 36;
 
 pub(super) fn draw(frame: &mut Frame<'_>, app: &mut App) {
+    let said = notice_lines(app, frame.area().width.into());
     let [heading, body, notice, keys] = Layout::vertical([
         Constraint::Length(1),
         Constraint::Fill(1),
-        Constraint::Length(1),
+        Constraint::Length(said.len().max(1) as u16),
         Constraint::Length(1),
     ])
     .areas(frame.area());
@@ -65,12 +67,18 @@ pub(super) fn draw(frame: &mut Frame<'_>, app: &mut App) {
     frame.render_widget(Paragraph::new(entries).block(boxed("Activity", MUTED)), timeline);
     let gauges: Vec<_> = app.state.gauges.iter().map(gauge_line).collect();
     frame.render_widget(Paragraph::new(gauges).block(boxed("Usage", MUTED)), usage);
+    frame.render_widget(Paragraph::new(said), notice);
+    frame.render_widget(fit(keys_line(app, keys.width.into()), keys.width), keys);
+}
+
+/// How the last press went, with room for the daemon's reason, or why the link is down.
+fn notice_lines(app: &App, columns: usize) -> Vec<Line<'static>> {
     // One silent daemon among several must not hide how each press went.
     let latest = app.notice.as_ref().filter(|_| !app.state.daemons.is_empty());
     let said =
         latest.or(app.state.reason.as_ref()).or(app.notice.as_ref()).map_or("", String::as_str);
-    frame.render_widget(fit(format!(" {}", display_text(said)).italic(), notice.width), notice);
-    frame.render_widget(fit(keys_line(app, keys.width.into()), keys.width), keys);
+    let lines = wrap_text(&display_text(said), columns.saturating_sub(1), NOTICE_ROWS);
+    lines.into_iter().map(|line| format!(" {line}").italic().into()).collect()
 }
 
 fn rows(lines: usize) -> u16 {

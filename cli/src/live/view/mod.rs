@@ -61,6 +61,7 @@ pub(super) async fn run(client: &Client, options: Options, place: String) -> Don
     let mut rows =
         dashboard.as_ref().map_or_else(|| client.events(), |dashboard| dashboard.events());
     let mut app = App::new(client.state(), place, controller.is_some());
+    app.open(std::env::var("DECKWIRE_FINGERPRINT").ok());
     let mut screen = Screen::enter()?;
     let mut input = keys::read_terminal();
     let mut calls = JoinSet::new();

@@ -1,7 +1,7 @@
 use std::time::{Duration, Instant};
 
 use deckwire::{Controller, Options};
-use deckwire_daemon::{Ask, NewSession, Pending, Question, TestDaemon};
+use deckwire_daemon::{Ask, Fault, NewSession, Pending, Question, TestDaemon};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::crossterm::event::{Event, KeyCode};
@@ -9,6 +9,7 @@ use ratatui::style::Color;
 
 use super::app::{App, Request};
 use super::draw::draw;
+use super::perform;
 
 struct Rig {
     daemon: TestDaemon,
@@ -189,4 +190,32 @@ async fn a_diff_has_its_colours_and_without_them_its_signs_and_indentation() {
     assert!(text_in(Color::Red).starts_with("-wipe(db)"));
     assert!(text_in(Color::Green).contains("+    wipe(db)"));
     assert!(rig.draw(80, 24).contains("│  if ok:"));
+}
+
+#[tokio::test]
+async fn an_answer_that_did_not_count_and_a_refused_prompt_are_told_whole() {
+    let mut rig = Rig::new().await;
+    rig.daemon.set_fault(Fault::FailDelivery, true);
+    let sent = Request::Prompt("s1".into(), "Go on.".into());
+    rig.app.notice = Some(perform(rig.deck.clone(), sent).await);
+    assert!(rig.draw(60, 24).contains("fail-delivery"), "{:?}", rig.app.notice);
+
+    let _gate = rig.ask(Ask::gate("Allow Bash: make")).await;
+    let allow = Request::Allow(rig.app.state.prompts[0].ticket.unwrap());
+    rig.app.notice = Some(perform(rig.deck.clone(), allow).await);
+    assert!(rig.draw(60, 24).contains("did not count"), "{:?}", rig.app.notice);
+}
+
+#[tokio::test]
+async fn a_view_that_a_notification_opened_starts_at_its_prompt() {
+    let mut rig = Rig::new().await;
+    let _first = rig.ask(Ask::gate("Allow Bash: make")).await;
+    rig.daemon.create_session(NewSession::new("blog").with_id("s2")).unwrap();
+    let _second = rig.daemon.world().ask("s2", Ask::gate("Allow Bash: hugo")).unwrap();
+    let mut states = rig.deck.states();
+    while rig.app.state.prompts.len() < 2 {
+        rig.app.show(states.next().await.unwrap());
+    }
+    rig.app.open(rig.app.state.prompts[1].fingerprint.clone());
+    assert!(rig.draw(80, 24).contains("blog asks"));
 }
