@@ -11,7 +11,8 @@ type Press = (send: (deck: Controller) => Promise<string> | string) => Promise<v
 
 const OUTCOMES: Record<string, string> = {
   cleared: 'Sent, and the prompt has gone.',
-  unconfirmed: 'Sent, but the prompt is still there.',
+  overtaken: 'Did not count: too late, or not delivered.',
+  unconfirmed: 'Sent, but not confirmed.',
   connection_lost: 'The link dropped. The answer may have arrived.',
 }
 

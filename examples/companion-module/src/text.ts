@@ -1,4 +1,4 @@
-import { type Prompt, displayText, promptLines, promptText } from 'deckwire/web'
+import { type Prompt, displayText, promptLines, promptText, wrapText } from 'deckwire/web'
 
 export const TILE_COLUMNS = 11
 const VARIABLE_COLUMNS = 500
@@ -23,8 +23,35 @@ export function onKey(text: string | null | undefined, linesTaken = 0): string {
   return literal(promptLines(text ?? '', KEY.columns, KEY.lines - linesTaken).join('\n'))
 }
 
+/** A key centres each line, which would hide its indentation. */
+const detailOf = (prompt: Prompt | undefined) =>
+  prompt?.detail?.map(({ text }) => text.replace(/^(?:[$>] |[+-])?[ ⇥]*/, markIndent)) ?? []
+const markIndent = (start: string) => start.replace(/(?<!^[$>]) /g, '␣')
+const rowsOf = (ready: string) => wrapText(ready, KEY.columns, KEY.lines + 1)
+
+/** The question. A key that does not hold the whole call says so on its last line. */
 export function questionOnKey(prompt: Prompt | undefined): string {
-  return onKey(prompt?.possiblyCut ? `${prompt.question}…` : prompt?.question)
+  if (!prompt?.headline) return ''
+  const rows = rowsOf(prompt.headline)
+  const isAll = prompt.isWhole && rows.length <= KEY.lines && !prompt.detail?.length
+  return literal((isAll ? rows : [...rows.slice(0, KEY.lines - 1), '… not all here']).join('\n'))
+}
+
+/** The detail. If it does not fit, the key's last line counts the lines that are not on it whole. */
+export function detailOnKey(prompt: Prompt | undefined): string {
+  const lines = detailOf(prompt)
+  const wrapped = lines.slice(0, KEY.lines + 1).map(rowsOf)
+  const rows = wrapped.flat()
+  if (rows.length <= KEY.lines) return literal(rows.join('\n'))
+  let room = KEY.lines - 1
+  const shown = wrapped.filter(({ length }) => (room -= length) >= 0).length
+  // The daemon may have left out still more.
+  const note = `… ${lines.length - shown}${prompt?.isWhole ? '' : '+'} left out`
+  return literal([...rows.slice(0, KEY.lines - 1), note].join('\n'))
+}
+
+export function detailOnLine(prompt: Prompt | undefined): string {
+  return plain(detailOf(prompt).join('↵'))
 }
 
 export function duration(seconds: number | undefined): string {

@@ -4,7 +4,17 @@ import { AGENTS, ANY, type Agent, agentNamed } from './agents.js'
 import { whyDark } from './link.js'
 import { METRICS, type Metric, gaugeOf } from './metrics.js'
 import type { Panel } from './panel.js'
-import { TILE_COLUMNS, duration, exact, onKey, plain, questionOnKey, resetTime } from './text.js'
+import {
+  TILE_COLUMNS,
+  detailOnKey,
+  detailOnLine,
+  duration,
+  exact,
+  onKey,
+  plain,
+  questionOnKey,
+  resetTime,
+} from './text.js'
 
 type Value = string | number | boolean | undefined
 
@@ -86,8 +96,8 @@ export const VARIABLES: readonly Variable[] = [
   approval('project', 'project', (panel) => plain(panel.active?.projectName)),
   approval('question', 'question', (panel) => plain(panel.active?.headline)),
   approval('question_key', 'question, fitted to a key', (panel) => questionOnKey(panel.active)),
-  approval('question_detail', 'context', (panel) => exact(panel.active?.questionDetail)),
-  approval('question_detail_key', 'context, fitted to a key', (panel) => onKey(panel.active?.questionDetail)),
+  approval('question_detail', 'context', (panel) => detailOnLine(panel.active)),
+  approval('question_detail_key', 'context, fitted to a key', (panel) => detailOnKey(panel.active)),
   approval('type', 'kind', (panel) => plain(panel.active?.state.replace('awaiting_', ''))),
   approval('count', 'how many wait', (panel) => panel.prompts.length),
   approval(

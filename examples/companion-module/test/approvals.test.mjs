@@ -123,9 +123,9 @@ test('a waiting agent blinks', async (t) => {
 test('a question hides nothing, on one line or on a key, and each cut is marked', async (t) => {
   const { daemon, companion } = await connect(t)
   const x = (count) => 'x'.repeat(count)
-  const full = [x(14), ...Array(4).fill(`↪${x(13)}`), `↪${x(12)}…`].join('\n')
+  const full = [x(14), ...Array(4).fill(`↪${x(13)}`), '… not all here'].join('\n')
   for (const [question, line, key = line] of [
-    ['ls #\nrm -rf ~', 'ls #↵rm -rf ~', 'ls #↵\nrm -rf ~'],
+    ['ls #\nrm -rf ~', 'ls #↵rm -rf ~'],
     ['cat \u202egj', 'cat ‹U+202E›gj'],
     ['\x1b[8mrm  a', '‹ESC›[8mrm␣␣a'],
     ['echo $(a:b)', 'echo $ (a:b)'],
@@ -143,8 +143,32 @@ test('so do its detail and its options', async (t) => {
   await daemon.ask('shop', 'Which?', { detail: 'cd /\nrm *', options: ['Keep\nnone', 'Keep all'] })
   await companion.shows({
     approval_question_detail: 'cd /↵rm *',
-    approval_question_detail_key: 'cd /↵\nrm *',
+    approval_question_key: 'Which?\n… not all here',
+    approval_question_detail_key: 'cd /\nrm *',
     approval_option_label: 'Keep↵none',
     approval_option_label_key: 'Keep↵\nnone',
   })
+})
+
+test('a diff keeps its indentation on a key, which says how many lines it leaves out', async (t) => {
+  const { daemon, companion } = await connect(t)
+  const start = '@@ -1 +1,9 @@\n-wipe(db)\n+  wipe(db)\n+a\n+b'
+  for (const [rest, last] of [
+    ['\n+c', '+c'],
+    ['\n+c\n+d\n+e', '… 3 left out'],
+    ['\n+c\n… 12 more lines left out', '… 2+ left out'],
+  ]) {
+    await daemon.ask('shop', 'Allow Edit', { detail: start + rest, replace: true })
+    await companion.shows({ approval_question_detail_key: `${start.replace('+  ', '+␣␣')}\n${last}` })
+  }
+})
+
+test('an answer that did not count says so, and a refused prompt gives the reason', async (t) => {
+  const { daemon, companion } = await connect(t)
+  await daemon.setFault('fail-delivery')
+  await daemon.ask('shop', 'Allow Bash: make')
+  await companion.shows(ready('Allow Bash: make'))
+  assert.match(await companion.press('approve_once'), /^Did not count/)
+  assert.match(await companion.press('session_focus', { provider: 'codex', slot: 1 }), /^Sent/)
+  assert.match(await companion.press('session_go_on', { provider: 'codex', slot: 0 }), /fail-delivery/)
 })
