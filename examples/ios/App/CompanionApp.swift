@@ -27,6 +27,10 @@ struct RootView: View {
             CompanionView(companion: companion, unpair: unpair)
                 .task { await companion.run() }
                 .task { for await _ in NWPathMonitor().dropFirst() { companion.networkChanged() } }
+                .onChange(of: Notifications.opened.sessionId, initial: true) { _, sessionId in
+                    if let sessionId { companion.open(sessionId) }
+                    Notifications.opened.sessionId = nil
+                }
                 .onChange(of: phase) {
                     if phase == .active {
                         UNUserNotificationCenter.current().removeAllDeliveredNotifications()
@@ -34,7 +38,9 @@ struct RootView: View {
                     }
                     guard phase == .background else { return }
                     for gate in companion.alerts {
-                        Notifications.post(gate.fingerprint, title: gate.title, text: gate.text, buttons: gate.buttons)
+                        Notifications.post(
+                            gate.fingerprint, title: gate.title, text: gate.text, buttons: gate.buttons,
+                            session: gate.sessionId)
                     }
                     // Buys the moment that the reader needs to let go of its files.
                     let grace = UIApplication.shared.beginBackgroundTask()

@@ -5,6 +5,7 @@ import SwiftUI
 struct CompanionView: View {
     let companion: Companion
     let unpair: () -> Void
+    @State private var window = CGRect.zero
 
     var body: some View {
         List {
@@ -13,11 +14,8 @@ struct CompanionView: View {
 
             if let shown = companion.shown {
                 Section(displayText(shown.prompt.projectName)) {
-                    Text(shown.prompt.headline.isEmpty ? "Waiting in the terminal" : shown.prompt.headline)
-                    if let detail = shown.prompt.questionDetail { Text(promptText(detail)).font(.caption) }
-                    Button("Allow") { Task { await companion.answer(.allow) } }.disabled(!shown.prompt.canDecide)
-                    Button("Deny") { Task { await companion.answer(.deny) } }.disabled(!shown.prompt.canDecide)
-                    if shown.count > 1 { Button("Next of \(shown.count)", action: companion.showNext) }
+                    // With an id, a finger that is down on one prompt's button cannot come up on the next one's.
+                    PromptView(companion: companion, shown: shown, window: window).id(shown.showing)
                 }
             }
             Section("Sessions") {
@@ -39,5 +37,6 @@ struct CompanionView: View {
             Button("Pair again", action: unpair)
         }
         .refreshable { await companion.sync() }
+        .onGeometryChange(for: CGRect.self, of: { $0.frame(in: .global) }, action: { window = $0 })
     }
 }

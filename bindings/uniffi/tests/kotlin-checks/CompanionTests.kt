@@ -18,10 +18,10 @@ private fun Daemon.pressInNewProcess(alert: Alert, button: String): String =
     java("checks.CompanionTestsKt", store.path, alert.fingerprint, button).firstLine()
 
 /** The notifications that the app posts when it is left with this many gates waiting. */
-private suspend fun CoroutineScope.alertsOnLeaving(daemon: Daemon, count: Int): List<Alert> =
+private suspend fun CoroutineScope.alertsOnLeaving(daemon: Daemon, count: Int, buttonsUnlock: Boolean = true): List<Alert> =
     CompanionModel.open(this, daemon.store).use { model ->
         model.deck.first { state -> state.prompts.count { it.canDecide } == count }
-        model.enterBackground()
+        model.enterBackground(buttonsUnlock)
     }
 
 private val notifications = Test("the Android example answers a notification's gate in a new process, and no other") { daemon ->
@@ -30,8 +30,14 @@ private val notifications = Test("the Android example answers a notification's g
     val first = daemon.ask(shop, "ls #\nrm")
     val long = daemon.ask(daemon.createSession("blog"), "x".repeat(200))
     val (blog, stale) = alertsOnLeaving(daemon, 2).sortedBy { it.title }
-    assertEquals(Alert(stale.fingerprint, "shop", "ls #↵rm", listOf("Allow", "Deny")), stale)
-    assertEquals(listOf("Deny"), blog.buttons)
+    assertEquals(Alert(stale.fingerprint, shop, "shop", "ls #↵rm", listOf("Allow", "Deny")), stale)
+    assertEquals(listOf("Open", "Deny"), blog.buttons)
+    assertContains(blog.text, "Not all of it fits")
+    assertEquals(setOf(listOf("Open", "Deny")), alertsOnLeaving(daemon, 2, buttonsUnlock = false).map { it.buttons }.toSet())
+    CompanionModel.open(this, daemon.store).use { model ->
+        model.open(blog.sessionId).join()
+        assertEquals(blog.fingerprint, model.shown.first()?.prompt?.fingerprint)
+    }
 
     assertEquals("done", daemon.pressInNewProcess(stale, "Allow"))
     assertEquals("allow", first.firstLine())
@@ -78,6 +84,28 @@ private val guard = Test("the Android example ignores a press for 400 ms after t
     }
 }
 
+private val seeing = Test("the Android example allows only a diff that was seen before the finger went down") { daemon ->
+    addDaemon("home", daemon.pairingUrl, daemon.store.path)
+    val asked = daemon.run("ask", daemon.createSession("shop"), "Allow Edit", "--detail", "@@\n-wipe(db)\n+  wipe(db)")
+    CompanionModel.open(this, daemon.store).use { model ->
+        suspend fun allowWhenReady(): String {
+            until { model.showNext()?.readyInMs == 0u }
+            model.answer(Answer.ALLOW).join()
+            return model.offline.value.notice.orEmpty()
+        }
+        val shown = model.shown.first { it?.canOnce == true }!!
+        assertEquals(LineKind.ADDED to "+  wipe(db)", shown.prompt.detail.last().run { kind to text })
+        model.see(shown, start = false, end = true)
+        assertContains(allowWhenReady(), "not been in view")
+        model.touch()
+        model.see(shown, start = true, end = false)
+        assertContains(allowWhenReady(), "too soon")
+        assertEquals("", allowWhenReady())
+        assertEquals("allow", asked.firstLine())
+    }
+    assertContains(Outcome.OVERTAKEN.notice.orEmpty(), "did not count")
+}
+
 private val cards = Test("the Android example answers a gate, and a card while the daemon is away") { daemon ->
     val asked = daemon.ask(daemon.createSession("shop"), "Deploy?")
     val store = daemon.store
@@ -86,7 +114,7 @@ private val cards = Test("the Android example answers a gate, and a card while t
     CompanionModel.open(this, store).use { model ->
         model.shown.first { it?.canOnce == true }
         assertEquals("Connected" to "shop", model.deck.value.run { headline to sessions.single().projectName })
-        model.enterBackground()
+        model.enterBackground(buttonsUnlock = true)
         model.enterForeground()
         model.answer(Answer.ALLOW).join()
         assertNotNull(model.offline.value.notice)
@@ -111,4 +139,4 @@ private val cards = Test("the Android example answers a gate, and a card while t
     }
 }
 
-val companionTests = listOf(notifications, guard, cards)
+val companionTests = listOf(notifications, guard, seeing, cards)

@@ -17,12 +17,15 @@ public final class Companion {
 
     private let controller: Controller
     private let reader: Reader
+    /// The session whose notification was opened, until the daemon is in reach.
+    private var opened: String?
 
     /// Uses the pairing "home" in this folder. The token comes from the keychain.
     public init(folder: URL, token: String?) async throws {
         reader = try await Reader(store: folder, token: token, options: .init(dataDir: folder.path, daemon: "home"))
         controller = try Controller(token: token, options: .init(dataDir: folder.path, daemon: "home"))
         deck = controller.state
+        controller.screen.scrolls()
     }
 
     public var headline: String {
@@ -40,7 +43,8 @@ public final class Companion {
         await withDiscardingTaskGroup { syncs in
             var wasLive = false
             for await state in controller.states {
-                (deck, shown) = (state, controller.screen.show())
+                deck = state
+                show()
                 if state.link == .live, !wasLive { syncs.addTask { await self.sync() } }
                 wasLive = state.link == .live
             }
@@ -52,9 +56,23 @@ public final class Companion {
 
     public func showNext() { shown = controller.screen.showNext() }
 
+    /// Turns to the prompt of a notification that was opened, once the daemon is in reach.
+    public func open(_ sessionId: String) {
+        opened = sessionId
+        show()
+    }
+
+    /// Allow waits until both ends of the prompt have been in view.
+    public func see(_ drawn: ShownPrompt, start: Bool, end: Bool) {
+        shown = controller.screen.see(drawn.showing, start: start, end: end)
+    }
+
+    /// A press counts from when its finger went down.
+    public func touch() { controller.screen.touch() }
+
     /// Answers the prompt on screen. If it has only just appeared, or has changed, nothing is sent.
     public func answer(_ choice: Answer) async {
-        await reporting { notice = try await controller.screen.choose(choice) == .cleared ? nil : "Not confirmed." }
+        await reporting { notice = try await controller.screen.choose(choice).notice }
     }
 
     public func choose(_ choice: CardChoice, on shown: Card) async {
@@ -85,6 +103,14 @@ public final class Companion {
     }
 
     public func networkChanged() { controller.networkChanged() }
+
+    private func show() {
+        if deck.link == .live, let opened {
+            (shown, self.opened) = (controller.screen.showSession(opened), nil)
+        } else {
+            shown = controller.screen.show()
+        }
+    }
 
     private func showCards() async {
         await reporting {

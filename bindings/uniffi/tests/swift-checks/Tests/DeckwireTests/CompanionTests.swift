@@ -6,6 +6,7 @@ import XCTest
 final class CompanionTests: XCTestCase {
     func testItAnswersANotificationsGateInANewProcessAndNoOther() async throws { try await answerNotifications() }
     func testItIgnoresAPressFor400MsAfterThePromptChanges() async throws { try await pressTooSoon() }
+    func testItAllowsOnlyADiffThatWasSeenBeforeTheFingerWentDown() async throws { try await seeAndTouch() }
     func testItAnswersAGateAndACardWhileTheDaemonIsAway() async throws { try await answerAGateAndACard() }
 }
 
@@ -38,7 +39,12 @@ private func answerNotifications() async throws {
     let long = try daemon.ask(daemon.createSession("blog"), String(repeating: "x", count: 200))
     let (blog, stale) = try await alertsOnLeaving()
     expect([stale.title, stale.text] + stale.buttons, ["shop", "ls #↵rm", "Allow", "Deny"])
-    expect(blog.buttons, ["Deny"])
+    expect(blog.buttons, ["Open", "Deny"])
+    XCTAssert(blog.text.hasPrefix("Not all of it fits"))
+    try await launch(daemon) { companion in
+        companion.open(blog.sessionId)
+        try await until { companion.shown?.prompt.fingerprint == blog.fingerprint }
+    }
 
     expect(try press("Allow", on: stale), "done")
     expect(first.firstLine(), "allow")
@@ -87,6 +93,35 @@ private func pressTooSoon() async throws {
             return expect(asked.firstLine(), "deny")
         }
     }
+}
+
+@MainActor
+private func seeAndTouch() async throws {
+    let daemon = try Daemon()
+    try await addDaemon("home", url: daemon.url, dataDir: daemon.store.path)
+    let (shop, diff) = (try daemon.createSession("shop"), "@@\n-wipe(db)\n+  wipe(db)")
+    let asked = try daemon.ask(shop, "Allow Edit", "--detail", diff)
+    try await launch(daemon) { companion in
+        @MainActor func allowWhenReady() async throws -> String {
+            try await until {
+                companion.showNext()
+                return companion.shown?.readyInMs == 0
+            }
+            await companion.answer(.allow)
+            return companion.notice ?? ""
+        }
+        try await until { companion.shown?.canOnce == true }
+        let shown = try XCTUnwrap(companion.shown)
+        expect(shown.prompt.detail.map(\.kind), [.text, .removed, .added])
+        companion.see(shown, start: false, end: true)
+        expect(try await allowWhenReady().contains("not been in view"), true)
+        companion.touch()
+        companion.see(shown, start: true, end: false)
+        expect(try await allowWhenReady().contains("too soon"), true)
+        expect(try await allowWhenReady(), "")
+        expect(asked.firstLine(), "allow")
+    }
+    expect(Outcome.overtaken.notice?.contains("did not count"), true)
 }
 
 @MainActor

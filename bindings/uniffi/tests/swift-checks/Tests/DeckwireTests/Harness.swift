@@ -44,8 +44,8 @@ final class Daemon {
 
     /// The process prints the answer that it gets.
     @discardableResult
-    func ask(_ session: String, _ question: String) throws -> Process {
-        try spawn(["--url", pairingUrl, "ask", session, question])
+    func ask(_ session: String, _ question: String, _ flags: String...) throws -> Process {
+        try spawn(["--url", pairingUrl, "ask", session, question] + flags)
     }
 
     func newPairingCode() throws -> String {

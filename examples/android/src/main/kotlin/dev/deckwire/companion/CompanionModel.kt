@@ -29,7 +29,7 @@ class CompanionModel private constructor(
         suspend fun open(scope: CoroutineScope, folder: File): CompanionModel {
             val home: ConnectionOptions.() -> Unit = { dataDir = folder.path; daemon = "home" }
             val reader = Reader.open(folder) { home() }
-            return CompanionModel(scope, Controller { home() }, reader)
+            return CompanionModel(scope, Controller { home() }.apply { screen.scrolls() }, reader)
         }
     }
 
@@ -48,10 +48,24 @@ class CompanionModel private constructor(
 
     fun showNext() = controller.screen.showNext().also { turns.value++ }
 
-    /** Answers the prompt on screen. If it has only just appeared, or has changed, nothing is sent. */
-    fun answer(choice: Answer): Job = act {
-        tell("The daemon did not confirm that.".takeIf { controller.screen.choose(choice) != Outcome.CLEARED })
+    /** Turns to the prompt of a notification that was opened, once the daemon is in reach. */
+    fun open(sessionId: String): Job = act {
+        deck.first { it.link == LinkState.LIVE }
+        controller.screen.showSession(sessionId)
+        turns.value++
     }
+
+    /** Allow waits until both ends of the prompt have been in view. */
+    fun see(drawn: ShownPrompt, start: Boolean, end: Boolean) {
+        val after = controller.screen.see(drawn.showing, start, end)
+        if (after?.showing != drawn.showing || after.unseen != drawn.unseen) turns.value++
+    }
+
+    /** A press counts from when its finger went down. */
+    fun touch() = controller.screen.touch()
+
+    /** Answers the prompt on screen. If it has only just appeared, or has changed, nothing is sent. */
+    fun answer(choice: Answer): Job = act { tell(controller.screen.choose(choice).notice) }
 
     fun choose(shown: Card, choice: CardChoice): Job = act {
         reader.choose(shown.ticket ?: return@act, choice.id)
@@ -67,7 +81,7 @@ class CompanionModel private constructor(
     }
 
     /** Gives the gates that are left waiting, to be posted as notifications. */
-    fun enterBackground(): List<Alert> = deck.value.alerts.also { controller.suspend() }
+    fun enterBackground(buttonsUnlock: Boolean): List<Alert> = deck.value.alerts(buttonsUnlock).also { controller.suspend() }
 
     fun enterForeground() {
         if (deck.value.link == LinkState.SUSPENDED) controller.resume()

@@ -2,6 +2,7 @@ package dev.deckwire.companion
 
 import android.Manifest
 import android.app.Application
+import android.content.Intent
 import android.net.ConnectivityManager
 import android.net.Network
 import android.os.Bundle
@@ -9,6 +10,7 @@ import androidx.activity.ComponentActivity
 import androidx.activity.compose.setContent
 import androidx.activity.viewModels
 import androidx.compose.material3.MaterialTheme
+import androidx.compose.runtime.LaunchedEffect
 import androidx.compose.runtime.getValue
 import androidx.compose.runtime.mutableStateOf
 import androidx.compose.runtime.setValue
@@ -62,15 +64,27 @@ class Pairing(app: Application) : AndroidViewModel(app) {
 class MainActivity : ComponentActivity() {
     private val pairing: Pairing by viewModels()
 
+    /** The session whose notification was opened. */
+    private var opened by mutableStateOf<String?>(null)
+
+    override fun onNewIntent(intent: Intent) {
+        super.onNewIntent(intent)
+        opened = intent.data?.schemeSpecificPart
+    }
+
     override fun onCreate(savedInstanceState: Bundle?) {
         super.onCreate(savedInstanceState)
         if (savedInstanceState == null) requestPermissions(arrayOf(Manifest.permission.POST_NOTIFICATIONS), 0)
+        if (savedInstanceState == null) opened = intent.data?.schemeSpecificPart
         setContent {
             val model = pairing.model
+            LaunchedEffect(model, opened) {
+                model?.open(opened ?: return@LaunchedEffect)?.also { opened = null }
+            }
             LifecycleStartEffect(model) {
                 notifications.cancelAll()
                 model?.enterForeground()
-                onStopOrDispose { model?.enterBackground()?.forEach { if (!isChangingConfigurations) post(it) } }
+                onStopOrDispose { model?.enterBackground(BUTTONS_UNLOCK)?.forEach { if (!isChangingConfigurations) post(it) } }
             }
             MaterialTheme {
                 when (model) {
