@@ -4,7 +4,7 @@ import { Controller, displayText, parseAddress, promptText, statusOf } from 'dec
 const LINKS = { live: 'Connected', connecting: 'Connecting…', unauthorized: 'Not paired. Pair again.' }
 const OUTCOMES = {
   cleared: '',
-  overtaken: 'Your answer did not count: the prompt was answered elsewhere, or had changed.',
+  overtaken: 'Your answer did not count: the prompt had been answered or had changed, or the agent could not take it.',
 }
 const page = Object.fromEntries([...document.querySelectorAll('[id]')].map((element) => [element.id, element]))
 let deck, whenReady, drawn, drawnFor

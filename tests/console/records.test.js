@@ -118,6 +118,19 @@ test('the history says what was asked, who answered, and why other presses were 
   assert.equal(await page.locator('#prompts > li').count(), 1)
 })
 
+test('a diff has its colours and its indentation, and a long one says how many lines are left out', async (t) => {
+  const { page, see, post, addSessions } = await open(t)
+  await addSessions(['shop'])
+  const detail = `@@ -1 +1,200 @@\n-wipe(db)${'\n+    wipe(db)'.repeat(200)}`
+  await post('/operator/sessions/shop/prompts', { question: 'Allow Edit: a.py', detail })
+  for (const list of ['#sessions', '#prompts']) {
+    await see(`${list} .line:last-child`, '… 163 more lines left out')
+    const lines = page.locator(`${list} .line`)
+    assert.equal(await lines.nth(2).textContent(), '+    wipe(db)\n')
+    assert.equal(new Set(await lines.evaluateAll((all) => all.map((it) => getComputedStyle(it).color))).size, 3)
+  }
+})
+
 test('commands keep the name of a surface that has gone, and older ones can be reached', async (t) => {
   const { page, see, connect } = await open(t)
   await (await connect('Pad'))(...Array.from({ length: 120 }, (_, at) => focus(`s${at}`)))

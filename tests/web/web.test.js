@@ -201,6 +201,16 @@ for (const where of ['Allow', 'a row']) {
   })
 }
 
+test('the example says so when an answer did not count', async (t) => {
+  const { daemon, page, ready, raise, allow } = await openDeck(t)
+  await daemon.setFault('fail-delivery')
+  await raise('Allow Bash: make')
+  await ready('Allow')
+  await allow.tap()
+  await page.getByRole('alert').getByText('did not count').waitFor()
+  await picture(page, 'overtaken')
+})
+
 const allowing = (entry, url) => `import { Controller } from '${entry}'
   const deck = new Controller(${JSON.stringify({ url })})
   console.log(await deck.allow((await deck.waitUntilLive()).prompts[0].ticket))

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import { existsSync } from 'node:fs'
 import { test } from 'node:test'
 
-import { Controller, addDaemon, listDaemons, removeDaemon, statusOf } from 'deckwire'
+import { Controller, addDaemon, detailLines, listDaemons, removeDaemon, statusOf, wrapText } from 'deckwire'
 import { TestDaemon } from 'deckwire/testing'
 
 import { binary, scratch, startDaemon, until } from './daemon.mjs'
@@ -60,4 +60,23 @@ test('the kit restarts on its port, leaves nothing, and says why a daemon did no
   assert(!existsSync(daemon.dataDir))
   await assert.rejects(TestDaemon.start({ program: binary, args: ['--like', 'nothing'] }), /did not start.*nothing/s)
   await assert.rejects(TestDaemon.start({ program: './missing' }), /Install the package deckwire-cli/)
+})
+
+test('a surface that scrolls allows a diff only once it was seen', async (t) => {
+  const daemon = await startDaemon(t)
+  const deck = new Controller({ url: `${daemon.url}?token=${daemon.token}` })
+  t.after(() => deck.close())
+  deck.screen.scrolls()
+  await daemon.addSession('shop')
+  const asked = await daemon.ask('shop', 'Allow Edit', { detail: '@@\n+  a' })
+  await until(() => deck.screen.show()?.readyInMs === 0)
+  const { prompt, showing } = deck.screen.show()
+  assert.deepEqual(prompt.detail, detailLines(prompt.questionDetail))
+  assert.deepEqual(wrapText(prompt.detail[1].text, 9), ['+  a'])
+  await assert.rejects(deck.screen.press('once'), { code: 'unseen', kind: 'refused' })
+  assert.equal(deck.screen.see(showing, true, true).unseen, false)
+  await until(() => deck.screen.show().readyInMs === 0)
+  deck.screen.touch()
+  await deck.screen.press('once')
+  assert.equal(await asked.answer(), 'allow')
 })

@@ -45,6 +45,24 @@ def test_a_saved_daemon_and_a_named_one_are_one_surface(home):
         deckwire.Sign(daemon="laptop")
 
 
+def test_a_surface_that_scrolls_allows_a_diff_only_once_it_was_seen():
+    with TestDaemon() as daemon, deckwire.Controller(f"{daemon.url}?token={daemon.token}") as deck:
+        deck.screen.scrolls()
+        daemon.add_session("shop")
+        asked = daemon.ask("shop", "Allow Edit", detail="@@\n+  a")
+        eventually(lambda: (shown := deck.screen.show()) and shown.ready_in_ms == 0)
+        shown = deck.screen.show()
+        assert shown.prompt.detail == deckwire.detail_lines(shown.prompt.question_detail)
+        assert shown.prompt.detail[1].kind is deckwire.LineKind.ADDED
+        with pytest.raises(deckwire.Refused, match="not been in view"):
+            deck.screen.press("once")
+        assert not deck.screen.see(shown.showing, start=True, end=True).unseen
+        eventually(lambda: deck.screen.show().ready_in_ms == 0)
+        deck.screen.touch()
+        deck.screen.press("once")
+        assert asked.answer() == "allow"
+
+
 def test_the_variables_name_a_daemon_as_they_do_for_the_command(monkeypatch, tmp_path):
     with TestDaemon(["--require-token"]) as daemon:
         monkeypatch.setenv("DECKWIRE_URL", daemon.url)

@@ -2,7 +2,7 @@
 //!
 //! `cargo run -p deckwire-examples --bin example-approve [URL]`
 
-use deckwire::{Controller, Options, display_text, prompt_lines, prompt_text};
+use deckwire::{Controller, Options, display_text, prompt_text, wrap_text};
 use tokio::io::{AsyncBufReadExt, BufReader, stdin};
 
 #[tokio::main(flavor = "current_thread")]
@@ -15,8 +15,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         let answerable = state.prompts.iter().find_map(|prompt| Some((prompt, prompt.ticket?)));
         let Some((shown, ticket)) = answerable else { continue };
         println!("{}: {}", display_text(&shown.project_name), shown.headline);
-        let detail = shown.question_detail.as_deref().unwrap_or_default();
-        for line in prompt_lines(detail, 76, usize::MAX) {
+        for line in shown.detail.iter().flat_map(|line| wrap_text(&line.text, 76, usize::MAX)) {
             println!("  | {line}");
         }
         for option in &shown.options {
