@@ -1,6 +1,6 @@
 //! The weather flags, against a mock of the service that speaks HTTPS.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::process::Command;
 use std::sync::Arc;
@@ -13,11 +13,20 @@ use tokio_rustls::rustls::{ServerConfig, ServerConnection, StreamOwned, crypto};
 use crate::served::{DECKWIRE, Served};
 
 /// Answers one request, and gives its head. Nothing is read from a client that rejects the mock.
-fn answer_once(listener: &TcpListener, tls: ServerConfig) -> Vec<String> {
+/// As a proxy, it first takes a request for a tunnel, which is then the head's first line.
+fn answer_once(listener: &TcpListener, tls: ServerConfig, is_proxy: bool) -> Vec<String> {
+    let head_of = |stream: &mut dyn Read| {
+        let lines = BufReader::new(stream).lines().map_while(Result::ok);
+        lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>()
+    };
+    let (mut tcp, mut head) = (listener.accept().unwrap().0, Vec::new());
+    if is_proxy {
+        head.push(head_of(&mut tcp).remove(0));
+        tcp.write_all(b"HTTP/1.1 200 OK\r\n\r\n").unwrap();
+    }
     let connection = ServerConnection::new(Arc::new(tls)).unwrap();
-    let mut stream = StreamOwned::new(connection, listener.accept().unwrap().0);
-    let lines = BufReader::new(&mut stream).lines().map_while(Result::ok);
-    let head = lines.take_while(|line| !line.is_empty()).collect();
+    let mut stream = StreamOwned::new(connection, tcp);
+    head.extend(head_of(&mut stream));
     let body = json!({ "properties": { "timeseries": [{
         "time": "2999-01-01T00:00:00Z",
         "data": { "instant": { "details": { "air_temperature": 21.6 } } },
@@ -29,10 +38,12 @@ fn answer_once(listener: &TcpListener, tls: ServerConfig) -> Vec<String> {
 }
 
 #[test]
-fn the_forecast_comes_over_https_from_a_trusted_server_only_and_past_any_proxy() {
+fn the_forecast_comes_over_https_from_a_trusted_server_only_and_by_the_proxy_if_one_is_set() {
     let [ours, another] =
         [(); 2].map(|()| rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap());
-    for (trusted, is_served) in [(&ours, true), (&another, false)] {
+    for (trusted, is_served, is_proxied) in
+        [(&ours, true, false), (&ours, true, true), (&another, false, false)]
+    {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("trusted.pem"), trusted.cert.pem()).unwrap();
         let key = PrivateKeyDer::try_from(ours.signing_key.serialize_der()).unwrap();
@@ -49,21 +60,24 @@ fn the_forecast_comes_over_https_from_a_trusted_server_only_and_past_any_proxy()
              --weather-place Sydney --weather-time-zone Australia/Sydney --weather-url https://{}/compact",
             service.local_addr().unwrap()
         );
-        let mock = thread::spawn(move || answer_once(&service, tls));
+        let listener = if is_proxied { &proxy } else { &service }.try_clone().unwrap();
+        let mock = thread::spawn(move || answer_once(&listener, tls, is_proxied));
 
         let mut deckwire = Command::new(DECKWIRE);
         deckwire.env("SSL_CERT_FILE", "trusted.pem").env_remove("SSL_CERT_DIR");
-        for name in ["HTTPS_PROXY", "https_proxy", "ALL_PROXY"] {
-            deckwire.env(name, format!("http://{}", proxy.local_addr().unwrap()));
-        }
+        deckwire.env("HTTPS_PROXY", format!("http://{}", proxy.local_addr().unwrap()));
+        deckwire.env("NO_PROXY", if is_proxied { "example.org" } else { "127.0.0.1" });
         let feed = Served::by(deckwire, folder.path(), &flags).get("/feed");
         let weather = &feed["glance"]["weather"];
-        proxy.set_nonblocking(true).unwrap();
-        assert!(proxy.accept().is_err(), "the proxy was called");
         if is_served {
             assert_eq!((&weather["tempC"], &weather["place"]), (&json!(22), &json!("Sydney")));
             assert_eq!(weather["timeZone"], "Australia/Sydney");
-            assert_eq!(mock.join().unwrap()[0], "GET /compact?lat=-33.869&lon=151.209 HTTP/1.1");
+            let head = mock.join().unwrap();
+            assert_eq!(head[0].starts_with("CONNECT 127.0.0.1:"), is_proxied);
+            assert_eq!(
+                head[usize::from(is_proxied)],
+                "GET /compact?lat=-33.869&lon=151.209 HTTP/1.1"
+            );
         } else {
             assert!(weather.is_null(), "not even the scenario's weather stands in: {weather}");
             assert!(mock.join().unwrap().is_empty());

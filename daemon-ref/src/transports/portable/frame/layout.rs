@@ -31,6 +31,9 @@ pub(super) struct Content<'a> {
     /// `HH:MM`, or empty in the drawing that is signed.
     pub(super) clock: &'a str,
     pub(super) in_fahrenheit: bool,
+    pub(super) is_night: bool,
+    /// Whether noon has passed, so that at night today has no sun left.
+    pub(super) is_late: bool,
 }
 
 /// The part of a column that is still free.
@@ -77,8 +80,10 @@ pub(super) fn draw(fonts: &Fonts, content: &Content<'_>, width: u32, height: u32
             page.y = top.y + 6.0;
         }
         if let Some(source) = &weather.source {
-            let credit = format!("{} · {}", source.attribution_text, source.attribution_url);
-            canvas.text(&credit, (MARGIN, height - 9.0), width - 2.0 * MARGIN, Pen::new(14.0));
+            let link = source.attribution_url.trim_start_matches("https://");
+            let credit = format!("{} · {link}", source.attribution_text);
+            let pen = Pen::new(if width >= 560.0 { 14.0 } else { 12.5 });
+            canvas.text(&credit, (MARGIN, height - 9.0), width - 2.0 * MARGIN, pen);
         }
     }
     agents(&mut canvas, content, &mut page);
@@ -140,7 +145,7 @@ fn present(
     top: f32,
 ) {
     if let Some(code) = weather.code {
-        icons::draw(canvas, code, (column.x, top), 92.0);
+        icons::draw(canvas, code, content.is_night, (column.x, top), 92.0);
     }
     let x = column.x + 102.0;
     let width = canvas.text(
@@ -179,11 +184,13 @@ fn ribbon_day(
     room: f32,
 ) {
     let pen = Pen::new(18.0).aligned(Align::Centre);
-    if let Some(date) = day.date.as_deref().and_then(|date| date.parse::<Date>().ok()) {
+    let date = day.date.as_deref().and_then(|date| date.parse::<Date>().ok());
+    if let Some(date) = date {
         canvas.text(&date.strftime("%a").to_string(), (centre, top + 16.0), room, pen);
     }
     if let Some(code) = day.code {
-        icons::draw(canvas, code, (centre - 23.0, top + 23.0), 46.0);
+        let is_over = content.is_night && content.is_late && date == Some(content.date);
+        icons::draw(canvas, code, is_over, (centre - 23.0, top + 23.0), 46.0);
     }
     canvas.text(&content.degrees(day.max_c), (centre, top + 90.0), room, pen.bold());
     canvas.text(&content.degrees(day.min_c), (centre, top + 111.0), room, pen);

@@ -29,15 +29,16 @@ pub(in crate::transports::portable) async fn glance_frame(
     }
     let panel = Panel::asked(caller.board(identity.as_ref()), &caller.params);
     let weather = caller.portable.forecast(&LocalTime::now()).await;
+    let is_night = caller.portable.weather.is_night(&LocalTime::now()).await;
     let turn = DRAWING.lock().await;
     Ok(off_thread(move || {
         let _turn = turn;
-        draw(&caller, panel, weather)
+        draw(&caller, panel, weather, is_night)
     })
     .await)
 }
 
-fn draw(caller: &Caller, panel: Panel, weather: Option<Weather>) -> Response {
+fn draw(caller: &Caller, panel: Panel, weather: Option<Weather>, is_night: bool) -> Response {
     let now = LocalTime::now();
     let activity = Activity::of(&caller.portable.backend.world);
     let mut glance = Glance::default();
@@ -46,7 +47,8 @@ fn draw(caller: &Caller, panel: Panel, weather: Option<Weather>) -> Response {
     glance.wrapup = Some(activity.wrapup(FRAME_LINE_BYTES));
     let (tally, clock) = (&activity.tally(), &now.present_hm());
     let in_fahrenheit = caller.portable.imperial_units;
-    let content = Content { glance: &glance, tally, date: now.today(), clock, in_fahrenheit };
+    let (date, is_late) = (now.today(), now.local(now.ms).hour() >= 12);
+    let content = Content { glance: &glance, tally, date, clock, in_fahrenheit, is_night, is_late };
     let signature = panel.signature(&content);
     let is_current = caller.params.get("sig") == Some(&signature);
     let headers = [

@@ -10,7 +10,15 @@ fn glance(line: &str) -> Glance {
 }
 
 fn content<'a>(glance: &'a Glance, clock: &'a str) -> Content<'a> {
-    Content { glance, tally: "1 idle", date: date(2026, 3, 2), clock, in_fahrenheit: false }
+    Content {
+        glance,
+        tally: "1 idle",
+        date: date(2026, 3, 2),
+        clock,
+        in_fahrenheit: false,
+        is_night: false,
+        is_late: true,
+    }
 }
 
 fn picture(fonts: &Fonts, line: &str) -> Frame {
@@ -95,5 +103,17 @@ fn temperatures_are_drawn_in_the_chosen_unit_and_name_it() {
         let content = Content { in_fahrenheit, ..content(&glance, "09:00") };
         let svg = Panel::flat(800, 480).svg(&Fonts::with_host_fonts(|_| {}), &content);
         assert!(texts.iter().all(|text| svg.contains(text)), "{svg}");
+    }
+}
+
+#[test]
+fn no_sun_is_drawn_at_night_but_for_the_days_to_come() {
+    let mut glance = Glance::default();
+    let days = r#"[{"date":"2026-03-02","code":2},{"date":"2026-03-03","code":0}]"#;
+    glance.weather = serde_json::from_str(&format!(r#"{{"code":0,"days":{days}}}"#)).ok();
+    for (is_night, suns) in [(false, 3), (true, 1)] {
+        let content = Content { is_night, ..content(&glance, "21:00") };
+        let svg = Panel::flat(800, 480).svg(&Fonts::with_host_fonts(|_| {}), &content);
+        assert_eq!(svg.matches("<circle").count(), suns);
     }
 }

@@ -22,13 +22,14 @@ pub(super) struct Fetched {
 pub(super) fn client(location: &WeatherLocation) -> Client {
     let client = Client::builder()
         .user_agent(location.user_agent())
-        .no_proxy()
         .redirect(Policy::limited(MAX_REDIRECTS))
         .referer(false)
         // Or a redirect could send the location unencrypted.
         .https_only(location.is_secure())
         // Fetches are half an hour apart, so no connection is worth keeping.
         .pool_max_idle_per_host(0);
+    // Plain HTTP is a mock or a cache nearby, which a proxy to the internet would not reach.
+    let client = if location.is_secure() { client } else { client.no_proxy() };
     #[cfg(feature = "tls")]
     let client = client.use_preconfigured_tls(tls());
     client.build().expect("the contact was checked to be plain text")

@@ -1,6 +1,7 @@
 //! From a provider's points to the snapshot that readers keep (spec §6).
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use deckwire_protocol::portable::{
     CueKind, CueSeverity, Rain, Weather, WeatherCue, WeatherDay, WeatherSource,
@@ -13,6 +14,8 @@ use crate::world::scripted::{FIRST_WET_CODE, SNOW, Sky};
 
 const MAX_DAYS: usize = 7;
 const MAX_CUES: usize = 8;
+/// The local hours by which a dry day is named.
+const DAYLIGHT: Range<i8> = 9..18;
 const WET_MM: f64 = 0.05;
 const WARNING_MM: f64 = 5.0;
 const DISPLAY_LEAD_MS: i64 = 3 * HOUR_MS;
@@ -25,6 +28,8 @@ pub(super) struct Point {
     pub(super) end: i64,
     pub(super) temp_c: f64,
     pub(super) sky: Option<Sky>,
+    #[cfg_attr(not(feature = "frames"), allow(dead_code))]
+    pub(super) is_night: bool,
     pub(super) mm: f64,
 }
 
@@ -45,7 +50,7 @@ pub(super) struct Forecast {
 impl Forecast {
     /// The whole snapshot, or `None` once the forecast has no future left.
     pub(super) fn snapshot(&self, now: &LocalTime, place: Option<&str>) -> Option<Weather> {
-        let present = self.points.iter().find(|point| point.end > now.ms)?;
+        let present = self.present(now)?;
         let days = self.days(now);
         let day = |date: Date| days.iter().find(|day| day.date == Some(date.to_string()));
         let spells = self.wet_spells(now);
@@ -70,13 +75,29 @@ impl Forecast {
         Some(weather)
     }
 
+    pub(super) fn present(&self, now: &LocalTime) -> Option<&Point> {
+        self.points.iter().find(|point| point.end > now.ms)
+    }
+
+    /// Whether the points leave out no part of a day.
+    fn covers(&self, date: Date, now: &LocalTime) -> bool {
+        let start = |date: Date| now.zone.to_timestamp(date.into()).ok();
+        let extend = |reach: i64, point: &Point| {
+            if point.start <= reach { reach.max(point.end) } else { reach }
+        };
+        start(date).zip(date.tomorrow().ok().and_then(start)).is_some_and(|(start, end)| {
+            self.points.iter().fold(start.as_millisecond(), extend) >= end.as_millisecond()
+        })
+    }
+
     fn days(&self, now: &LocalTime) -> Vec<WeatherDay> {
         let mut by_date: BTreeMap<Date, Vec<&Point>> = BTreeMap::new();
         for point in &self.points {
             by_date.entry(now.local(point.start).date()).or_default().push(point);
         }
         let ahead = by_date.range(now.today()..);
-        ahead.filter_map(|(date, points)| day_of(*date, points)).take(MAX_DAYS).collect()
+        let day = |(&date, points): (_, &Vec<_>)| day_of(date, points, self.covers(date, now), now);
+        ahead.filter_map(day).take(MAX_DAYS).collect()
     }
 
     /// A spell that has begun keeps its start, and so its cue keeps its id.
@@ -95,18 +116,31 @@ impl Forecast {
     }
 }
 
-fn day_of(date: Date, points: &[&Point]) -> Option<WeatherDay> {
+/// A part of a day gives no figures, since its warmest hour need not be the day's.
+fn day_of(date: Date, points: &[&Point], is_whole: bool, now: &LocalTime) -> Option<WeatherDay> {
     let last_wet = points.iter().rev().filter(|point| point.is_wet()).find_map(|point| point.sky);
-    let sky = last_wet.or_else(|| points.iter().find_map(|point| point.sky))?;
+    let is_light = |it: &&Point| DAYLIGHT.contains(&now.local(it.start.midpoint(it.end)).hour());
+    let light: Vec<_> = points.iter().copied().filter(is_light).collect();
+    let sky = last_wet.or_else(|| usual_sky(&light)).or_else(|| usual_sky(points))?;
     let temperatures = || points.iter().map(|point| point.temp_c);
     let mut day = WeatherDay::default();
     day.date = Some(date.to_string());
     day.code = Some(sky.code);
     day.summary = Some(sky.summary.to_owned());
-    day.min_c = temperatures().reduce(f64::min).map(whole);
-    day.max_c = temperatures().reduce(f64::max).map(whole);
-    day.precipitation_mm = Some(total_mm(points.iter().copied()));
+    if is_whole {
+        day.min_c = temperatures().reduce(f64::min).map(whole);
+        day.max_c = temperatures().reduce(f64::max).map(whole);
+        day.precipitation_mm = Some(total_mm(points.iter().copied()));
+    }
     Some(day)
+}
+
+/// The sky that lasts longest, and of two such the duller.
+fn usual_sky(points: &[&Point]) -> Option<Sky> {
+    let lasts = |sky: &Sky| -> i64 {
+        points.iter().filter(|it| it.sky == Some(*sky)).map(|it| it.end - it.start).sum()
+    };
+    points.iter().filter_map(|point| point.sky).max_by_key(|sky| (lasts(sky), sky.code))
 }
 
 /// Adding zero turns the -0 of a rounded -0.4 into 0.
@@ -180,7 +214,7 @@ mod tests {
         let first = seoul("12:00").ms;
         let point = |(hour, &(temp_c, symbol, mm)): (i64, _)| {
             let start = first + hour * HOUR_MS;
-            Point { start, end: start + HOUR_MS, temp_c, sky: Sky::of(symbol), mm }
+            Point { start, end: start + HOUR_MS, temp_c, sky: Sky::of(symbol), is_night: false, mm }
         };
         let points = (0..).zip(points).map(point).collect();
         Forecast { issued_at: first, points, source: WeatherSource::default() }
@@ -206,11 +240,20 @@ mod tests {
         let weather = night().snapshot(&seoul("12:10"), Some("Seoul")).unwrap();
         assert_eq!(serde_json::to_string(&weather.temp_c).unwrap(), "0.0");
         assert_eq!(weather.code, Some(2));
-        assert_eq!((weather.today_min_c, weather.today_max_c), (Some(0.0), Some(2.0)));
+        assert_eq!((weather.today_min_c, weather.today_max_c), (None, None));
         let tomorrow = weather.tomorrow.unwrap();
         assert_eq!(tomorrow.date.as_deref(), Some("2026-01-06"));
-        assert_eq!((tomorrow.code, tomorrow.precipitation_mm), (Some(SNOW), Some(5.0)));
+        assert_eq!(tomorrow.code, Some(SNOW));
         assert_eq!(tomorrow.rain_probability, None);
+    }
+
+    #[test]
+    fn a_dry_day_is_named_by_its_daylight_and_a_whole_one_has_its_figures() {
+        let mut points = vec![(1.0, "cloudy", 0.04); 3 + 24];
+        points[3 + 10..3 + 17].fill((8.0, "clearsky_day", 0.0));
+        let day = hourly(&points).snapshot(&seoul("12:10"), None).unwrap().tomorrow.unwrap();
+        assert_eq!(day.summary.as_deref(), Some("Clear"));
+        assert_eq!((day.min_c, day.max_c, day.precipitation_mm), (Some(1.0), Some(8.0), Some(0.7)));
     }
 
     #[test]

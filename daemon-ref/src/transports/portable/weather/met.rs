@@ -23,8 +23,10 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 const DEFAULT_LIFETIME_MS: i64 = 30 * MINUTE_MS;
 const RETRY_MS: i64 = 5 * MINUTE_MS;
 const MAX_POINTS: usize = 180;
+/// How much of the past is kept: the longest day, and a period that began before it.
+const KEPT_MS: i64 = 31 * HOUR_MS;
 
-/// The service's latest good reply, as it is stored.
+/// The service's latest good reply, with the past hours of earlier ones.
 #[derive(Clone)]
 struct Reply {
     body: String,
@@ -73,6 +75,12 @@ impl Met {
         cache.held.as_ref()?.1.snapshot(&LocalTime { ms: now.ms, zone }, self.location.place())
     }
 
+    #[cfg(any(test, feature = "frames"))]
+    pub(super) async fn is_night(&self, now: &LocalTime) -> bool {
+        let cache = self.cache.lock().await;
+        cache.held.as_ref().and_then(|(_, it)| it.present(now)).is_some_and(|point| point.is_night)
+    }
+
     async fn refresh(
         &self,
         cache: &mut Cache,
@@ -87,11 +95,18 @@ impl Met {
             (304, Some((reply, forecast))) => {
                 (Reply { expires_at, ..reply.clone() }, forecast.clone())
             }
-            // 203 marks a deprecated version of the service, which still answers.
-            (200 | 203, _) => {
-                let forecast = parse(&response.body).ok_or("its reply is not a forecast")?;
+            (status @ (200 | 203), held) => {
+                if status == 203 {
+                    tracing::warn!(
+                        "MET Norway has deprecated this version of its service (status 203), \
+                         and will end it; upgrade Deckwire"
+                    );
+                }
+                let earlier = held.as_ref().map_or("", |(reply, _)| &reply.body);
+                let body = with_past(&response.body, earlier).unwrap_or_default();
+                let forecast = parse(&body).ok_or("its reply is not a forecast")?;
                 let last_modified = header(&response, LAST_MODIFIED).map(str::to_owned);
-                (Reply { body: response.body, last_modified, expires_at }, forecast)
+                (Reply { body, last_modified, expires_at }, forecast)
             }
             (status, _) => {
                 if matches!(status, 403 | 429) {
@@ -128,20 +143,39 @@ fn lifetime(response: &Fetched, now: i64) -> i64 {
     stated.filter(|&ms| ms > 0).map_or(DEFAULT_LIFETIME_MS, |ms| ms.min(DAY_MS))
 }
 
-fn parse(body: &str) -> Option<Forecast> {
+fn json_of(body: &str) -> Option<Value> {
     crate::text::check_crowding(body).ok()?;
-    let json: Value = serde_json::from_str(body).ok()?;
+    serde_json::from_str(body).ok()
+}
+
+/// A reply starts at the present hour, so today's earlier hours come from the one before.
+fn with_past(body: &str, earlier: &str) -> Option<String> {
+    let (mut json, earlier) = (json_of(body)?, json_of(earlier).unwrap_or_default());
+    let series = json.pointer_mut("/properties/timeseries")?.as_array_mut()?;
+    let first = series.iter().filter_map(point).map(|point| point.start).min()?;
+    let is_past =
+        |it: &&Value| point(it).is_some_and(|it| (1..=KEPT_MS).contains(&(first - it.start)));
+    let earlier = earlier["properties"]["timeseries"].as_array().into_iter().flatten();
+    series.splice(..0, earlier.filter(is_past).take(MAX_POINTS / 3).cloned());
+    Some(json.to_string())
+}
+
+fn parse(body: &str) -> Option<Forecast> {
+    let json = json_of(body)?;
     let series = json["properties"]["timeseries"].as_array()?;
     let mut points: Vec<Point> = series.iter().take(MAX_POINTS).filter_map(point).collect();
     points.sort_by_key(|point| point.start);
+    for at in 1..points.len() {
+        points[at - 1].end = points[at - 1].end.min(points[at].start);
+    }
     let first = points.first()?.start;
     let issued_at = time_of(&json["properties"]["meta"]["updated_at"]).unwrap_or(first);
 
     let mut source = WeatherSource::default();
     source.id = "met-no".to_owned();
     source.display_name = "MET Norway".to_owned();
-    source.attribution_text = "Data from MET Norway".to_owned();
-    source.attribution_url = "https://api.met.no/".to_owned();
+    source.attribution_text = "Data from MET Norway, CC BY 4.0".to_owned();
+    source.attribution_url = "https://creativecommons.org/licenses/by/4.0/".to_owned();
     source.modified = true;
     Some(Forecast { issued_at, points, source })
 }
@@ -154,11 +188,13 @@ fn point(json: &Value) -> Option<Point> {
         (Value::Null, six @ Value::Object(_)) => (6, six),
         (one, _) => (1, one),
     };
+    let symbol = period["summary"]["symbol_code"].as_str().unwrap_or_default();
     Some(Point {
         start,
         end: start + hours * HOUR_MS,
         temp_c: temp_c.filter(|degrees| degrees.abs() <= 100.0)?,
-        sky: period["summary"]["symbol_code"].as_str().and_then(Sky::of),
+        sky: Sky::of(symbol),
+        is_night: symbol.ends_with("_night") || symbol.ends_with("_polartwilight"),
         mm: period["details"]["precipitation_amount"].as_f64().unwrap_or(0.0).max(0.0),
     })
 }

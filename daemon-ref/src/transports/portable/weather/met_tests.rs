@@ -85,7 +85,9 @@ async fn degrees(met: &Met, time: &str) -> Option<f64> {
 async fn a_request_names_the_app_and_a_contact_and_rounds_the_place() {
     let service = Service::answering(forecast(3.0)).await;
     let weather = service.client().snapshot(&at("12:00")).await.unwrap();
-    assert_eq!(weather.source.unwrap().attribution_text, "Data from MET Norway");
+    let source = weather.source.unwrap();
+    assert_eq!(source.attribution_text, "Data from MET Norway, CC BY 4.0");
+    assert_eq!(source.attribution_url, "https://creativecommons.org/licenses/by/4.0/");
     assert_eq!(weather.valid_until, Some(at("19:00").ms));
 
     let request = &service.requests().await[0];
@@ -169,4 +171,31 @@ async fn redirects_and_gzip_are_understood() {
         .set_body_bytes(gzip.finish().unwrap());
     Mock::given(path("/moved")).respond_with(packed).with_priority(1).mount(&service.mock).await;
     assert_eq!(degrees(&service.client(), "12:00").await, Some(6.0));
+}
+
+/// The hours from `first` until the day's end. It is warmest at 14:00, and dark from 17:00.
+fn rest_of_the_day(first: i32) -> ResponseTemplate {
+    let point = |hour: i32| {
+        let symbol = if hour < 17 { "clearsky_day" } else { "clearsky_night" };
+        json!({ "time": format!("2026-01-05T{hour:02}:00:00Z"), "data": {
+            "instant": { "details": { "air_temperature": 14 - (hour - 14).abs() } },
+            "next_1_hours": { "summary": { "symbol_code": symbol } },
+        }})
+    };
+    let series: Vec<_> = (first..24).map(point).collect();
+    ResponseTemplate::new(200).set_body_json(json!({ "properties": { "timeseries": series } }))
+}
+
+#[tokio::test]
+async fn in_the_evening_the_high_is_the_days_own_or_none_and_it_is_night() {
+    let service = Service::answering(rest_of_the_day(0)).await;
+    for (hour, time) in [(0, "00:10"), (16, "16:10"), (20, "20:10")] {
+        service.now_answers(rest_of_the_day(hour)).await;
+        let restarted = service.client();
+        let weather = restarted.snapshot(&at(time)).await.unwrap();
+        assert_eq!((weather.today_min_c, weather.today_max_c), (Some(0.0), Some(14.0)), "{time}");
+        assert_eq!(restarted.is_night(&at(time)).await, hour == 20);
+    }
+    let late = service.client_at(37.5).snapshot(&at("20:10")).await.unwrap();
+    assert_eq!((late.temp_c, late.today_max_c), (Some(8.0), None));
 }

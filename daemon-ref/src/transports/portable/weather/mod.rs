@@ -46,4 +46,13 @@ impl Provider {
         details.filter(|_| in_inches).for_each(forecast::restate_in_inches);
         Some(weather)
     }
+
+    /// The wire has no word for it, so only frames show it.
+    #[cfg(feature = "frames")]
+    pub(super) async fn is_night(&self, now: &LocalTime) -> bool {
+        match self {
+            Self::Met(met) => met.is_night(now).await,
+            _ => !(6..20).contains(&now.local(now.ms).hour()),
+        }
+    }
 }

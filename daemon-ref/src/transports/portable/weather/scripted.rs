@@ -17,7 +17,7 @@ impl ScriptedWeather {
             let start = origin + hour * HOUR_MS;
             let Hour { temp_c, sky, mm } =
                 self.hours[hour.rem_euclid(self.hours.len() as i64) as usize];
-            Point { start, end: start + HOUR_MS, temp_c, sky, mm }
+            Point { start, end: start + HOUR_MS, temp_c, sky, is_night: false, mm }
         };
         let points = ((day - 1) * 24..(day + DAYS_AHEAD) * 24).map(point).collect();
 
