@@ -130,9 +130,10 @@ impl Daemon {
         };
         let machine = Arc::new(hooks::ThisMachine::new(Some(&config.data_dir)));
         let for_hooks = hooks::Source::new(host, backend.journal.subscribe(), for_hooks, machine);
+        let stored = self.portable.clone();
         let portable = imitation.serves_readers.then(|| self.portable.clone());
         let for_operator = (operator.routes().merge(console.routes()))
-            .merge(self.sessions.routes())
+            .merge(self.sessions.routes(Arc::new(move |id| stored.erase_session(id))))
             .merge(portable.clone().map(Portable::operator_routes).unwrap_or_default());
         let for_readers = portable.map(Portable::routes);
         let routes = door

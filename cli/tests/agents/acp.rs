@@ -387,3 +387,15 @@ async fn files_are_read_only_as_text_within_the_folder_and_the_limit() {
         assert!(reply["error"]["message"].as_str().unwrap().contains(why), "{reply}");
     }
 }
+
+#[tokio::test]
+async fn a_full_disk_does_not_keep_an_agent_running() {
+    let (rig, _agent, _) = started().await;
+    let draft = rig.home.path().join(".deckwire/sessions/1.draft");
+    // A save may be under way.
+    while std::fs::create_dir(&draft).is_err() {
+        tokio::task::yield_now().await;
+    }
+    rig.home.succeed(&["session", "kill", "a"]).await;
+    assert!(rig.daemon.world().session("a").is_none());
+}

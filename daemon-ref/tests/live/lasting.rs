@@ -85,3 +85,20 @@ async fn format_1_opens_and_a_damaged_or_newer_file_is_left_as_it_is() {
         assert_eq!(fs::read_to_string(sessions.join(name)).unwrap(), text);
     }
 }
+
+#[tokio::test]
+async fn a_kill_or_a_reopen_that_cannot_be_saved_fails_and_changes_nothing() {
+    let mut rig = with_lasting_session().await.restart().await;
+    for (verb, is_listed) in [("kill", true), ("reopen", false)] {
+        let route = format!("/operator/sessions/kept/{verb}");
+        // No file can be written under a folder's name, as none can on a full disk.
+        let draft = rig.folder.path().join("sessions/1.draft");
+        fs::create_dir(&draft).unwrap();
+        assert_eq!(rig.http("POST", &route, Value::Null).await.0, 500);
+        assert_eq!(rig.world().session("kept").is_some(), is_listed);
+        fs::remove_dir(&draft).unwrap();
+        rig = rig.restart().await;
+        assert_eq!(rig.world().session("kept").is_some(), is_listed);
+        rig.ok("POST", &route, Value::Null).await;
+    }
+}

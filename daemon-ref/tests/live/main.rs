@@ -7,6 +7,7 @@ mod captures;
 mod console;
 mod events;
 mod faults;
+mod framing;
 mod imitation;
 mod lasting;
 mod late;

@@ -211,3 +211,12 @@ async fn text_for_readers_marks_what_a_prompt_would_hide_and_obeys_no_override()
         assert_eq!(feed["cards"][0]["session"]["question"], asked, "an echo needs the very bytes");
     }
 }
+
+#[tokio::test]
+async fn a_title_does_not_replace_the_project() {
+    let rig = Rig::start().await;
+    let _agent = rig.session("shop");
+    let world = rig.daemon.world();
+    world.update_session("shop", |row| row.display_name = Some("Fix login".to_owned())).unwrap();
+    assert_eq!(rig.feed(&Who::nobody()).await["glance"]["wrapup"][0], "shop · Fix login: idle");
+}

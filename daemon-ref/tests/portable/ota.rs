@@ -206,3 +206,23 @@ async fn a_web_page_cannot_stage_even_with_the_token() {
     let path = format!("/esp32/ota?token={}", rig.daemon.token().expose());
     assert_eq!(rig.post(&path, &page, order).await.status, 403);
 }
+
+#[tokio::test]
+async fn the_advert_matches_an_image_that_was_replaced_by_one_of_the_same_size_and_time() {
+    let rig = Rig::start().await;
+    let file = rig.stage(&image("2.0", 1), X4).await;
+    let built_at = file.metadata().unwrap().modified().unwrap();
+    for (seed, written) in [(2, file.with_extension("new")), (3, file.clone())] {
+        let rebuilt = image("2.0", seed);
+        std::fs::write(&written, &rebuilt).unwrap();
+        std::fs::File::options()
+            .write(true)
+            .open(&written)
+            .unwrap()
+            .set_modified(built_at)
+            .unwrap();
+        std::fs::rename(&written, &file).unwrap();
+        assert_eq!(rig.feed(&running("1.0")).await["fw"]["md5"], md5(&rebuilt));
+        assert!(rig.get("/esp32/fw", &running("1.0")).await.body == rebuilt);
+    }
+}

@@ -5,7 +5,7 @@ use futures_util::future::join_all;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::rig::{Rig, Who, each, prompt};
+use crate::rig::{Reply, Rig, Who, each, prompt};
 
 /// The prompts that have reached an agent so far.
 fn received(agent: &mut Inbox) -> Vec<String> {
@@ -272,4 +272,24 @@ async fn a_seed_chooses_which_replies_are_dropped() {
     assert!(first.contains(&true) && first.contains(&false));
     assert_eq!(pattern(1).await, first);
     assert_ne!(pattern(2).await, first);
+}
+
+#[tokio::test]
+async fn a_deleted_sessions_prompts_leave_the_store_and_their_replays_are_still_known() {
+    let rig = Rig::start().await;
+    let mut other = rig.session("other");
+    rig.daemon.create_session(NewSession::new("shop").with_id("shop").lasting()).unwrap();
+    let mut misfiled = prompt("other", &"and hunter2 ".repeat(300), "n2");
+    misfiled["sessionId"] = "shop".into();
+    let pushed = [prompt("shop", "use hunter2", "n1"), misfiled, prompt("other", "stay", "n3")];
+    assert_eq!(rig.push(&pushed).await, ["applied"; 3]);
+    assert_eq!(rig.files_with("hunter2").first().map(String::as_str), Some("portable.db-wal"));
+
+    Reply::of(rig.request(Method::DELETE, "/operator/sessions/shop", &Who::nobody())).await.ok();
+    assert_eq!(rig.files_with("hunter2"), [""; 0]);
+    let mut successor = rig.session("shop");
+    assert_eq!(rig.push(&pushed).await, ["applied"; 3]);
+    assert_eq!((received(&mut successor).len(), received(&mut other).len()), (0, 1));
+    assert_eq!(rig.effects(), ["", "", "stay"]);
+    assert_eq!(rig.files_with("hunter2"), [""; 0]);
 }

@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::Path;
 
+use reqwest::Method;
 use serde_json::json;
 
-use crate::rig::{Rig, Who, each};
+use crate::rig::{Reply, Rig, Who, each};
 
 #[tokio::test]
 async fn its_sessions_and_its_ledger_open_whole() {
@@ -36,4 +37,7 @@ async fn its_sessions_and_its_ledger_open_whole() {
     let replayed = rig.post("/outbox", &Who::nobody(), push).await.ok();
     assert_eq!(each(&replayed["results"], "status"), ["applied", "applied", "unknown_card"]);
     assert_eq!(rig.effects(), ["deny", "고쳐 주세요"]);
+
+    Reply::of(rig.request(Method::DELETE, "/operator/sessions/shop", &Who::nobody())).await.ok();
+    assert_eq!(rig.files_with("고쳐"), [""; 0]);
 }

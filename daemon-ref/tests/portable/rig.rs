@@ -171,6 +171,15 @@ impl Rig {
         effects.into_iter().map(|effect| effect.detail).collect()
     }
 
+    /// Which of the store's files have `text` among their bytes.
+    pub(crate) fn files_with(&self, text: &str) -> Vec<String> {
+        let has_it = |name: &&str| {
+            let bytes = std::fs::read(self.folder().join(name)).unwrap_or_default();
+            bytes.windows(text.len()).any(|window| window == text.as_bytes())
+        };
+        ["portable.db-wal", "portable.db"].into_iter().filter(has_it).map(Into::into).collect()
+    }
+
     /// Writes `image` to a file, and stages it for the target `[product, board, channel]`.
     pub(crate) async fn stage(
         &self,

@@ -3,6 +3,8 @@
 use std::ops::RangeInclusive;
 
 use deckwire_protocol::json::{FromWire, Overlay};
+use jiff::Timestamp;
+use jiff::civil::{Date, Time};
 use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeString, DeValue};
@@ -134,8 +136,34 @@ impl<'a> Node<'a> {
             for (key, value) in changes {
                 patch.set(&key, value).map_err(|message| field.mistake(message))?;
             }
+            field.check_sense()?;
         }
         Ok(patch)
+    }
+
+    /// Refuses what a wire field can hold but cannot mean. Its name says what it measures.
+    fn check_sense(self) -> Parsed<()> {
+        let is = |ends: &[&str]| ends.iter().any(|end| self.key.ends_with(end));
+        let needs = |holds: bool, what| if holds { Ok(()) } else { Err(self.must_be(what)) };
+        match self.json() {
+            Value::Object(_) => self.fields()?.into_iter().try_for_each(Self::check_sense),
+            Value::Array(_) => self.list(Self::check_sense).map(drop),
+            Value::Number(_) if is(&["Percent", "percent", "Utilization", "level"]) => {
+                self.number(0.0..=100.0).map(drop)
+            }
+            Value::Number(number) if is(&["At", "Sec", "Tokens", "Calls", "Usd", "Limit"]) => {
+                needs(number.as_f64() >= Some(0.0), "0 or more")
+            }
+            Value::String(time) if is(&["At", "Until", "until"]) => needs(
+                time.parse::<Timestamp>().is_ok() || !is(&["At"]) && time.parse::<Date>().is_ok(),
+                "a date and time with its offset, such as 2026-03-01T17:00:00Z",
+            ),
+            Value::String(time) if is(&["Hm"]) => needs(
+                time.len() == 5 && Time::strptime("%H:%M", &time).is_ok(),
+                "a time of day, such as \"09:30\"",
+            ),
+            _ => Ok(()),
+        }
     }
 
     /// The value as JSON. A date becomes text, and a number that JSON cannot hold becomes null.

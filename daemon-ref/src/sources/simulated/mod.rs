@@ -133,11 +133,11 @@ impl Sessions {
         if !saved.stopped {
             self.host.world.session(id).into_iter().for_each(|row| saved.note_row(row));
             check_stopped(others + saved.bytes())?;
-            saved.stopped = true;
+            saved.set_stopped(true)?;
             saved.agent.iter().for_each(Launch::note_kill);
             let _ = self.host.world.remove_session(id);
         }
-        saved.write()
+        Ok(())
     }
 
     /// How to start a session's real agent again, if it has one that is killed or has died.
@@ -158,9 +158,9 @@ impl Sessions {
         let saved = shelf.find(id).ok_or_else(|| Error::UnknownSession(id.to_owned()))?;
         if saved.stopped && saved.agent.is_some() == agent.is_some() {
             self.start(saved.row.clone(), true, agent)?;
-            saved.stopped = false;
+            saved.set_stopped(false).inspect_err(|_| drop(self.host.world.remove_session(id)))?;
         }
-        saved.write()
+        Ok(())
     }
 
     /// Ends a session, and forgets it and its timeline.

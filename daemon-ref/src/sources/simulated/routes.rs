@@ -1,24 +1,28 @@
 //! The operator's routes that list, create and end sessions.
 
+use std::sync::Arc;
+
 use axum::extract::{Path, State};
 use axum::routing::{delete, get, post};
 use axum::{Extension, Router};
 use serde_json::{Map, Value, json};
 
 use super::Sessions;
-use crate::NewSession;
 use crate::endpoint::{Access, Body, Failure, Reply, done, ok};
 use crate::patch::Patch;
 use crate::sources::driven::operator as driven;
+use crate::{Error, NewSession};
 
 type Shared = State<Sessions>;
+type Erase = Arc<dyn Fn(&str) -> Result<(), Error> + Send + Sync>;
 
 impl Sessions {
-    pub(crate) fn routes(&self) -> Router {
+    /// `erase` removes what other parts of the daemon have stored of a deleted session.
+    pub(crate) fn routes(&self, erase: Erase) -> Router {
         Router::new()
             .route("/operator/sessions", get(list).post(create))
             .route("/operator/attach", post(attach))
-            .route("/operator/sessions/{id}", delete(remove))
+            .route("/operator/sessions/{id}", delete(remove).layer(Extension(erase)))
             .route("/operator/sessions/{id}/kill", post(kill))
             .route("/operator/sessions/{id}/reopen", post(reopen))
             .with_state(self.clone())
@@ -50,8 +54,18 @@ async fn create(
     ok(json!(sessions.host.world.session(&id)))
 }
 
-async fn remove(State(sessions): Shared, Path(id): Path<String>) -> Reply {
-    sessions.delete(&id)?;
+async fn remove(
+    State(sessions): Shared,
+    Extension(erase): Extension<Erase>,
+    Path(id): Path<String>,
+) -> Reply {
+    let deleted = sessions.delete(&id);
+    // Also for a session that is gone, so that a failure here can be mended by another try.
+    if matches!(deleted, Ok(()) | Err(Error::UnknownSession(_))) {
+        let erased = tokio::task::spawn_blocking(move || erase(&id)).await;
+        erased.map_err(|_| "the daemon is stopping; delete the session again".to_owned())??;
+    }
+    deleted?;
     done()
 }
 

@@ -104,6 +104,14 @@ impl Saved {
         }
     }
 
+    /// Changes nothing if the change cannot be saved, since a restart would undo it. A real agent's
+    /// session comes back stopped whatever its file says, so a full disk never keeps one running.
+    pub(super) fn set_stopped(&mut self, stopped: bool) -> Result<(), Error> {
+        (self.stopped, self.is_row_unwritten) = (stopped, true);
+        let written = self.write().or_else(|error| self.agent.as_ref().map(drop).ok_or(error));
+        written.inspect_err(|_| self.stopped = !stopped)
+    }
+
     pub(super) fn is_unwritten(&self) -> bool {
         self.is_row_unwritten || !self.news.is_empty()
     }

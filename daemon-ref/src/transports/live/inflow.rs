@@ -12,6 +12,8 @@ use tokio_tungstenite::tungstenite::protocol::frame::FrameHeader;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::{CloseCode, Control, Data, OpCode};
 
 const MAX_CONTROL_BYTES: u64 = 125;
+/// A close code that IANA has registered, and that the library does not know.
+const BAD_GATEWAY: u16 = 1014;
 
 /// Why a socket is closed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,7 +119,8 @@ fn control(kind: Control, payload: Vec<u8>) -> Result<Message, Violation> {
         (Control::Close, []) => Message::Close(None),
         (Control::Close, [high, low, reason @ ..]) => {
             let code = Some(CloseCode::from(u16::from_be_bytes([*high, *low])));
-            let code = code.filter(|code| code.is_allowed()).ok_or(Violation::Framing)?;
+            let is_known = |code: &CloseCode| code.is_allowed() || u16::from(*code) == BAD_GATEWAY;
+            let code = code.filter(is_known).ok_or(Violation::Framing)?;
             Message::Close(Some(CloseFrame { code, reason: text(reason.to_vec())?.into() }))
         }
         _ => return Err(Violation::Framing),

@@ -13,8 +13,9 @@ use std::time::Duration;
 
 use axum::extract::{Request, State};
 use axum::http::StatusCode;
+use axum::http::header::{SEC_WEBSOCKET_VERSION, UPGRADE};
 use axum::middleware::{self, Next};
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use axum::{Extension, Router};
 use deckwire_protocol::CLOSE_UNAUTHORIZED;
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
@@ -28,6 +29,8 @@ use crate::world::Faults;
 use crate::{Fault, Recording};
 use connection::Connection;
 use socket::Socket;
+
+const VERSION: &str = "13";
 
 pub(crate) struct Live {
     pub(crate) backend: Backend,
@@ -79,6 +82,11 @@ async fn upgrade(
         live.imitation.refuses_by_closing || switches.faults.has(Fault::Refuse4001);
     if switches.faults.has(Fault::Refuse401) || !access.surface && !closes_instead {
         return http::unauthorized();
+    }
+    if request.headers().get(SEC_WEBSOCKET_VERSION).is_none_or(|version| version != VERSION) {
+        let refusal = failure(StatusCode::UPGRADE_REQUIRED, "use version 13 of WebSocket");
+        return ([(SEC_WEBSOCKET_VERSION, VERSION), (UPGRADE, "websocket")], refusal)
+            .into_response();
     }
     let Ok(response) = create_response_with_body(&request, axum::body::Body::empty) else {
         return failure(StatusCode::BAD_REQUEST, "this is not a valid WebSocket handshake");

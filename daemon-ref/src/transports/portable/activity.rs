@@ -44,9 +44,15 @@ impl Phase {
     }
 }
 
+/// The project, and then as much of the session's title as fits.
 pub(super) fn name_of(session: &Session) -> String {
-    let names = [session.display_name.as_ref(), Some(&session.project_name), Some(&session.id)];
-    let mut lines = names.into_iter().flatten().map(|name| text::line(name, NAME_BYTES));
+    let title = session.display_name.as_deref().unwrap_or_default();
+    let mut names =
+        [session.project_name.as_str(), title].map(|it| text::line(it, NAME_BYTES)).to_vec();
+    names.retain(|name| !name.is_empty());
+    names.dedup();
+    let mut lines =
+        [&names.join(" · "), &session.id].map(|name| text::line(name, NAME_BYTES)).into_iter();
     lines.find(|line| !line.is_empty()).unwrap_or_else(|| "session".to_owned())
 }
 

@@ -163,6 +163,16 @@ impl Portable {
         drop(self.store.lock());
     }
 
+    /// Removes what readers wrote to a session from the store. It waits on the disk.
+    pub(crate) fn erase_session(&self, session_id: &str) -> Result<(), Error> {
+        outbox::ledger::erase(&self.store.lock(), session_id).map_err(|cause| Error::File {
+            path: store::FILE.into(),
+            cause: std::io::Error::other(format!(
+                "{cause}. The session is gone, but its readers' prompts may not be; delete it again"
+            )),
+        })
+    }
+
     async fn forecast(&self, now: &LocalTime) -> Option<Weather> {
         self.weather.snapshot(now, self.imperial_units).await
     }

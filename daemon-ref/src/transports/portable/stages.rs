@@ -15,6 +15,7 @@ use super::files::read_bounded;
 use super::products::UpdateTarget;
 use super::refusal::Refusal;
 use super::store::Store;
+use crate::folder;
 
 pub(super) const MAX_IMAGE_BYTES: usize = 32 * 1024 * 1024;
 const MAX_IDENTIFIED_DEVICES: u32 = 1024;
@@ -123,8 +124,8 @@ impl Stages {
         let is_installed =
             |stage: &Stage| installed.is_some() && stage.version.as_deref() == installed;
         let Some(stage) = find(&db, target)? else { return Ok(None) };
-        // A rebuild can keep the size, the time and the version, so an acknowledgement rereads.
-        let reread = is_installed(&stage);
+        // An acknowledgement ends the stage, so it trusts no stamp. Only Unix's sees every rebuild.
+        let reread = is_installed(&stage) || !cfg!(unix);
         let Some(mut stage) = self.refresh(&db, stage, reread)? else { return Ok(None) };
         if stage.rebuilt {
             stage.rebuilt = false;
@@ -219,13 +220,13 @@ impl Stages {
 
     fn keep_upload(&self, target: &UpdateTarget, bytes: &[u8]) -> io::Result<String> {
         check_size(bytes)?;
-        fs::create_dir_all(self.data_dir.join(UPLOAD_FOLDER))?;
+        folder::create_private_dir(&self.data_dir.join(UPLOAD_FOLDER)).map_err(io::Error::other)?;
         let path = upload_path(target);
         let partial = self.data_dir.join(UPLOAD_FOLDER).join("upload.partial");
         let mut file = File::create(&partial)?;
         file.write_all(bytes)?;
         file.sync_all()?;
-        crate::folder::once_free(|| fs::rename(&partial, self.data_dir.join(&path)))?;
+        folder::once_free(|| fs::rename(&partial, self.data_dir.join(&path)))?;
         Ok(path)
     }
 
@@ -265,7 +266,14 @@ fn upload_path(target: &UpdateTarget) -> String {
 fn stamp(file: &Path) -> io::Result<String> {
     let metadata = file.metadata()?;
     let changed = metadata.modified()?.duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
-    Ok(format!("{}@{}", metadata.len(), changed.as_nanos()))
+    let stamp = format!("{}@{}", metadata.len(), changed.as_nanos());
+    // A reproducible build sets the time above, but no program can set these.
+    #[cfg(unix)]
+    let stamp = {
+        use std::os::unix::fs::MetadataExt;
+        format!("{stamp} {} {}.{}", metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+    };
+    Ok(stamp)
 }
 
 fn build_version(image: &[u8]) -> Option<String> {

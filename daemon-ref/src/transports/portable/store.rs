@@ -10,11 +10,14 @@ use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
 use crate::Error;
 
-const FILE: &str = "portable.db";
+pub(super) const FILE: &str = "portable.db";
 
 /// Step N leads from format N to format N + 1. A released step never changes.
-const MIGRATIONS: [&str; 2] =
-    [include_str!("store_format_1.sql"), include_str!("store_format_2.sql")];
+const MIGRATIONS: [&str; 3] = [
+    include_str!("store_format_1.sql"),
+    include_str!("store_format_2.sql"),
+    include_str!("store_format_3.sql"),
+];
 
 /// The error for a store that cannot be used. The file is never replaced unasked.
 pub(super) fn unusable(data_dir: &Path, error: &rusqlite::Error) -> Error {
@@ -93,6 +96,16 @@ pub(super) fn open_existing(data_dir: &Path) -> Result<Connection, Error> {
         return Err(Error::File { path, cause: io::Error::other(problem) });
     }
     Ok(db)
+}
+
+/// Writes the file anew and empties its log, so that neither holds anything that was deleted.
+pub(super) fn scrub(db: &Connection) -> rusqlite::Result<()> {
+    db.execute_batch("VACUUM")?;
+    if db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
+        let busy = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_BUSY);
+        return Err(rusqlite::Error::SqliteFailure(busy, Some("another program reads it".into())));
+    }
+    Ok(())
 }
 
 fn format_of(db: &Connection) -> rusqlite::Result<usize> {

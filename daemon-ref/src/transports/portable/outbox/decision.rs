@@ -97,16 +97,18 @@ impl<'a> Pushed<'a> {
         Ok(())
     }
 
+    pub(super) fn session_id(&self) -> Option<String> {
+        let named = self.get::<String>("sessionId").filter(|id| !id.is_empty());
+        named.or_else(|| self.card_id.strip_prefix("session:").map(str::to_owned))
+    }
+
     pub(super) fn wish(&self) -> Result<Wish, String> {
         let action = &self.action;
         let text = |name: &str| {
             let found = self.get::<String>(name).filter(|text| !text.is_empty());
             found.ok_or_else(|| format!("{action} needs {name}"))
         };
-        let session_id = || {
-            let from_card = self.card_id.strip_prefix("session:").map(str::to_owned);
-            text("sessionId").or_else(|missing| from_card.ok_or(missing))
-        };
+        let session_id = || self.session_id().ok_or_else(|| format!("{action} needs sessionId"));
         if self.card_id.is_empty() {
             return Err("a decision needs cardId".to_owned());
         }

@@ -11,6 +11,7 @@ use super::decision::Pushed;
 use crate::Error;
 use crate::transports::portable::store;
 use crate::transports::portable::text;
+use crate::world::timeline_id;
 
 /// The oldest go first.
 const MAX_EFFECTS: u32 = 20_000;
@@ -67,11 +68,12 @@ pub(super) fn claim(
 ) -> rusqlite::Result<()> {
     let label = |text: &str| text::line(text, MAX_LABEL_BYTES);
     let (card_id, action) = (label(&pushed.card_id), label(pushed.action.as_str()));
+    let (detail, session_id) = (label(&pushed.detail()), pushed.session_id().map(|id| label(&id)));
     db.prepare_cached(
-        "INSERT INTO ledger (digest, at, card_id, action, outlives, detail)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+        "INSERT INTO ledger (digest, at, card_id, action, outlives, detail, session_id)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
     )?
-    .execute(params![digest, now, card_id, action, outlives, label(&pushed.detail())])
+    .execute(params![digest, now, card_id, action, outlives, detail, session_id])
     .map(drop)
 }
 
@@ -95,13 +97,33 @@ pub(super) fn settle(
         };
         let (card_id, detail) = (bounded(pushed.card_id.clone()), bounded(pushed.detail()));
         let request_id = pushed.get("requestId").map(bounded);
-        db.prepare_cached("INSERT INTO effects (at, card_id, action, request_id, detail) VALUES (?1, ?2, ?3, ?4, ?5)")?.execute(
-            params![now, card_id, pushed.action.as_str(), request_id, detail],
-        )?;
+        let session_id = pushed.session_id().map(bounded);
+        db.prepare_cached(
+            "INSERT INTO effects (at, card_id, action, request_id, detail, session_id)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+        )?
+        .execute(params![
+            now,
+            card_id,
+            pushed.action.as_str(),
+            request_id,
+            detail,
+            session_id
+        ])?;
         db.prepare_cached("DELETE FROM effects WHERE seq <= (SELECT max(seq) FROM effects) - ?1")?
             .execute([MAX_EFFECTS])?;
     }
     Ok(())
+}
+
+/// Removes what people wrote to a session. Its digests stay, so a replay is still known.
+pub(crate) fn erase(db: &Connection, session_id: &str) -> rusqlite::Result<()> {
+    // An older entry may name no session, and so may be this one's.
+    let its = "action IN ('send_prompt', 'respond') AND coalesce(session_id, ?1) IN (?1, ?2, ?3)";
+    let names = [session_id, timeline_id(session_id), &text::line(session_id, MAX_LABEL_BYTES)];
+    let entries = db.execute(&format!("UPDATE ledger SET detail = NULL WHERE {its}"), names)?;
+    let effects = db.execute(&format!("UPDATE effects SET detail = '' WHERE {its}"), names)?;
+    if entries + effects > 0 { store::scrub(db) } else { Ok(()) }
 }
 
 /// Forgets the open claims whose effect, if there was one, died with the last process.
@@ -148,7 +170,8 @@ pub struct OutboxEffect {
     pub action: OutboxAction,
     /// The gate's id, or the reader's nonce.
     pub request_id: Option<String>,
-    /// The decision's text, value, choice id, index, or `allow` or `deny`.
+    /// The decision's text, value, choice id, index, or `allow` or `deny`. A text or a value is
+    /// empty once its session has been deleted.
     pub detail: String,
 }
 
