@@ -38,7 +38,11 @@ impl Record {
             Recorder::connect(address.host(), address.port(), &address.socket_url()).await?;
         // Some daemons refuse only after the upgrade, and a refusal should leave no file behind.
         let mut line = recorder.next_line().await?;
-        let mut file = File::create_new(&self.file).map_err(|cause| {
+        // It holds all that the agents say.
+        let mut private = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut private, 0o600);
+        let mut file = private.write(true).create_new(true).open(&self.file).map_err(|cause| {
             Failure::new(
                 Exit::Failed,
                 format!("Cannot create {name}: {cause}. Choose another name."),

@@ -102,6 +102,11 @@ fn what_record_wrote_serve_replays() {
     let _real = home.serve(&["--scenario", "unicode", "--like", "node", "--require-token"]);
     home.ok(&["record", "r.jsonl", "--for", "2"]);
     home.run(&["record", "r.jsonl", "--for", "0"]).fails(1, "Choose another name");
+    #[cfg(unix)]
+    assert_eq!(
+        std::os::unix::fs::MetadataExt::mode(&home.path("r.jsonl").metadata().unwrap()) & 0o077,
+        0
+    );
     let token = fs::read_to_string(home.path("auth-token")).unwrap();
     assert!(!fs::read_to_string(home.path("r.jsonl")).unwrap().contains(token.trim()));
 

@@ -16,6 +16,7 @@ use super::tables::{Fault, Result, SCHEMA, Tables};
 use crate::{Error, ErrorCode, replace_file};
 
 const FILE: &str = "reader.sqlite";
+const LOCK: &str = "reader.lock";
 const SET_ASIDE: &str = "damaged-";
 /// "DkWr".
 const APPLICATION_ID: i64 = 0x446b_5772;
@@ -35,10 +36,25 @@ impl Store {
                 Error::new(ErrorCode::InvalidArgument, "The store has no path. Name a folder.")
             })?;
             let store = Self { folder };
+            #[cfg(unix)]
+            store.make_private();
             let checked = store.connect().and_then(|sql| store.check_whole(&sql));
             checked.map_err(|fault| store.explain(fault)).map(|()| store)
         })
         .await
+    }
+
+    /// Earlier releases let anyone read these. A store in a read-only folder opens all the same.
+    #[cfg(unix)]
+    fn make_private(&self) {
+        use std::os::unix::fs::PermissionsExt;
+        let own = [FILE, LOCK].map(|name| self.folder.join(name));
+        for file in own.into_iter().chain(self.set_aside_files().into_iter().map(PathBuf::from)) {
+            let mode = file.metadata().map_or(0, |has| has.permissions().mode());
+            if mode & 0o077 != 0 {
+                let _ = fs::set_permissions(file, fs::Permissions::from_mode(mode & 0o700));
+            }
+        }
     }
 
     pub(super) fn read<T>(
@@ -89,7 +105,7 @@ impl Store {
         if !file.try_exists()? {
             self.create(&file)?;
         }
-        let sql = connect_to(&file, OpenFlags::empty())?;
+        let sql = connect_to(&file)?;
         let pragma = |name| sql.pragma_query_value(None, name, |row| row.get::<_, i64>(0));
         match (pragma("application_id")?, pragma("user_version")?) {
             (APPLICATION_ID, 1..=FORMAT) => Ok(sql),
@@ -120,7 +136,9 @@ impl Store {
         for leftover in [&draft, &journal_of(&draft), &journal_of(file)] {
             let _ = fs::remove_file(leftover);
         }
-        connect_to(&draft, OpenFlags::SQLITE_OPEN_CREATE)?.execute_batch(&format!(
+        // SQLite gives a journal the mode of its file.
+        open_private(&draft)?;
+        connect_to(&draft)?.execute_batch(&format!(
             "BEGIN; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};
              {SCHEMA} COMMIT;"
         ))?;
@@ -131,8 +149,7 @@ impl Store {
 
     /// Held for the moment that it takes to put the file in its place, or out of it.
     fn lock_folder(&self) -> io::Result<File> {
-        let path = self.folder.join("reader.lock");
-        let lock = File::options().write(true).create(true).truncate(false).open(path)?;
+        let lock = open_private(&self.folder.join(LOCK))?;
         match lock.lock() {
             Err(error) if error.kind() != io::ErrorKind::Unsupported => Err(error),
             _ => Ok(lock),
@@ -195,8 +212,15 @@ impl Store {
     }
 }
 
-fn connect_to(file: &Path, flags: OpenFlags) -> Result<Connection> {
-    let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+fn open_private(file: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true).truncate(false).open(file)
+}
+
+fn connect_to(file: &Path) -> Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let sql = Connection::open_with_flags(file, flags)?;
     sql.busy_timeout(LOCK_WAIT)?;
     // EXTRA also flushes the journal's removal, which is the commit itself.
@@ -228,6 +252,20 @@ fn journal_of(file: &Path) -> PathBuf {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[cfg(unix)]
+    #[tokio::test]
+    async fn only_its_owner_can_read_a_store_in_a_folder_that_was_there_or_from_a_release() {
+        use std::os::unix::fs::PermissionsExt;
+        let folder = tempfile::tempdir().unwrap();
+        for _ in ["new", "as a release left it"] {
+            Store::open(folder.path().into()).await.unwrap();
+            for file in [FILE, LOCK].map(|name| folder.path().join(name)) {
+                assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+                fs::set_permissions(file, fs::Permissions::from_mode(0o644)).unwrap();
+            }
+        }
+    }
 
     #[test]
     fn every_connection_asks_for_a_flush_that_reaches_the_disk() {
