@@ -58,6 +58,8 @@ impl<'a> Inputs<'a> {
     fn take_replacement(&mut self) -> Option<(&'a str, &'a str)> {
         let has = |name| self.text(&[name]).is_some();
         let (old, new) = REPLACEMENTS.into_iter().find(|(old, new)| has(old) && has(new))?;
+        // The default, which Claude spells out on every edit.
+        self.0.retain(|(name, it)| !matches!(*name, "replace_all" | "replaceAll") || **it != false);
         self.take(&[old]).zip(self.take(&[new]))
     }
 }

@@ -19,7 +19,10 @@ fn bash(command: &str) -> Approval {
 }
 
 fn edit(old: &str, new: &str) -> Approval {
-    call("Edit", &json!({ "file_path": "a.py", "old_string": old, "new_string": new }))
+    call(
+        "Edit",
+        &json!({ "file_path": "a.py", "old_string": old, "new_string": new, "replace_all": false }),
+    )
 }
 
 /// The question, and then the detail's lines.
@@ -158,6 +161,11 @@ fn every_other_input_is_in_the_detail() {
     assert_eq!(
         read(&unsafely),
         ["Allow Bash (+1 in the detail): make", "dangerouslyDisableSandbox: true"]
+    );
+    let all = json!({ "path": "a", "old_string": "x", "new_string": "y", "replace_all": true });
+    assert_eq!(
+        read(&call("Edit", &all))[..2],
+        ["Allow Edit (+1 in the detail): a", "replace_all: true"]
     );
     let unknown = call("mcp__db__drop", &json!({ "table": "users" }));
     assert_eq!(read(&unknown), [r#"Allow mcp__db__drop: {"table":"users"}"#, "table: users"]);
