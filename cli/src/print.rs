@@ -28,6 +28,31 @@ pub(crate) fn is_broken() -> bool {
     BROKEN.get().is_some()
 }
 
+/// Ends when the other end of the output is closed, without waiting for a write to fail.
+#[cfg(unix)]
+pub(crate) async fn reader_gone() {
+    use rustix::event::{PollFd, PollFlags, poll};
+    let (tell, told) = tokio::sync::oneshot::channel();
+    std::thread::spawn(move || {
+        let stdout = io::stdout();
+        // Nothing ever has this event, but macOS reports a closed end only if one is asked for.
+        let mut output = [PollFd::new(&stdout, PollFlags::RDBAND)];
+        let polled = rustix::io::retry_on_intr(|| poll(&mut output, None));
+        if polled.is_ok() && output[0].revents().intersects(PollFlags::ERR | PollFlags::HUP) {
+            let _ = tell.send(());
+        }
+    });
+    if told.await.is_err() {
+        std::future::pending().await
+    }
+}
+
+/// Windows tells only at the next write.
+#[cfg(windows)]
+pub(crate) async fn reader_gone() {
+    std::future::pending().await
+}
+
 /// Fails if output was lost that somebody still wanted, as on a full disk.
 pub(crate) fn check_written() -> Done {
     match BROKEN.get().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {

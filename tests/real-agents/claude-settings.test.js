@@ -1,7 +1,8 @@
 // What `deckwire hooks install` does to the settings that Claude Code really reads.
 import assert from 'node:assert/strict'
 import { readFile } from 'node:fs/promises'
-import { TOKENS } from './dialects/anthropic.js'
+import { join } from 'node:path'
+import { TOKENS, USED } from './dialects/anthropic.js'
 import { slowTestOn, testOn } from './harness/agents.js'
 import { ALL, NEW, SETTINGS, bash, claudeDesk, said, startWith } from './harness/hooked.js'
 
@@ -70,4 +71,66 @@ slowTestOn([NEW, 'claude-2.1.87'], "a project's install does not hide the status
   const terminal = await startWith(desk, 'say hello')
   await terminal.shows('set later')
   await desk.row((row) => row.totalTokens > 0)
+})
+
+testOn([NEW], 'doctor says ok just when a hook of this Claude arrives', async (t, agent) => {
+  const desk = await claudeDesk(t, agent)
+  await desk.deckwire('hooks', 'install')
+  await desk.serve('--hooks')
+  const installed = JSON.parse(await readFile(join(desk.home, SETTINGS), 'utf8'))
+  for (const [settings, verdict, users = {}] of [
+    [installed, /ok hooks +a test hook arrived/],
+    [{ ...installed, disableAllHooks: true }, /!! hooks .*disableAllHooks/],
+    [{ ...installed, env: { CLAUDE_CODE_SAFE_MODE: '1' } }, /ok hooks/],
+    [installed, /!! hooks .*CLAUDE_CODE_SAFE_MODE/, { env: { CLAUDE_CODE_SAFE_MODE: '1' } }],
+    [{ ...installed, model: 7 }, /!! hooks .*model: Expected string/],
+    [`${JSON.stringify(installed)},`, /!! hooks .*not plain JSON/],
+  ]) {
+    await desk.write(SETTINGS, settings)
+    await desk.write('.claude/settings.json', users)
+    const [prompt, report] = [crypto.randomUUID(), await desk.deckwire('doctor')]
+    assert.match(report, verdict)
+    await desk.run('claude', '-p', prompt)
+    assert.equal((await desk.timeline()).includes(`chat_start ${prompt}`), report.includes('ok hooks'), report)
+  }
+})
+
+testOn([NEW], "a worktree's row has the project's name, our line shows, and git takes nothing", async (t, agent) => {
+  const desk = await claudeDesk(t, agent)
+  await desk.run('sh', '-c', 'git init -q && git -c user.name=Ann -c user.email=ann@example.com commit -q --allow-empty -m Start')
+  await desk.deckwire('hooks', 'install')
+  assert.equal(await desk.run('git', 'status', '--porcelain'), '')
+  await desk.serve('--hooks')
+  await desk.watch()
+  const terminal = await startWith(desk, 'say hello', '--worktree', 'fix')
+  assert.match((await desk.row({ projectName: 'shop' })).cwd, /worktrees\/fix$/)
+  await terminal.shows('Deckwire on · ? for shortcuts')
+})
+
+testOn([NEW], "a row that is first heard in a subfolder has the project's name", async (t, agent) => {
+  const desk = await claudeDesk(t, agent)
+  await desk.write('shop/src/main.js', '')
+  await desk.deckwire('hooks', 'install', '--no-status-line')
+  desk.model.on('look around', bash('cd src'), () => desk.serve('--hooks').then(() => desk.watch()).then(() => 'Looked.'))
+  await startWith(desk, 'look around')
+  await desk.until('a surface', () => desk.state)
+  assert.equal((await said(desk, 'Looked.')).projectName, 'shop')
+})
+
+testOn([NEW], "an idle Claude's old reading does not lower the gauge", async (t, agent) => {
+  const desk = await claudeDesk(t, agent, { hasSubscription: true })
+  const usual = { ...USED }
+  t.after(() => Object.assign(USED, usual))
+  await desk.deckwire('hooks', 'install')
+  await desk.serve('--hooks')
+  await desk.watch()
+  USED['7d'] = 0.3
+  const first = await startWith(desk, 'say hello')
+  await first.shows('7d 30%')
+  USED['7d'] = 0.7
+  await startWith(desk, 'say hello')
+  await desk.until('the newer reading', () => desk.state.usage?.sevenDayPercent === 70)
+  await first.submit('/rename Idle one')
+  await desk.row({ displayName: 'Idle one' })
+  assert.equal(JSON.parse(await desk.deckwire('status', '--json')).usage.sevenDayPercent, 70)
 })

@@ -26,6 +26,11 @@ pub(super) fn is_headless() -> bool {
     std::env::var("CLAUDE_CODE_ENTRYPOINT").is_ok_and(|entry| entry != "cli")
 }
 
+/// The folder that it was started in, wherever its shell has gone since.
+pub(super) fn project_folder() -> Option<String> {
+    std::env::var("CLAUDE_PROJECT_DIR").ok()
+}
+
 /// How many `Stop` hooks in a row may keep it going, if its user has said.
 pub(super) fn block_cap() -> Option<u32> {
     std::env::var("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP").ok()?.trim().parse().ok()

@@ -64,7 +64,11 @@ impl SettingsFile {
 
 /// What a file of Claude's holds, or null if it cannot be read.
 pub(super) fn json_in(path: &Path) -> Value {
-    serde_json::from_str(&decode(&contents(path).unwrap_or_default()).text).unwrap_or_default()
+    serde_json::from_str(&text_in(path)).unwrap_or_default()
+}
+
+pub(super) fn text_in(path: &Path) -> String {
+    decode(&contents(path).unwrap_or_default()).text.into_owned()
 }
 
 fn contents(path: &Path) -> io::Result<Vec<u8>> {

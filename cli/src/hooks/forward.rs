@@ -2,7 +2,6 @@
 
 use std::io::{Read, Write};
 use std::path::PathBuf;
-use std::process::Stdio;
 use std::time::Duration;
 
 use clap::Args;
@@ -13,12 +12,10 @@ use deckwire_protocol::text::decode;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{RequestBuilder, StatusCode};
 use serde_json::Value;
-use tokio::io::AsyncWriteExt;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::claude::{self, StatusFile};
-use super::file::json_in;
-use super::{STATUS_LINE, programs, remote, scope, shell};
+use super::{STATUS_LINE, remote, scope, status_line};
 use crate::operator::folder::is_in_use;
 use crate::target::Target;
 
@@ -39,6 +36,12 @@ const DIALOG_LASTS: Duration = Duration::from_secs(12 * 60 * 60);
 /// How long a gate beside an open dialog waits for a daemon that has stopped to come back.
 const RESTART_WITHIN: Duration = Duration::from_secs(10 * 60);
 const LOOK_FOR_DAEMON_EVERY: Duration = Duration::from_millis(500);
+
+/// A hook with this field is `doctor`'s. The daemon ignores it, and this command says its fate.
+pub(super) const TEST_FIELD: &str = "deckwire_test";
+pub(super) const TEST_ARRIVED: &str = "arrived";
+pub(super) const TEST_LOST: &str = "lost: ";
+const MAX_TEST_BYTES: usize = 256;
 
 const NO_REPLY: &str = "the daemon did not reply";
 
@@ -77,10 +80,14 @@ impl Forward {
             stdin.by_ref().take(MAX_HOOK_BYTES as u64).read_to_end(&mut body).ok()?;
             (std::io::copy(&mut stdin, &mut std::io::sink()).ok()? == 0).then_some(body)
         });
-        let (daemon, own_line) = (self.daemon(target).await, self.status_line_beneath());
-        let is_wanted = daemon.is_ok() || own_line.is_some();
+        let is_status_line = self.event == STATUS_LINE;
+        let is_nested = is_status_line && status_line::is_nested();
+        let daemon =
+            if is_nested { Err("ours has run already") } else { self.daemon(target).await };
+        let is_wanted = daemon.is_ok() || is_status_line;
         let within = if is_wanted { INPUT_WITHIN } else { UNWANTED_INPUT_WITHIN };
         let body = timeout(within, input).await.ok().and_then(|read| read.ok()?);
+        let text = decode(body.as_deref().unwrap_or_default()).text;
         let post = async {
             let daemon = daemon?;
             let body = body.as_ref().ok_or("its input did not end, or is over 16 MiB")?;
@@ -90,10 +97,22 @@ impl Forward {
                 None => Ok(()),
             }
         };
-        let show = async { run_status_line(&own_line?, body.as_ref()?).await.ok() };
-        if let (Err(why), _) = tokio::join!(post, show) {
+        let shown = is_status_line.then(|| serde_json::from_str(&text).unwrap_or(Value::Null));
+        let own_line = shown.as_ref().and_then(|input| status_line::own(&self.beneath, input));
+        let show = async { status_line::run(own_line.as_ref()?, body.as_ref()?).await.ok() };
+        let (posted, _) = tokio::join!(post, show);
+        if let Err(why) = posted {
             tracing::debug!("the hook was not forwarded: {why}");
         }
+        let line = match shown {
+            Some(_) if own_line.is_some() || is_nested => return,
+            Some(input) => status_line::plain(&input, posted.is_ok()),
+            None if text.len() > MAX_TEST_BYTES || json::field(&text, TEST_FIELD).is_none() => {
+                return;
+            }
+            None => posted.map_or_else(|why| format!("{TEST_LOST}{why}"), |()| TEST_ARRIVED.into()),
+        };
+        let _ = crate::print::line(&line);
     }
 
     /// A hook holds the user's prompts and files. It goes only to the daemon that the data folder
@@ -139,6 +158,7 @@ impl Forward {
         origin.extend(pid_space.map(|space| ("pidSpace", space.display().to_string())));
         let folder = scope::claude_folder().and_then(|it| std::path::absolute(it).ok());
         origin.extend(folder.map(|folder| ("claudeFolder", folder.display().to_string())));
+        origin.extend(claude::project_folder().map(|folder| ("projectFolder", folder)));
         origin.extend(claude::block_cap().map(|cap| ("blockCap", cap.to_string())));
         origin.extend(claude::is_headless().then(|| ("terminal", "none".to_owned())));
         origin.extend(is_watched.then(|| ("terminal", "watched".to_owned())));
@@ -196,13 +216,6 @@ impl Forward {
         let (_, body) = send(step("Claim"), wait + CLAIMED_WITHIN).await?;
         Ok((!body.is_empty()).then(|| Reply { body, confirmation: step("Confirm") }))
     }
-
-    /// Looked up each time, since a person may change it after installing.
-    fn status_line_beneath(&self) -> Option<String> {
-        self.beneath.iter().find_map(|file| {
-            Some(shell::own_part(json_in(file)[STATUS_LINE]["command"].as_str()?)?.to_owned())
-        })
-    }
 }
 
 struct Reply {
@@ -225,9 +238,14 @@ async fn send(
 ) -> Result<(StatusCode, Vec<u8>), &'static str> {
     let request = request.map_err(|_| "there is no HTTP client")?;
     let response = request.timeout(within).send().await.map_err(|_| NO_REPLY)?;
-    let status = Some(response.status()).filter(StatusCode::is_success);
-    let status = status.ok_or("the daemon refused it; was it started with --no-hooks?")?;
-    Ok((status, response.bytes().await.map_err(|_| NO_REPLY)?.into()))
+    match response.status() {
+        status if status.is_success() => {
+            Ok((status, response.bytes().await.map_err(|_| NO_REPLY)?.into()))
+        }
+        StatusCode::NOT_FOUND => Err("the daemon takes no hooks"),
+        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Err("the daemon did not let it in"),
+        _ => Err("the daemon refused it"),
+    }
 }
 
 pub(super) fn request(daemon: &Address, event: &str) -> reqwest::Result<RequestBuilder> {
@@ -235,13 +253,4 @@ pub(super) fn request(daemon: &Address, event: &str) -> reqwest::Result<RequestB
     let route = format!("/hooks/{}", utf8_percent_encode(event, NON_ALPHANUMERIC));
     let request = client.connect_timeout(REPLY_WITHIN).build()?.post(daemon.http_url(&route));
     Ok(daemon.token().into_iter().fold(request, RequestBuilder::bearer_auth))
-}
-
-async fn run_status_line(command: &str, input: &[u8]) -> std::io::Result<()> {
-    let mut shell = programs::shell(command).stdin(Stdio::piped()).spawn()?;
-    if let Some(mut stdin) = shell.stdin.take() {
-        // A command need not read its input.
-        let _ = stdin.write_all(input).await;
-    }
-    shell.wait().await.map(drop)
 }

@@ -7,11 +7,11 @@ use deckwire::display_text;
 use serde_json::json;
 
 use super::file::SettingsFile;
-use super::scope::{Scope, overridden_by};
+use super::scope::{self, Scope, overridden_by};
 use super::settings::{self, Entries, StatusLine};
 use super::shell::Forwarder;
 use super::version::{OLDEST, Version};
-use super::{programs, remote};
+use super::{git, programs, remote};
 use crate::exit::{Done, Exit, Failure};
 use crate::print;
 use crate::target::Target;
@@ -33,7 +33,15 @@ pub(crate) struct Install {
 
 impl Install {
     pub(super) async fn run(self, target: &Target) -> Done {
+        let is_named = self.scope.names_a_file();
         let path = self.scope.path()?;
+        if !is_named && scope::is_local(&path) && git::tracks(&path).await {
+            let message = format!(
+                "Git tracks {}, and the hooks hold this machine's paths. Run `git rm --cached` on it, or install with --user. --settings FILE edits it all the same.",
+                path.display()
+            );
+            return Err(Failure::new(Exit::Failed, message));
+        }
         let version = match self.claude_version {
             None => Version::installed().await,
             given => given,
@@ -53,12 +61,15 @@ impl Install {
             true => None,
             false => Some(StatusLine {
                 alone: forwarder.status_line(&overridden_by(&path))?,
-                before_own: forwarder.before_own_status_line(&path)?,
+                file: forwarder.dialect.quoted(&path)?,
             }),
         };
         let entries =
             Entries { forwarder, events: version.unwrap_or(OLDEST).events(), status_line };
         let changed = edit(&path, Some(&entries))?;
+        if scope::is_local(&path) {
+            git::ignore(&path).await?;
+        }
         if version.is_none() {
             print::note(&format!(
                 "`claude --version` did not answer, so only the hooks that {OLDEST} knows are installed. For MCP forms, failures and Escape too, give --claude-version."
@@ -78,6 +89,9 @@ impl Install {
 pub(super) fn uninstall(scope: Scope, target: &Target) -> Done {
     let path = scope.path()?;
     let changed = edit(&path, None)?;
+    if scope::is_local(&path) {
+        git::stop_ignoring(&path);
+    }
     report(&path, changed, target, |file| match changed {
         true => format!("Removed the hooks from {file}."),
         false => format!("{file} has none of Deckwire's hooks."),

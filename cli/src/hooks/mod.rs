@@ -5,12 +5,15 @@ mod dialect;
 pub(crate) mod doctor;
 mod file;
 mod forward;
+mod git;
 mod install;
+mod obstacles;
 mod programs;
 mod remote;
 mod scope;
 mod settings;
 mod shell;
+mod status_line;
 mod version;
 
 use std::time::Duration;

@@ -16,7 +16,7 @@ pub(super) fn dialect() -> Dialect {
 
 /// Runs `script` as Claude would.
 pub(super) fn shell(script: &str) -> Command {
-    let posix = if cfg!(windows) { git_bash() } else { find("sh") };
+    let posix = if cfg!(windows) { git_bash() } else { Some("/bin/sh".into()) };
     let (program, flags): (_, &[_]) = match posix {
         Some(program) => (program, &["-c"]),
         None => (

@@ -24,6 +24,10 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
+    pub(super) fn names_a_file(&self) -> bool {
+        self.settings.is_some()
+    }
+
     pub(super) fn path(self) -> Done<PathBuf> {
         let path = if let Some(file) = self.settings {
             file
@@ -64,8 +68,30 @@ pub(super) fn project_settings(project: &Path) -> [PathBuf; 2] {
     [LOCAL, SHARED].map(|name| project.join(".claude").join(name))
 }
 
+/// Whether it is the file for one person's settings of a project.
+pub(super) fn is_local(file: &Path) -> bool {
+    file.ends_with(LOCAL)
+}
+
+/// The files in which an administrator overrides all others, the strongest first.
+pub(super) fn managed_settings() -> Vec<PathBuf> {
+    let folder = Path::new(match std::env::consts::OS {
+        "macos" => "/Library/Application Support/ClaudeCode",
+        "windows" => r"C:\Program Files\ClaudeCode",
+        _ => "/etc/claude-code",
+    });
+    let added =
+        std::fs::read_dir(folder.join("managed-settings.d")).into_iter().flatten().flatten();
+    let mut added: Vec<_> = added.map(|entry| entry.path()).collect();
+    added.retain(|file| file.extension().is_some_and(|it| it == "json"));
+    added.sort_by(|one, other| other.cmp(one));
+    // What Claude last fetched from its user's organization.
+    let fetched = claude_folder().map(|folder| folder.join("remote-settings.json"));
+    fetched.into_iter().chain(added).chain([folder.join("managed-settings.json")]).collect()
+}
+
 /// The files whose settings `file` overrides, the strongest first.
 pub(super) fn overridden_by(file: &Path) -> Vec<PathBuf> {
-    let shared = file.ends_with(LOCAL).then(|| file.with_file_name(SHARED));
+    let shared = is_local(file).then(|| file.with_file_name(SHARED));
     shared.into_iter().chain(user_settings().filter(|user| user != file)).collect()
 }

@@ -21,7 +21,8 @@ pub(super) struct Entries {
 pub(super) struct StatusLine {
     /// The command for a file that has none.
     pub(super) alone: String,
-    pub(super) before_own: String,
+    /// The file's own path, as a word of the shell.
+    pub(super) file: String,
 }
 
 /// The text with these entries and no others of ours. Gives `None` if it is like that already.
@@ -99,9 +100,9 @@ fn rewrite_hooks(settings: &CstObject, entries: Option<&Entries>) -> Result<(), 
 /// A person's command is wrapped and unwrapped as it is spelled in the file, escapes and all.
 fn rewrite_status_line(settings: &CstObject, entries: Option<&Entries>) -> Result<(), String> {
     check_once(settings, STATUS_LINE)?;
-    let wanted = entries.and_then(|entries| entries.status_line.as_ref());
+    let wanted = entries.and_then(|it| Some((&it.forwarder, it.status_line.as_ref()?)));
     let Some(property) = settings.get(STATUS_LINE) else {
-        if let Some(command) = wanted.map(|line| line.alone.as_str()) {
+        if let Some(command) = wanted.map(|(_, line)| line.alone.as_str()) {
             settings.append(STATUS_LINE, json!({ "type": "command", "command": command }));
         }
         return Ok(());
@@ -113,15 +114,18 @@ fn rewrite_status_line(settings: &CstObject, entries: Option<&Entries>) -> Resul
     let own = shell::own_part(&command).map(|own| {
         let spelled = &raw[1..raw.len() - 1];
         match shell::unwrapped(spelled, escaped) {
-            Some(spelled) => spelled.to_owned(),
-            None if own == command => spelled.to_owned(),
-            None => escaped(own),
+            Some(spelled) => (own, spelled.to_owned()),
+            None if own == command => (own, spelled.to_owned()),
+            None => (own, escaped(own)),
         }
     });
     let spelled = match (own, wanted) {
-        (Some(own), Some(line)) => escaped(&line.before_own) + &own + &escaped(AFTER_OWN),
-        (Some(own), None) => own,
-        (None, Some(line)) => escaped(&line.alone),
+        (Some((own, spelled)), Some((forwarder, line))) => {
+            let before = forwarder.before_own_status_line(own, &line.file);
+            escaped(&before) + &spelled + &escaped(AFTER_OWN)
+        }
+        (Some((_, spelled)), None) => spelled,
+        (None, Some((_, line))) => escaped(&line.alone),
         (None, None) => {
             property.remove();
             return Ok(());

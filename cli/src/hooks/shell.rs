@@ -1,10 +1,14 @@
 //! The shell commands that go in Claude Code's settings.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 
 use super::STATUS_LINE;
 use super::dialect::{Dialect, powershell_path};
 use crate::exit::Done;
+
+/// Each of our commands has this.
+pub(super) const MARK: &str = " # deckwire";
 
 /// How each of our commands ends. The comment marks it as ours. The rest is for a program that
 /// was moved or replaced, since an exit status of 2 would block Claude.
@@ -13,9 +17,18 @@ const POWERSHELL_ENDING: &str = "; exit 0 # deckwire";
 
 /// A person's own status line goes between one of these and [`AFTER_OWN`]. It needs nothing of ours
 /// to run, so it survives the removal of this program. In a POSIX shell it never waits for the daemon.
-const BEFORE_OWN: &str = " >/dev/null 2>&1 & printf '%s\\n' \"$deckwire\" | { :; ";
+const BEFORE_OWN: &str = "printf '%s\\n' \"$deckwire\" | { :; ";
 const POWERSHELL_BEFORE_OWN: &str = " <# deckwire #> } else { ";
 pub(super) const AFTER_OWN: &str = "\n} # deckwire";
+
+/// The variable that lists the status lines which ours has started. Another tool may wrap ours
+/// while ours wraps that tool, and only this tells either that it has been there before.
+pub(super) const RUNNING: &str = "DECKWIRE_STATUS_LINES";
+
+/// Stands for a status line in [`RUNNING`].
+pub(super) fn mark_of(own: &str) -> String {
+    format!("{:016x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(own))
+}
 
 /// The words that run `hooks forward` from anywhere.
 pub(super) struct Forwarder {
@@ -65,21 +78,23 @@ impl Forwarder {
         Ok(format!("{}{flags} {}", self.call(STATUS_LINE), self.ending()))
     }
 
-    /// All that comes before a person's own status line in `file`.
-    pub(super) fn before_own_status_line(&self, file: &Path) -> Done<String> {
-        let call = self.call(STATUS_LINE);
-        let posix = format!("deckwire=$(cat); printf %s \"$deckwire\" | {call}{BEFORE_OWN}");
-        Ok(match self.dialect {
+    /// All that comes before the status line `own`, in the file whose quoted path is `file`.
+    pub(super) fn before_own_status_line(&self, own: &str, file: &str) -> String {
+        let (call, mark) = (self.call(STATUS_LINE), mark_of(own));
+        let posix = format!(
+            "deckwire=$(cat); printf %s \"$deckwire\" | {call} >/dev/null 2>&1 & \
+             case ${RUNNING} in *{mark}*) exit;; esac; export {RUNNING}=\"${RUNNING} {mark}\"; {BEFORE_OWN}"
+        );
+        match self.dialect {
             Dialect::Posix => posix,
             // Claude puts `bash` before a command that names a `.sh` file, unless it starts so.
             Dialect::GitBash => format!("bash -c :; {posix}"),
             // PowerShell cannot give its input to two commands unchanged, so ours runs the other.
             Dialect::PowerShell => format!(
-                "if (Test-Path -LiteralPath {}) {{ {call} --beneath {}{POWERSHELL_BEFORE_OWN}",
+                "if (Test-Path -LiteralPath {}) {{ {call} --beneath {file}{POWERSHELL_BEFORE_OWN}",
                 self.program,
-                self.dialect.quoted(file)?
             ),
-        })
+        }
     }
 }
 
@@ -119,6 +134,18 @@ pub(super) fn paths_in(hook: &str) -> Option<(PathBuf, PathBuf)> {
         }
         _ => None,
     }
+}
+
+/// Whether `hook` is just what an install writes for `event`, and runs this very program.
+pub(super) fn runs_only_this_program(hook: &str, event: &str, dialect: Dialect) -> bool {
+    let real = |path: PathBuf| path.canonicalize().ok();
+    paths_in(hook).is_some_and(|(program, data_dir)| {
+        let written = Forwarder::spelled(dialect, &program, &data_dir, is_remote(hook));
+        written.is_ok_and(|forwarder| forwarder.hook(event) == hook)
+            && program.is_absolute()
+            && real(program)
+                .is_some_and(|it| Some(it) == std::env::current_exe().ok().and_then(real))
+    })
 }
 
 /// This program by the path that it was started with. A package manager's link outlives its target.
@@ -161,8 +188,8 @@ mod tests {
             let paths = ("C:/O'Neil’s $x & 김/deckwire.exe".into(), "C:/my data/".into());
             assert_eq!(paths_in(&hook), Some(paths));
 
-            let before = forwarder.before_own_status_line("settings.json".as_ref()).ok().unwrap();
             let own = "if ($a) { b } else { c }";
+            let before = forwarder.before_own_status_line(own, "settings.json");
             assert_eq!(own_part(&format!("{before}{own}{AFTER_OWN}")), Some(own));
         }
     }

@@ -15,6 +15,9 @@ pub(super) struct Version([u32; 3]);
 /// The first with `PermissionRequest`, without which there is no gate.
 pub(super) const OLDEST: Version = Version([2, 0, 45]);
 
+/// The oldest whose `claude doctor` was seen to print its findings and end.
+pub(super) const WITH_DOCTOR: Version = Version([2, 1, 358]);
+
 const ANSWER_WITHIN: Duration = Duration::from_secs(20);
 
 /// The oldest Claude Code that was seen to know `event`.

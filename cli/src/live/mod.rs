@@ -91,7 +91,7 @@ impl Command {
         match self {
             Self::Status { profile, format } => {
                 let form = format.form(target)?;
-                show::status(&profile.open(target.options())?, &form).await
+                show::status(&profile.open(form.narrow(target.options()))?, &form).await
             }
             Self::Watch { profile, format, on_prompt: Some(script) } => {
                 let form = format.form(target)?;
@@ -104,7 +104,7 @@ impl Command {
             }
             Self::Watch { profile, format, on_prompt: None } => {
                 let mut form = format.form(target)?;
-                let client = profile.open(target.options())?;
+                let client = profile.open(form.narrow(target.options()))?;
                 if matches!(form, Form::Lines) && view::is_possible() {
                     form = Form::View(place(target)?, Box::new(target.options()));
                 }

@@ -40,7 +40,9 @@ impl Report {
 pub(super) async fn run(target: &Target) -> Done {
     let mut report = Report::default();
     let verdict = examine(target, &mut report).await;
-    for (found, mend) in crate::hooks::doctor::examine().await {
+    let runs_ours =
+        !target.is_named() && target.own_data_dir().is_ok_and(|it| folder::is_in_use(&it));
+    for (found, mend) in crate::hooks::doctor::examine(runs_ours).await {
         report.0.push(Finding { check: "hooks", found, mend });
     }
     if target.json {

@@ -429,7 +429,7 @@ async fn the_status_line_fills_the_gauges_whichever_way_it_counts_tokens() {
             "context_window": {
                 "total_input_tokens": total, "current_usage": latest, "used_percentage": 8,
             },
-            "rate_limits": { "five_hour": { "used_percentage": 42, "resets_at": 1_800_000_000 } },
+            "rate_limits": { "five_hour": { "used_percentage": 42, "resets_at": 4_000_000_000_u64 } },
         })
     };
     for second_total in [300, 400] {
@@ -441,7 +441,7 @@ async fn the_status_line_fills_the_gauges_whichever_way_it_counts_tokens() {
         let (usage, row) = (rig.daemon.world().usage(), rig.row(CLAUDE));
         assert_eq!((usage.input_tokens, usage.estimated_cost_usd), (Some(400), Some(0.75)));
         assert_eq!((usage.five_hour_percent, usage.seven_day_percent), (Some(42.0), None));
-        assert_eq!(usage.five_hour_resets_at.unwrap(), "2027-01-15T08:00:00.000Z");
+        assert_eq!(usage.five_hour_resets_at.unwrap(), "2096-10-02T07:06:40.000Z");
         assert_eq!((row.total_tokens, row.context_percent), (Some(400), Some(8.0)));
         assert_eq!((row.model_name.unwrap(), row.state), ("opus".into(), None));
     }
@@ -490,7 +490,7 @@ async fn shared_recordings_of_claude_code_show_what_it_asked_and_spent() {
     }
     let usage = asked_in("status-line").await.0.daemon.world().usage();
     assert_eq!((usage.input_tokens, usage.output_tokens), (Some(1200), Some(40)));
-    assert_eq!((usage.estimated_cost_usd, usage.seven_day_percent), (Some(0.0028), Some(17.0)));
+    assert_eq!(usage.estimated_cost_usd, Some(0.0028));
 }
 
 #[tokio::test]

@@ -74,7 +74,10 @@ async fn run_status_line(home: &Home) -> String {
     let mut shell =
         home.command("/bin/sh", &["-c", settings["statusLine"]["command"].as_str().unwrap()]);
     shell.env("PATH", "/usr/bin:/bin");
-    let input = json!({ "session_id": "c1", "session_name": "It's \\n $5" });
+    let input = json!({
+        "session_id": "c1", "session_name": "It's \\n $5",
+        "model": { "display_name": "Opus" }, "context_window": { "used_percentage": 8.2 },
+    });
     run(shell, input.to_string().as_bytes()).await.out
 }
 
@@ -282,11 +285,154 @@ async fn a_persons_status_line_shows_from_whichever_file_has_it() {
 
     fs::remove_file(&local).unwrap();
     rig.home.succeed(&INSTALL).await;
-    assert_eq!(run_status_line(&rig.home).await, "");
+    assert_eq!(
+        run_status_line(&rig.home).await,
+        "Opus · context 8% · Deckwire on · ? for shortcuts\n"
+    );
     fs::write(local.with_file_name("settings.json"), THEIRS).unwrap();
     assert_eq!(run_status_line(&rig.home).await, "é1\n");
     rig.home.succeed(&["hooks", "install", "--user"]).await;
     assert_eq!(run_status_line(&rig.home).await, "é1\n");
+}
+
+/// Installs a tool that makes itself the status line of `file`, and calls the one that was there.
+fn wrap_status_line(home: &Home, file: &Path) {
+    let mut all: Value = serde_json::from_str(&fs::read_to_string(file).unwrap()).unwrap();
+    let before = std::mem::replace(&mut all["statusLine"]["command"], "sh tool".into());
+    fs::write(home.path().join("before"), before.as_str().unwrap()).unwrap();
+    let tool = "echo >> runs; [ $(wc -l < runs) -lt 9 ] && sh before; echo tool";
+    fs::write(home.path().join("tool"), tool).unwrap();
+    fs::write(file, all.to_string()).unwrap();
+    fs::write(home.path().join("runs"), "").unwrap();
+}
+
+#[tokio::test]
+async fn a_tool_that_wraps_our_status_line_while_ours_wraps_it_runs_once() {
+    let rig = Rig::new().await;
+    let (home, local) = (&rig.home, settings_file(&rig.home));
+    let user = local.with_file_name("settings.json");
+    let runs = || fs::read_to_string(home.path().join("runs")).unwrap().len();
+    let tool = json!({ "statusLine": { "type": "command", "command": "sh tool" } }).to_string();
+
+    // In one file: the tool, ours, the tool again, and ours again.
+    fs::write(&local, &tool).unwrap();
+    home.succeed(&INSTALL).await;
+    wrap_status_line(home, &local);
+    home.succeed(&INSTALL).await;
+    assert_eq!((run_status_line(home).await.as_str(), runs()), ("tool\n", 1));
+
+    // A person's own line still shows from beneath them all.
+    fs::write(&local, THEIRS).unwrap();
+    home.succeed(&INSTALL).await;
+    wrap_status_line(home, &local);
+    home.succeed(&INSTALL).await;
+    assert_eq!((run_status_line(home).await.as_str(), runs()), ("é1\ntool\n", 1));
+
+    // Across two files, with the tool outermost, and then with ours.
+    fs::write(&user, &tool).unwrap();
+    fs::remove_file(&local).unwrap();
+    home.succeed(&INSTALL).await;
+    let ours = fs::read(&local).unwrap();
+    wrap_status_line(home, &local);
+    assert!(run_status_line(home).await.ends_with("tool\n") && runs() == 1);
+    fs::write(&local, ours).unwrap();
+    assert_eq!((run_status_line(home).await.as_str(), runs()), ("tool\n", 2));
+}
+
+#[tokio::test]
+async fn git_takes_nothing_that_an_install_wrote() {
+    let home = Home::new();
+    let git = async |script: &str| {
+        let mut shell = home.command("/bin/sh", &["-c", script]);
+        shell.env("PATH", std::env::var_os("PATH").unwrap()).env("GIT_CONFIG_NOSYSTEM", "1");
+        let ran = run(shell, b"").await;
+        assert_eq!(ran.status, 0, "{ran:?}");
+        ran.out
+    };
+    home.succeed(&INSTALL).await;
+    assert_eq!(git("git init -q && git add -A && git ls-files").await, "");
+
+    let rules = home.path().join(".claude/.gitignore");
+    fs::write(&rules, "notes\r\nplans").unwrap();
+    for command in [&INSTALL[..], &INSTALL, &["hooks", "uninstall"]] {
+        home.succeed(command).await;
+        assert_eq!(fs::read(&rules).unwrap(), b"notes\r\nplans\r\n/settings.local.json\r\n");
+    }
+    assert_eq!(git("git add -A && git ls-files").await, ".claude/.gitignore\n");
+
+    git("git add -f .claude").await;
+    let ran = home.deckwire(&INSTALL).await;
+    assert!(ran.status == 1 && ran.err.contains("git rm --cached"), "{ran:?}");
+    assert_eq!(git("git diff").await, "");
+}
+
+#[tokio::test]
+async fn doctor_says_ok_only_if_a_hook_arrives_and_else_names_the_cause() {
+    let mut rig = Rig::new().await;
+    let local = settings_file(&rig.home);
+    let user = local.with_file_name("settings.json");
+    let says = async |rig: &Rig, cause: &str| {
+        let found = diagnosis(rig, Some("2.1.358")).await;
+        assert!(found.len() == 1 && found[0].contains(cause), "{cause}: {found:?}");
+        assert_eq!(found[0].ends_with("=> ok"), cause == "test hook arrived", "{found:?}");
+    };
+    says(&rig, "in this folder has none").await;
+    rig.home.succeed(&INSTALL).await;
+    says(&rig, "test hook arrived").await;
+    assert_eq!(rig.daemon.world().sessions(), []);
+
+    let (text, installed) = (fs::read_to_string(&local).unwrap(), settings(&rig.home));
+    let with = |edit: fn(&mut Value)| {
+        let mut edited = installed.clone();
+        edit(&mut edited);
+        edited.to_string()
+    };
+    let off = r#"{"disableAllHooks": true}"#;
+    for (ours, users, cause) in [
+        (with(|it| it["disableAllHooks"] = true.into()), "", "disableAllHooks in"),
+        (text.clone(), off, "settings.json switches them off"),
+        (with(|it| it["disableAllHooks"] = false.into()), off, "test hook arrived"),
+        (text.clone(), r#"{"env": {"CLAUDE_CODE_SIMPLE": "1"}}"#, "CLAUDE_CODE_SIMPLE in"),
+        (format!("// mine\n{text}"), "", "not plain JSON"),
+        (with(|it| it["hooks"]["Stop"] = json!([])), "", "lacks Stop"),
+        (with(|it| it["hooks"]["PreToolUse"][0]["matcher"] = "Edit".into()), "", "narrowed"),
+        (text.replace("Request --parent", "Request --parent; touch ran; :"), "", "not tried"),
+    ] {
+        fs::write(&local, ours).unwrap();
+        fs::write(&user, users).unwrap();
+        says(&rig, cause).await;
+    }
+    assert!(!rig.home.path().join("ran").exists());
+
+    fs::write(&local, text).unwrap();
+    let policy = local.with_file_name("remote-settings.json");
+    fs::write(&policy, r#"{"allowManagedHooksOnly": true}"#).unwrap();
+    says(&rig, "Ask your administrator").await;
+    fs::remove_file(policy).unwrap();
+    rig.daemon.shutdown().await;
+    rig.daemon = rig.home.start_daemon(|config| config.hooks = false).await;
+    says(&rig, "the daemon takes no hooks").await;
+    rig.home.succeed(&[&INSTALL[..], &["--data-dir", "elsewhere"]].concat()).await;
+    says(&rig, "no daemon runs from the data folder").await;
+}
+
+#[tokio::test]
+async fn a_row_is_named_after_the_project_wherever_claude_works() {
+    for (project, cwd) in [
+        ("/w/shop", "/w/shop/src"),
+        ("/w/shop/.claude/worktrees/fix", "/w/shop/.claude/worktrees/fix"),
+    ] {
+        let rig = Rig::new().await;
+        rig.home.succeed(&INSTALL).await;
+        let mut input = rig.hook_input("PreToolUse", bash("ls"));
+        input["cwd"] = cwd.into();
+        let variables = format!("CLAUDE_PROJECT_DIR={project}");
+        let mut claude = start_claude(&rig.home, &input, &variables);
+        reply_to(&mut claude).await;
+        rig.hook("statusLine", json!({ "workspace": { "project_dir": "/w/other" } })).await;
+        let row = rig.row(CLAUDE);
+        assert_eq!((row.project_name.as_str(), row.cwd.as_deref()), ("shop", Some(project)));
+    }
 }
 
 #[tokio::test]

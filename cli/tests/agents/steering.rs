@@ -7,6 +7,7 @@ use deckwire::SessionState::{AwaitingPermission, Idle, Processing};
 use deckwire_daemon::protocol::TurnState;
 use deckwire_daemon::{Action, Refusal};
 use serde_json::{Value, json};
+use tokio::io::AsyncReadExt;
 use tokio::process::Child;
 use tokio::task::JoinHandle;
 
@@ -296,6 +297,50 @@ async fn a_gate_beside_claudes_dialog_can_be_answered_again_after_a_restart() {
     deck.allow(shown(&deck, "make").await.ticket.unwrap()).await.unwrap();
     assert!(reply_to(&mut claude).await.contains(r#""behavior":"allow""#));
     rig.until(CLAUDE, |row| row.state == Some(Processing)).await;
+}
+
+#[tokio::test]
+async fn an_older_reading_of_a_limit_never_replaces_a_newer_one_and_an_ended_window_goes() {
+    let mut rig = Rig::new().await;
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();
+    let read = async |rig: &Rig, session: &str, name: &str, percent: u32, resets_at: u64| {
+        let limits = json!({ name: { "used_percentage": percent, "resets_at": resets_at } });
+        let body = json!({ "session_id": session, "rate_limits": limits });
+        rig.post("/hooks/statusLine").json(&body).send().await.unwrap();
+        rig.daemon.world().usage().seven_day_percent
+    };
+    let (friday, next_friday) = (now + 86_400, now + 8 * 86_400);
+    assert_eq!(read(&rig, "a", "seven_day", 99, now - 1).await, None);
+    assert_eq!(read(&rig, "a", "seven_day", 30, friday).await, Some(30.0));
+    assert_eq!(read(&rig, "b", "seven_day", 70, friday).await, Some(70.0));
+    assert_eq!(read(&rig, "a", "seven_day", 31, friday + 2).await, Some(70.0));
+    rig = restarted(rig).await;
+    assert_eq!(read(&rig, "a", "seven_day", 31, friday).await, Some(70.0));
+    assert_eq!(read(&rig, "b", "seven_day", 2, next_friday).await, Some(2.0));
+    assert_eq!(read(&rig, "a", "seven_day", 31, friday).await, Some(2.0));
+
+    let soon_over = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() + 3;
+    assert_eq!(read(&rig, "a", "five_hour", 40, soon_over).await, Some(2.0));
+    let world = rig.daemon.world();
+    assert_eq!(world.usage().five_hour_percent, Some(40.0));
+    soon(world.wait_for(|world| world.usage().five_hour_percent.is_none().then_some(()))).await;
+}
+
+#[tokio::test]
+async fn a_status_bar_holds_no_gate_and_ends_with_its_reader() {
+    let rig = working().await;
+    let args = ["watch", "--format", "{sessions}"];
+    let mut bar = rig.home.command(env!("CARGO_BIN_EXE_deckwire"), &args);
+    let mut bar = bar.stdout(std::process::Stdio::piped()).kill_on_drop(true).spawn().unwrap();
+    let mut output = bar.stdout.take().unwrap();
+    assert_eq!(output.read_u8().await.unwrap(), b'1');
+    let mut gate = bash("make");
+    gate["agent_id"] = "a1".into();
+    let request = rig.post("/hooks/PermissionRequest?claims=true");
+    let response = request.json(&rig.hook_input("PermissionRequest", gate)).send().await.unwrap();
+    assert_eq!(response.text().await.unwrap(), "");
+    drop(output);
+    assert!(soon(bar.wait()).await.unwrap().success());
 }
 
 #[tokio::test]

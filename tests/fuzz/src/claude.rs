@@ -59,8 +59,8 @@ pub fn settings(input: &str) {
 fn entries(dialect: Dialect) -> Entries {
     let forwarder = shell::Forwarder::new(dialect, Path::new("my data"), false).unwrap();
     let alone = forwarder.status_line(&[]).unwrap();
-    let before_own = forwarder.before_own_status_line(Path::new("settings.json")).unwrap();
-    let status_line = Some(StatusLine { alone, before_own });
+    let status_line =
+        Some(StatusLine { alone, file: dialect.quoted(Path::new("settings.json")).unwrap() });
     Entries { forwarder, events: vec!["PreToolUse", "Stop"], status_line }
 }
 

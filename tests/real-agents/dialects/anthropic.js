@@ -1,9 +1,12 @@
 // Anthropic's Messages API, streamed.
 export const TOKENS = { input: 30_000, output: 40 }
 
+/** How much of each window the next reply says is used. A test that changes it puts it back. */
+export const USED = { '5h': 0.42, '7d': 0.17 }
+
 function rateLimitHeaders() {
   const headers = { 'anthropic-ratelimit-unified-status': 'allowed' }
-  for (const [window, used] of [['5h', 0.42], ['7d', 0.17]]) {
+  for (const [window, used] of Object.entries(USED)) {
     headers[`anthropic-ratelimit-unified-${window}-utilization`] = used
     headers[`anthropic-ratelimit-unified-${window}-reset`] = Math.round(Date.now() / 1000) + 3600
   }

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { programOf } from './agents.js'
 
 const KEY = 'sk-ant-mock-00000000000000000000'
+let terminalCount = 0
 
 /** Sets the environment and files with which any Claude Code starts without a question. */
 export async function signIn(desk, { hasSubscription = false } = {}) {
@@ -30,7 +31,8 @@ export async function putOnPath(desk, agent) {
 
 /** Runs a command that starts Claude Code in tmux, and waits until it takes input. */
 export async function openTerminal(desk, ...command) {
-  const tmux = (...args) => desk.run('tmux', '-S', join(desk.home, 'tmux'), '-f', '/dev/null', ...args)
+  const socket = join(desk.home, `tmux-${++terminalCount}`)
+  const tmux = (...args) => desk.run('tmux', '-S', socket, '-f', '/dev/null', ...args)
   await tmux('new-session', '-d', '-x', '140', '-y', '60', ...command)
   desk.atEnd(() => tmux('kill-server').catch(() => {}))
   const screen = () => tmux('capture-pane', '-p')

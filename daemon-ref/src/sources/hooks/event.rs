@@ -22,6 +22,8 @@ pub(super) struct Hook {
 
 /// What any hook may say of its session.
 pub(super) struct Facts {
+    pub(super) project_folder: Option<String>,
+    /// Where Claude's shell is now.
     pub(super) folder: Option<String>,
     pub(super) title: Option<String>,
     pub(super) model: Option<String>,
@@ -89,8 +91,8 @@ impl Hook {
         text::check_crowding(&json).map_err(|why| format!("the body cannot be used: {why}"))?;
         let mut body: Value = serde_json::from_str(&repair_surrogates(&json))
             .map_err(|error| format!("the body must be the hook's JSON input: {error}"))?;
-        // Cursor runs the hooks in Claude's settings too.
-        if body.get("cursor_version").is_some() {
+        // Cursor runs the hooks in Claude's settings too, and `deckwire doctor` tries them.
+        if body.get("cursor_version").is_some() || body.get("deckwire_test").is_some() {
             return Ok(None);
         }
         let input = body.get_mut("tool_input").map(Value::take).unwrap_or_default();
@@ -98,7 +100,8 @@ impl Hook {
         // A subagent has a model and a folder of its own.
         let own = |value| if body["agent_id"].is_null() { value } else { &Value::Null };
         let facts = Facts {
-            folder: short(&body["workspace"]["project_dir"], 4096).or(short(&body["cwd"], 4096)),
+            project_folder: short(&body["workspace"]["project_dir"], 4096),
+            folder: short(&body["cwd"], 4096),
             title: label(&body["session_title"]).or(label(&body["session_name"])),
             model: label(own(&body["model"])).or(label(&body["model"]["id"])),
             permission_mode: label(own(&body["permission_mode"])),

@@ -12,14 +12,7 @@ pub(super) struct Reading {
     of_reply: Option<[u64; 3]>,
     cost_usd: f64,
     context_percent: Option<f64>,
-    /// The five-hour and the seven-day window.
-    limits: [Option<Window>; 2],
-}
-
-#[derive(Clone, PartialEq)]
-struct Window {
-    percent: f64,
-    resets_at: Option<String>,
+    pub(super) rate_limits: Value,
 }
 
 impl Reading {
@@ -33,19 +26,13 @@ impl Reading {
             ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"]
                 .map(|name| count(&context["current_usage"][name]));
         let is_of_reply = tokens[0] == latest_input.into_iter().fold(0, u64::saturating_add);
-        let window = |name| {
-            let window = &body["rate_limits"][name];
-            let resets = window["resets_at"].as_i64().map(jiff::Timestamp::from_second);
-            let resets_at = resets.and_then(Result::ok).map(|at| format!("{at:.3}"));
-            Some(Window { percent: percent(window)?, resets_at })
-        };
         Self {
             tokens,
             of_reply: is_of_reply
                 .then(|| [tokens[0], tokens[1], count(&body["prompt_cache"]["requests"])]),
             cost_usd: body["cost"]["total_cost_usd"].as_f64().unwrap_or(0.0),
             context_percent: percent(context),
-            limits: ["five_hour", "seven_day"].map(window),
+            rate_limits: body["rate_limits"].clone(),
         }
     }
 }
@@ -55,12 +42,11 @@ pub(super) struct Gauges {
     meter: Meter,
     spent: Spent,
     latest_reply: Option<[u64; 3]>,
-    limits: [Option<Window>; 2],
 }
 
 impl Gauges {
     /// Readings can overtake each other, so no total ever falls.
-    pub(super) fn take(&mut self, reading: Reading, narrator: &Narrator) {
+    pub(super) fn take(&mut self, reading: &Reading, narrator: &Narrator) {
         let is_new =
             std::mem::replace(&mut self.latest_reply, reading.of_reply) != reading.of_reply;
         let totals = [&mut self.spent.input_tokens, &mut self.spent.output_tokens];
@@ -76,18 +62,5 @@ impl Gauges {
             row.total_tokens = i64::try_from(tokens).ok().filter(|tokens| *tokens > 0);
             row.context_percent = reading.context_percent;
         });
-
-        // The limits are the account's. An idle session repeats old ones, which are no news.
-        if reading.limits != self.limits && reading.limits.iter().any(Option::is_some) {
-            self.limits.clone_from(&reading.limits);
-            let [five_hour, seven_day] = reading.limits.map(|window| {
-                window.map_or((None, None), |window| (Some(window.percent), window.resets_at))
-            });
-            narrator.world.update_usage(|usage| {
-                (usage.five_hour_percent, usage.five_hour_resets_at) = five_hour;
-                (usage.seven_day_percent, usage.seven_day_resets_at) = seven_day;
-                (usage.claude_usage_snapshot, usage.usage_stale) = (Some(true), Some(false));
-            });
-        }
     }
 }

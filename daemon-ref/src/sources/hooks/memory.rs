@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
+use super::limits::Windows;
 use super::machine::Machine;
 use super::origin::Process;
 use crate::tasks::lock;
@@ -20,12 +21,16 @@ pub(crate) struct Known {
     /// When its last hook came, in hours since the epoch, so that few hooks change it.
     pub(super) heard_hour: i64,
     pub(super) project: Option<String>,
+    /// Whether Claude named the project's folder, which is otherwise where it was first heard.
+    pub(super) is_project_told: bool,
     pub(super) cwd: Option<String>,
     /// The project's folder, if it is on this machine.
     pub(super) review_folder: Option<PathBuf>,
     pub(super) title: Option<String>,
     pub(super) model: Option<String>,
     pub(super) process: Option<Process>,
+    /// Its latest reading, so that an older one of another session cannot come first after a restart.
+    pub(super) limits: Windows,
 }
 
 pub(super) struct Memory {

@@ -12,6 +12,7 @@ mod gauges;
 mod grant;
 mod handover;
 mod hold;
+mod limits;
 mod machine;
 mod memory;
 mod origin;

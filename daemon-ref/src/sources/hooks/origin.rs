@@ -14,6 +14,8 @@ pub(crate) struct Origin {
     pid: Option<u32>,
     /// On Linux, the namespace that `pid` is counted in.
     pid_space: Option<String>,
+    /// The folder that Claude was started in.
+    pub(super) project_folder: Option<String>,
     /// Where Claude keeps its own files.
     claude_folder: Option<PathBuf>,
     pub(super) terminal: Terminal,

@@ -9,6 +9,7 @@ use tokio::time::Instant;
 
 use super::Shared;
 use super::event::{Event, Hook};
+use super::limits::Limits;
 use super::machine::Machine;
 use super::memory::{Known, Memory};
 use super::session::{ClaudeSession, SILENCE_LASTS};
@@ -31,6 +32,7 @@ const SWEEP_EVERY: Duration = Duration::from_secs(1);
 pub(super) struct Registry {
     host: Host,
     memory: Arc<Memory>,
+    limits: Limits,
     running: HashMap<String, Shared<ClaudeSession>>,
     ended: HashMap<String, Instant>,
 }
@@ -38,7 +40,9 @@ pub(super) struct Registry {
 impl Registry {
     pub(super) fn new(host: Host, machine: Arc<dyn Machine>) -> Self {
         let memory = Arc::new(Memory::new(machine));
-        Self { host, memory, running: HashMap::new(), ended: HashMap::new() }
+        let limits = Limits::new(host.world.clone());
+        host.tasks.spawn(limits.clone().expire());
+        Self { host, memory, limits, running: HashMap::new(), ended: HashMap::new() }
     }
 
     /// Brings back the sessions of the daemon's last run whose Claude may still be there.
@@ -110,8 +114,12 @@ impl Registry {
         let inbox = self.host.world.add_session(row)?;
         self.host.world.report_turns(&narrator.id);
         let reviewer = Reviewer::new(narrator.clone(), self.host.review_command.clone());
-        let session =
-            Arc::new(Mutex::new(ClaudeSession::new(narrator, known, self.memory.clone())));
+        let session = Arc::new(Mutex::new(ClaudeSession::new(
+            narrator,
+            known,
+            self.memory.clone(),
+            self.limits.clone(),
+        )));
         self.host.tasks.spawn(attend(session.clone(), inbox, reviewer));
         self.running.insert(session_id, session.clone());
         Ok(session)

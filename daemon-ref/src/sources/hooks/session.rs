@@ -20,6 +20,7 @@ use super::event::{Event, Facts, Hook};
 use super::gauges::Gauges;
 use super::handover::Offered;
 use super::hold::{Hold, Patience};
+use super::limits::{self, Limits};
 use super::memory::{Known, Memory};
 use super::origin::{Origin, Terminal};
 use super::reply;
@@ -50,10 +51,17 @@ pub(super) struct ClaudeSession {
     steering: Steering,
     background: Background,
     gauges: Gauges,
+    limits: Limits,
 }
 
 impl ClaudeSession {
-    pub(super) fn new(narrator: Narrator, known: Known, memory: Arc<Memory>) -> Self {
+    pub(super) fn new(
+        narrator: Narrator,
+        known: Known,
+        memory: Arc<Memory>,
+        limits: Limits,
+    ) -> Self {
+        limits.take(known.limits);
         Self {
             calls: CallLog::new(narrator.clone()),
             narrator,
@@ -68,6 +76,7 @@ impl ClaudeSession {
             steering: Steering::default(),
             background: Background::default(),
             gauges: Gauges::default(),
+            limits,
         }
     }
 
@@ -149,7 +158,12 @@ impl ClaudeSession {
                     self.end_turn(TurnState::Failed, "as the turn before it failed");
                 }
             }
-            Event::StatusLine(reading) => self.gauges.take(reading, &self.narrator),
+            Event::StatusLine(reading) => {
+                self.gauges.take(&reading, &self.narrator);
+                self.known.limits =
+                    limits::read(&reading.rate_limits, self.narrator.world.now().ms);
+                self.limits.take(self.known.limits);
+            }
         }
         None
     }
@@ -159,9 +173,11 @@ impl ClaudeSession {
         known.heard_hour = self.narrator.world.now().ms / HOUR_MS;
         known.process = origin.process(&*self.memory.machine).or(known.process.take());
         // Claude's shell can change folder, but the project stays the one that it started in.
-        if let Some(folder) = facts.folder.filter(|_| known.cwd.is_none()) {
-            let project = folder.rsplit(['/', '\\']).find(|it| !it.is_empty());
-            known.project = project.map(|name| line(name, MAX_NAME_CHARS));
+        let told = origin.project_folder.clone().filter(|it| (1..=4096).contains(&it.len()));
+        let told = told.or(facts.project_folder).filter(|_| !known.is_project_told);
+        known.is_project_told |= told.is_some();
+        if let Some(folder) = told.or(facts.folder.filter(|_| known.cwd.is_none())) {
+            known.project = project_in(&folder).map(|name| line(name, MAX_NAME_CHARS));
             known.cwd = Some(mask(&folder));
             known.review_folder = (!origin.remote).then(|| folder.into());
         }
@@ -385,6 +401,13 @@ impl ClaudeSession {
     }
 }
 
+/// `claude --worktree` works in `.claude/worktrees/NAME`, inside the project.
+fn project_in(folder: &str) -> Option<&str> {
+    let parts: Vec<_> = folder.split(['/', '\\']).filter(|part| !part.is_empty()).collect();
+    let outside = parts.windows(3).position(|three| three[..2] == [".claude", "worktrees"]);
+    parts[..outside.unwrap_or(parts.len())].last().copied()
+}
+
 #[cfg(test)]
 mod tests {
     use deckwire_protocol::Session;
@@ -400,7 +423,8 @@ mod tests {
         let _inbox = world.add_session(row).unwrap();
         let narrator = Narrator { world: world.clone(), id: "s".to_owned() };
         let memory = Arc::new(Memory::new(Arc::new(ThisMachine::new(None))));
-        let mut session = ClaudeSession::new(narrator, Known::default(), memory);
+        let mut session =
+            ClaudeSession::new(narrator, Known::default(), memory, Limits::new(world.clone()));
         session.begin_turn("build it", None, true);
         session.request_stop();
         session.queue("then test".to_owned());
