@@ -46,7 +46,7 @@ impl Command {
 
 pub(crate) async fn save(name: &str, address: &Address, target: &Target) -> Done {
     let folder = target.data_dir.as_deref();
-    let saved = deckwire::add_daemon(name, &address.socket_url(), folder).await?;
+    let saved = deckwire::add_daemon(name, &address.pairing_url(), folder).await?;
     if !saved.is_identified {
         print::note(
             "Saved, but the daemon has not proven who it is: it is out of reach, has another \

@@ -13,7 +13,7 @@ pub(crate) struct Target {
     /// A pairing URL, ws://…, http://…, HOST or HOST:PORT [default: the local daemon]
     #[arg(long, global = true, env = "DECKWIRE_URL", hide_env_values = true)]
     url: Option<String>,
-    /// The pairing token, in place of one in the URL
+    /// A device's token, in place of one in the URL
     #[arg(long, global = true, env = "DECKWIRE_TOKEN", hide_env_values = true)]
     token: Option<String>,
     /// A saved pairing. `status`, `watch` and `answer` take several
@@ -80,8 +80,15 @@ impl Target {
         }
     }
 
-    /// The daemon's HTTP address, with its token.
+    /// The daemon's HTTP address, with a token that may go there: the owner's, if none was given.
     pub(crate) async fn address(&self) -> Done<Address> {
+        let address =
+            deckwire::as_owner(self.given_address().await?, self.data_dir.as_deref()).await;
+        Ok(deckwire::vouched(&address).await?)
+    }
+
+    /// The address as the flags name it. Its token must not be sent there yet.
+    pub(crate) async fn given_address(&self) -> Done<Address> {
         if let Some(name) = self.daemons.first() {
             let token = self.token().unwrap_or_default();
             return Ok(deckwire::find_saved(name, token, self.data_dir.as_deref()).await?);

@@ -14,14 +14,20 @@ pub struct Config {
     pub bind: IpAddr,
     /// Whether other machines may be served.
     pub allow_lan: bool,
+    /// Whether they are also served without TLS.
+    pub clear_text: bool,
     /// Whether a daemon on the LAN advertises itself by mDNS.
     pub advertise: bool,
     /// The port, or 0 for any free one.
     pub port: u16,
     /// The ports to try, in order, when that one is taken.
     pub fallback_ports: Vec<u16>,
-    /// Whether callers on this machine need the token too.
-    pub require_token: bool,
+    /// Whether callers on this machine need a token too. Unless it is set they do, but not of an
+    /// imitation, which then takes no hooks and starts no agent.
+    pub require_token: Option<bool>,
+    /// Whether a local caller with no token is told the data folder, unless `require_token` is set.
+    /// So this user's SDK clients need only the daemon's URL, wherever that folder is.
+    pub shows_folder: bool,
     /// The real daemon to imitate, if any.
     pub like: Option<Like>,
     /// The faults that are on at the start.
@@ -38,7 +44,7 @@ pub struct Config {
     pub hook_wait: Duration,
     /// Whether a hook outlasts `hook_wait` while Claude's own dialog is seen to be open beside it.
     pub hold_open_dialogs: bool,
-    /// Whether hooks are also taken from other machines that send the token.
+    /// Whether hooks are also taken from other machines that have a token for hooks.
     pub remote_hooks: bool,
     /// The shell command that reviews a real agent's session.
     pub review_command: Option<String>,
@@ -51,20 +57,32 @@ impl Config {
             data_dir: data_dir.into(),
             bind: Ipv4Addr::LOCALHOST.into(),
             allow_lan: false,
+            clear_text: false,
             advertise: true,
             port: 0,
             fallback_ports: Vec::new(),
-            require_token: false,
+            require_token: None,
+            shows_folder: true,
             like: None,
             faults: Vec::new(),
             scenario: None,
             replay: None,
             portable: PortableConfig::default(),
-            hooks: false,
+            hooks: true,
             hook_wait: Duration::from_secs(25),
             hold_open_dialogs: true,
             remote_hooks: false,
             review_command: None,
         }
+    }
+
+    /// Whether callers on this machine need a token.
+    pub fn requires_token(&self) -> bool {
+        self.require_token.unwrap_or(self.like.is_none())
+    }
+
+    /// An imitation that is open to this machine stands before no real agent.
+    pub(crate) fn has_real_agents(&self) -> bool {
+        self.like.is_none() || self.requires_token()
     }
 }

@@ -1,7 +1,7 @@
 //! The one file that knows every source and every transport.
 
 use std::fmt;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
 use axum::Router;
@@ -16,12 +16,13 @@ use crate::sources::simulated::Sessions;
 use crate::tasks::Tasks;
 use crate::transports::Backend;
 use crate::transports::console::{self, Console};
-use crate::transports::http::{self, Door};
+use crate::transports::http::{self, Certificate, Door};
+use crate::transports::keys::{Keyring, Terms};
 use crate::transports::lan::{self, Advertisement};
 use crate::transports::live::Live;
 use crate::transports::operator::Operator;
 use crate::transports::portable::{self, Portable};
-use crate::{CommandRecord, Config, Error, Fault, NewSession, Surface, World};
+use crate::{CommandRecord, Config, Error, Fault, NewSession, Role, Surface, World};
 
 /// A running daemon. Dropping it stops it; [`shutdown`](Self::shutdown) also waits for that.
 pub struct Daemon {
@@ -48,7 +49,13 @@ impl Daemon {
         let (world, tasks) =
             (World::with_strictness(imitation.is_strict), Tasks::on_this_runtime());
         let daemon_id = imitation.is_strict.then(|| folder.daemon_id()).transpose()?;
-        let backend = Backend::new(world.clone(), daemon_id, folder.token()?);
+        let backend = Backend::new(world.clone(), daemon_id, Keyring::open(&config.data_dir)?);
+        let certificate = Certificate::open(&config.data_dir)?;
+        if certificate.is_none() && !bind.is_loopback() && !config.clear_text {
+            let mend = "this build has no TLS for other machines; build it with the feature `tls`, \
+                        or add --clear-text";
+            return Err(Error::Invalid(mend.to_owned()));
+        }
         let scenario = config.scenario.as_ref();
         let setup = portable::Setup {
             config: &config.portable,
@@ -83,29 +90,35 @@ impl Daemon {
         tasks.spawn(portable::send_hints(daemon.portable.clone()));
         daemon.sessions.restore()?;
         tasks.spawn(daemon.sessions.clone().keep_saving());
-        let routes = daemon.routes(host, imitation)?;
+        let door = daemon.door(imitation, certificate.as_ref());
+        let routes = daemon.routes(host, &door)?;
         daemon.folder.announce(bind, port)?;
-        http::serve(&tasks, listeners, routes);
+        http::serve(&tasks, listeners, routes, (certificate, door.failures));
         if daemon.config.advertise && !bind.is_loopback() {
             daemon.advertisement = Advertisement::start(bind, port);
         }
         Ok(daemon)
     }
 
-    fn routes(&self, host: Host, imitation: &'static Imitation) -> Result<Router, Error> {
-        let Self { config, backend, tasks, port, .. } = self;
-        let require_token = config.require_token;
-        let door = Door {
-            backend: backend.clone(),
-            imitation,
-            port: *port,
-            pid: std::process::id(),
-            require_token,
-        };
+    fn door(&self, imitation: &'static Imitation, certificate: Option<&Certificate>) -> Door {
+        let config = &self.config;
+        let data_dir = std::path::absolute(&config.data_dir).unwrap_or_default();
+        Door {
+            data_dir: data_dir.display().to_string().into(),
+            require_token: config.requires_token(),
+            shows_folder: config.shows_folder && config.require_token.is_none(),
+            has_real_agents: config.has_real_agents(),
+            takes_clear_text: config.clear_text,
+            pin: certificate.map(|certificate| certificate.pin.clone()),
+            ..Door::open(self.backend.clone(), imitation, self.port, std::process::id())
+        }
+    }
+
+    fn routes(&self, host: Host, door: &Door) -> Result<Router, Error> {
+        let (Self { config, backend, tasks, .. }, imitation) = (self, door.imitation);
         let operator = Operator {
             backend: backend.clone(),
             tasks: tasks.clone(),
-            data_dir: config.data_dir.clone(),
             stop_requested: self.stop_requested.clone(),
         };
         let sessions = self.sessions.clone();
@@ -123,7 +136,7 @@ impl Daemon {
             reader_products: self.portable.reader_products(),
         };
         let for_hooks = hooks::Settings {
-            is_on: config.hooks,
+            is_on: config.hooks && config.has_real_agents(),
             takes_remote: config.remote_hooks,
             wait: config.hook_wait,
             holds_open_dialogs: config.hold_open_dialogs,
@@ -137,11 +150,11 @@ impl Daemon {
             .merge(portable.clone().map(Portable::operator_routes).unwrap_or_default());
         let for_readers = portable.map(Portable::routes);
         let routes = door
-            .health_route(&config.data_dir)
-            .merge(http::for_operator(for_operator))
-            .merge(console::file_routes())
+            .health_route()
+            .merge(door.for_operator(for_operator))
+            .merge(console::entry_routes(backend.clone()))
             .merge(hooks::routes(for_hooks))
-            .merge(lan::routes(backend.clone(), config.bind, *port))
+            .merge(lan::routes(door, config.bind))
             .merge(door.for_surfaces(for_readers.unwrap_or_default()));
         Ok(door.admit(live.around(routes)))
     }
@@ -153,22 +166,43 @@ impl Daemon {
 
     /// Where clients on this machine connect, as `ws://127.0.0.1:PORT`.
     pub fn url(&self) -> String {
+        format!("ws://{}", self.local_address())
+    }
+
+    fn local_address(&self) -> SocketAddr {
         let ip = match self.config.bind {
-            IpAddr::V6(Ipv6Addr::LOCALHOST) => Ipv6Addr::LOCALHOST.into(),
             bind if bind.is_loopback() => bind,
             _ => Ipv4Addr::LOCALHOST.into(),
         };
-        format!("ws://{}", SocketAddr::new(ip, self.port()))
+        SocketAddr::new(ip, self.port)
     }
 
-    /// The pairing token.
+    /// The owner's token.
     pub fn token(&self) -> Token {
-        self.backend.token()
+        self.backend.keys.owner()
     }
 
-    /// Replaces the token, and closes the sockets that the old one let in.
+    /// Replaces the owner's token and revokes every device, which closes their sockets.
     pub fn rotate_token(&self) -> Result<Token, Error> {
-        self.backend.rotate_token(&self.config.data_dir)
+        self.backend.rotate_token()
+    }
+
+    /// Pairs a device, and gives its token.
+    pub fn add_device(&self, name: &str, role: Role) -> Result<Token, Error> {
+        let terms = Terms { name: Some(name.to_owned()), role };
+        self.backend
+            .keys
+            .devices(|all| all.invite(&terms).and_then(|it| all.welcome(&it, &terms, "")))
+    }
+
+    /// Shuts a device out, and says whether there was one of that name.
+    pub fn revoke_device(&self, name: &str) -> Result<bool, Error> {
+        self.backend.revoke(name)
+    }
+
+    /// A link to the console that works once, within two minutes.
+    pub fn console_link(&self) -> String {
+        self.backend.keys.console_link(&self.local_address().to_string())
     }
 
     /// The sessions, prompts, usage and timeline that it serves.

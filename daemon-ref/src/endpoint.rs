@@ -15,16 +15,28 @@ use crate::room::Intake;
 use crate::{Error, text};
 
 /// What a caller may do. Each request carries it as an extension.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Access {
     /// A program on this machine, or a page that the daemon served itself.
     pub(crate) local: bool,
     /// May use the Surface routes.
     pub(crate) surface: bool,
-    /// May do so only because of its token.
+    /// Is let in only because of its token.
     pub(crate) by_token: bool,
-    /// Sent the token, whether or not it was needed.
-    pub(crate) has_token: bool,
+    /// May use the operator's routes.
+    pub(crate) operates: bool,
+    /// Sent the owner's token or the console's key, whether or not it was needed.
+    pub(crate) is_owner: bool,
+    pub(crate) starts_agents: bool,
+    pub(crate) posts_hooks: bool,
+    /// Came from another machine in clear text, which the daemon does not take.
+    pub(crate) is_exposed: bool,
+    pub(crate) has_sent_token: bool,
+}
+
+impl Access {
+    pub(crate) const CLEAR_TEXT_MEND: &str = "this daemon takes other machines only by TLS; use \
+        the wss:// URL that `deckwire pair` prints, or start the daemon with --clear-text";
 }
 
 /// The largest body, on a route that names no other.
@@ -67,6 +79,11 @@ pub(crate) fn full() -> Response {
 /// An error in the real daemons' form.
 pub(crate) fn failure(status: StatusCode, error: &str) -> Response {
     (status, Json(json!({ "error": error }))).into_response()
+}
+
+/// One that a client tells by its `error`.
+pub(crate) fn refusal(status: StatusCode, error: &str, message: &str) -> Response {
+    (status, Json(json!({ "error": error, "message": message }))).into_response()
 }
 
 pub(crate) type Reply = Result<Json<Value>, Failure>;

@@ -26,9 +26,7 @@ pub enum Error {
     #[error("another daemon is using {}; stop it with `deckwire down`, or choose another data folder", .0.display())]
     FolderInUse(PathBuf),
     /// The address is not loopback, and the LAN was not allowed.
-    #[error(
-        "{0} is not a loopback address; add --allow-lan to serve other machines, in clear text"
-    )]
+    #[error("{0} is not a loopback address; add --allow-lan to serve other machines")]
     LanNotAllowed(IpAddr),
     /// No session has this id.
     #[error("no session has the id {0:?}; `deckwire session list` shows the ids")]

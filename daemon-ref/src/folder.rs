@@ -37,34 +37,11 @@ impl Folder {
         }
     }
 
-    /// The stored token, or a new one if there is none yet.
-    pub(crate) fn token(&self) -> Result<Token, Error> {
-        self.random_name(TOKEN_FILE, "token").map(|secret| Token::new(&secret))
-    }
-
     /// What readers know this daemon by, whatever its port and token.
     pub(crate) fn daemon_id(&self) -> Result<String, Error> {
-        self.random_name(ID_FILE, "id, which readers will take for another daemon's")
-    }
-
-    fn random_name(&self, file: &str, what: &str) -> Result<String, Error> {
-        let path = self.path.join(file);
-        let mut stored = Vec::new();
-        match File::open(&path).and_then(|file| file.take(1024).read_to_end(&mut stored)) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return write_random(&path),
-            read => read.map_err(Error::file(&path))?,
-        };
-        let name = Token::new(&decode(&stored).text).expose().to_owned();
-        if name.len() != 2 * RANDOM_BYTES || !name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-            return Err(Error::Invalid(format!(
-                "{} does not hold 32 hexadecimal digits; delete it to get a new {what}",
-                path.display()
-            )));
-        }
-        #[cfg(unix)]
-        fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o600))
-            .map_err(Error::file(&path))?;
-        Ok(name)
+        let path = self.path.join(ID_FILE);
+        let stored = read_random(&path, "id, which readers will take for another daemon's")?;
+        stored.map_or_else(|| write_random(&path), Ok)
     }
 
     /// Tells local clients where the daemon listens.
@@ -125,6 +102,35 @@ pub(crate) fn once_free<T>(act: impl Fn() -> io::Result<T>) -> io::Result<T> {
     }
 }
 
+pub(crate) fn stored_token(data_dir: &Path) -> Result<Option<Token>, Error> {
+    Ok(read_random(&data_dir.join(TOKEN_FILE), "token")?.map(|secret| Token::new(&secret)))
+}
+
+fn read_random(path: &Path, what: &str) -> Result<Option<String>, Error> {
+    let mut stored = Vec::new();
+    match File::open(path).and_then(|file| file.take(1024).read_to_end(&mut stored)) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
+        read => read.map_err(Error::file(path))?,
+    };
+    let name = Token::new(&decode(&stored).text).expose().to_owned();
+    if name.len() != 2 * RANDOM_BYTES || !name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Err(Error::Invalid(format!(
+            "{} does not hold 32 hexadecimal digits; delete it to get a new {what}",
+            path.display()
+        )));
+    }
+    #[cfg(unix)]
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))
+        .map_err(Error::file(path))?;
+    Ok(Some(name))
+}
+
+/// Makes a file's coming or going outlast a power cut. Windows has no such call.
+pub(crate) fn sync_dir(path: &Path) -> Result<(), Error> {
+    let sync = || if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) };
+    sync().map_err(Error::file(path))
+}
+
 pub(crate) fn new_token(data_dir: &Path) -> Result<Token, Error> {
     write_random(&data_dir.join(TOKEN_FILE)).map(|secret| Token::new(&secret))
 }
@@ -147,7 +153,7 @@ pub(crate) fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(
 }
 
 /// Replaces a file in one step, so that no reader and no crash ever finds half of it.
-fn write_private(path: &Path, contents: &[u8]) -> Result<(), Error> {
+pub(crate) fn write_private(path: &Path, contents: &[u8]) -> Result<(), Error> {
     let draft = path.with_extension("draft");
     let write = || {
         let mut file = private().truncate(true).open(&draft)?;

@@ -41,6 +41,7 @@ pub use error::Error;
 pub use imitation::Like;
 pub use sources::scenario::Scenario;
 pub use testing::TestDaemon;
+pub use transports::keys::Role;
 pub use transports::portable::{OutboxEffect, PortableConfig, WeatherLocation, outbox_effects};
 pub use world::{
     Action, Answer, Ask, Choice, CommandRecord, Fault, Inbox, Input, NewSession, Pending, Question,
@@ -67,4 +68,5 @@ pub use {
     transports::live::inflow::{Inflow, Violation},
     transports::portable::{UpdateTarget, check_packs},
     unplugged::{Speaker, Unplugged, overhear},
+    world::AGENT_VARIABLE,
 };

@@ -17,6 +17,7 @@ use crate::endpoint::Access;
 use crate::imitation::Imitation;
 use crate::transports::Backend;
 use crate::transports::http::Door;
+use crate::transports::keys::Keyring;
 use crate::transports::live::command::{self, Request};
 use crate::transports::live::grant;
 use crate::transports::portable::Portable;
@@ -52,9 +53,13 @@ impl Unplugged {
         let mut seeds = fastrand::Rng::with_seed(seed);
         let [id, token] = [(); 2].map(|()| format!("{:032x}", seeds.u128(..)));
         let world = World::seeded(imitation.is_strict, seeds.u64(..), clock);
-        let backend = Backend::new(world, imitation.is_strict.then_some(id), Token::new(&token));
+        let backend = Backend::new(
+            world,
+            imitation.is_strict.then_some(id),
+            Keyring::in_memory(Token::new(&token)),
+        );
         let portable = Portable::in_memory(backend.clone(), &imitation.readers, before, false);
-        let door = Door { backend, imitation, port: DEFAULT_PORT, pid: 1, require_token: false };
+        let door = Door::open(backend, imitation, DEFAULT_PORT, 1);
         Self { door, portable: Arc::new(portable), clock, seeds }
     }
 
@@ -149,9 +154,8 @@ impl Unplugged {
         let serves_readers = self.door.imitation.serves_readers;
         match uri.path() {
             "/health" => {
-                let access =
-                    Access { local: true, surface: true, by_token: false, has_token: false };
-                (200, self.door.health(access).to_string())
+                let access = Access { local: true, surface: true, ..Access::default() };
+                (200, self.door.health(access, &Default::default()).to_string())
             }
             "/feed" if serves_readers => self.portable.answer(uri, headers, None),
             "/outbox" if serves_readers => self.portable.answer(uri, headers, Some(body)),

@@ -26,7 +26,7 @@ const PARTS: &[(&str, &str)] = &[
     ("transports::live", "world imitation transports transports::http"),
     ("transports::portable", "world imitation transports transports::http"),
     ("transports::operator", "world transports"),
-    ("transports::console", "world imitation transports"),
+    ("transports::console", "world imitation transports transports::http"),
     ("transports::lan", "world transports transports::http"),
 ];
 

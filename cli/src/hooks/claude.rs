@@ -21,6 +21,18 @@ pub(super) fn pid(shell_parent: Option<u32>) -> Option<u32> {
     told.or(shell_parent.filter(|_| !is_wrapped))
 }
 
+/// Has Claude name itself to the commands that it runs, as only a recent one does unasked. By that
+/// the daemon tells even those that have left Claude's tree of processes.
+pub(super) fn mark_descendants(shell_parent: Option<u32>) {
+    let file =
+        std::env::var_os("CLAUDE_ENV_FILE").filter(|_| std::env::var_os("CLAUDE_PID").is_none());
+    if let Some((file, pid)) = file.zip(pid(shell_parent)) {
+        let opened = std::fs::File::options().create(true).append(true).open(file);
+        let line = format!("export {}={pid}\n", deckwire_daemon::AGENT_VARIABLE);
+        let _ = opened.and_then(|mut file| std::io::Write::write_all(&mut file, line.as_bytes()));
+    }
+}
+
 /// Whether it runs under `-p` or inside another program, and so has no terminal of its own.
 pub(super) fn is_headless() -> bool {
     std::env::var("CLAUDE_CODE_ENTRYPOINT").is_ok_and(|entry| entry != "cli")

@@ -74,6 +74,9 @@ impl Forward {
     pub(super) async fn run(self, target: &Target) {
         // Claude ignores a hook that outlasts its timeout, so a reply must leave well before that.
         let deadline = Instant::now() + longest_run(&self.event) - REPLY_WITHIN;
+        if self.event == "SessionStart" {
+            claude::mark_descendants(self.parent.flatten());
+        }
         let input = tokio::task::spawn_blocking(|| {
             let mut body = Vec::new();
             let mut stdin = std::io::stdin().lock();
@@ -115,15 +118,16 @@ impl Forward {
         let _ = crate::print::line(&line);
     }
 
-    /// A hook holds the user's prompts and files. It goes only to the daemon that the data folder
-    /// names now, which is the case if that folder's token came with the address.
+    /// A hook holds the user's prompts and files. It goes only to a daemon that has proven that it
+    /// knows the data folder's token, which is the case if that token came with the address.
     async fn daemon(&self, target: &Target) -> Result<Address, &'static str> {
         if std::env::var_os("DECKWIRE_SESSION_ID").is_some_and(|id| !id.is_empty()) {
             return Err("a daemon started this Claude, and shows it already");
         }
         let folder = target.own_data_dir().map_err(|_| "there is no data folder")?;
         if self.remote {
-            return remote::saved(&folder).ok_or("the data folder names no remote daemon");
+            let found = timeout(FOUND_WITHIN, remote::find(&folder)).await.ok().flatten();
+            return found.ok_or("the data folder names no remote daemon that has proven itself");
         }
         // Windows takes two seconds to refuse a call to the port of a daemon that was killed.
         if cfg!(windows) && !is_in_use(&folder) {
@@ -204,14 +208,14 @@ impl Forward {
         origin: &[(&str, String)],
         body: &[u8],
     ) -> Result<Option<Reply>, &'static str> {
-        let hook = request(&daemon, &self.event).map(|it| it.query(origin).body(body.to_vec()));
+        let hook = request(&daemon, &self.event).query(origin).body(body.to_vec());
         let (status, offer) = send(hook, REPLY_WITHIN).await?;
         if status != StatusCode::ACCEPTED {
             return Ok(None);
         }
         let offer: Value = serde_json::from_slice(&offer).unwrap_or_default();
         let ticket = [("ticket", offer["ticket"].as_str().unwrap_or_default())];
-        let step = |name| request(&daemon, name).map(|request| request.query(&ticket));
+        let step = |name| request(&daemon, name).query(&ticket);
         let wait = Duration::from_millis(offer["waitMs"].as_u64().unwrap_or(0)).min(DIALOG_LASTS);
         let (_, body) = send(step("Claim"), wait + CLAIMED_WITHIN).await?;
         Ok((!body.is_empty()).then(|| Reply { body, confirmation: step("Confirm") }))
@@ -220,7 +224,7 @@ impl Forward {
 
 struct Reply {
     body: Vec<u8>,
-    confirmation: reqwest::Result<RequestBuilder>,
+    confirmation: RequestBuilder,
 }
 
 impl Reply {
@@ -233,10 +237,9 @@ impl Reply {
 }
 
 async fn send(
-    request: reqwest::Result<RequestBuilder>,
+    request: RequestBuilder,
     within: Duration,
 ) -> Result<(StatusCode, Vec<u8>), &'static str> {
-    let request = request.map_err(|_| "there is no HTTP client")?;
     let response = request.timeout(within).send().await.map_err(|_| NO_REPLY)?;
     match response.status() {
         status if status.is_success() => {
@@ -248,9 +251,8 @@ async fn send(
     }
 }
 
-pub(super) fn request(daemon: &Address, event: &str) -> reqwest::Result<RequestBuilder> {
-    let client = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+pub(super) fn request(daemon: &Address, event: &str) -> RequestBuilder {
     let route = format!("/hooks/{}", utf8_percent_encode(event, NON_ALPHANUMERIC));
-    let request = client.connect_timeout(REPLY_WITHIN).build()?.post(daemon.http_url(&route));
-    Ok(daemon.token().into_iter().fold(request, RequestBuilder::bearer_auth))
+    let request = deckwire::http_request(daemon, &route, Some(String::new()));
+    daemon.token().into_iter().fold(request, RequestBuilder::bearer_auth)
 }

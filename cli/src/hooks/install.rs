@@ -78,7 +78,7 @@ impl Install {
         if target.is_named() && !self.remote {
             print::note("The hooks go to this machine's daemon. For the URL's, add --remote.");
         }
-        let next = if self.remote { "Start" } else { "Run `deckwire serve --hooks`, and start" };
+        let next = if self.remote { "Start" } else { "Run `deckwire up`, and start" };
         report(&path, changed, target, |file| match changed {
             true => format!("Added the hooks to {file}.\n{next} Claude Code anew."),
             false => format!("The hooks are in {file} already."),

@@ -22,6 +22,7 @@ use clap::{Args, Subcommand};
 use deckwire_daemon::{Config, MAX_HOOK_WAIT};
 
 use crate::exit::Done;
+use crate::print;
 use crate::target::{Target, seconds};
 
 /// The setting, and the name under which its input is posted as if it were a hook's.
@@ -53,14 +54,17 @@ impl Command {
 #[derive(Args)]
 #[command(next_help_heading = "Real agents")]
 pub(crate) struct AgentFlags {
-    /// Show the Claude Code sessions that `deckwire hooks install` connects
-    #[arg(long)]
+    /// Show the Claude Code sessions that `deckwire hooks install` connects [the default]
+    #[arg(long, overrides_with = "no_hooks")]
     hooks: bool,
+    /// Take no hooks
+    #[arg(long)]
+    no_hooks: bool,
     /// How long a hook waits for a surface to answer [default: while Claude's own dialog is seen to be open, or else 25]
-    #[arg(long, value_name = "SECS", requires = "hooks", value_parser = hook_wait)]
+    #[arg(long, value_name = "SECS", conflicts_with = "no_hooks", value_parser = hook_wait)]
     hook_wait: Option<Duration>,
-    /// Also take hooks from containers and other machines that have the token
-    #[arg(long, requires_all = ["hooks", "allow_lan"])]
+    /// Also take hooks from containers and other machines that were paired with --role hooks
+    #[arg(long, requires = "allow_lan", conflicts_with = "no_hooks")]
     remote_hooks: bool,
     /// The shell command that reviews a session, and prints its verdict as JSON
     #[arg(long, value_name = "COMMAND")]
@@ -74,7 +78,12 @@ fn hook_wait(text: &str) -> Result<Duration, String> {
 
 impl AgentFlags {
     pub(crate) fn apply(self, config: &mut Config) {
-        (config.hooks, config.remote_hooks) = (self.hooks, self.remote_hooks);
+        if self.hooks && config.like.is_some() && !config.requires_token() {
+            print::note(
+                "--like lets this machine in, so it takes no hooks without --require-token.",
+            );
+        }
+        (config.hooks, config.remote_hooks) = (!self.no_hooks, self.remote_hooks);
         config.review_command = self.review_command;
         if let Some(wait) = self.hook_wait {
             (config.hook_wait, config.hold_open_dialogs) = (wait, false);

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use deckwire::Address;
 use reqwest::StatusCode;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::file::json_in;
 use super::forward::request;
@@ -24,8 +24,11 @@ pub(super) async fn save(data_dir: &Path, target: &Target) -> Done {
         let message = "--remote needs the daemon's address. Give --url, or set DECKWIRE_URL.";
         return Err(Failure::new(Exit::Usage, message));
     }
-    let address = target.address().await?;
-    check(&address).await?;
+    let address = target.given_address().await?;
+    store(data_dir, &check(&address).await?)
+}
+
+fn store(data_dir: &Path, address: &Address) -> Done {
     std::fs::create_dir_all(data_dir)?;
     // A temporary file can be read by its owner only.
     let mut draft = tempfile::NamedTempFile::new_in(data_dir)?;
@@ -38,25 +41,50 @@ pub(super) fn saved(data_dir: &Path) -> Option<Address> {
     Some(saved["url"].as_str()?.parse::<Address>().ok()?.with_token(saved["token"].as_str()))
 }
 
-/// Posts an event that means nothing, to learn whether a real one would be taken.
-pub(super) async fn check(address: &Address) -> Done {
-    if address.is_secure() {
-        let message = "Hooks do not go over TLS. Use an SSH tunnel, and its ws:// address.";
-        return Err(Failure::new(Exit::Usage, message));
+/// The saved daemon, once it has proven itself. One that was saved in clear text moves to TLS.
+pub(super) async fn find(data_dir: &Path) -> Option<Address> {
+    let saved = saved(data_dir)?;
+    let proven = prove(&saved).await;
+    let address = proven.inspect_err(|failure| tracing::debug!("{}", failure.message)).ok()?;
+    if address != saved {
+        // If this fails, the next hook asks for the proof again.
+        let _ = store(data_dir, &address);
     }
-    let request = request(address, "Probe").map_err(std::io::Error::other)?;
-    let response = request.body("{}").timeout(Duration::from_secs(10)).send().await;
-    let (exit, why) = match response.map(|response| response.status()) {
-        Ok(StatusCode::OK) => return Ok(()),
-        Ok(StatusCode::UNAUTHORIZED) => {
-            (Exit::Unauthorized, "needs its token. Give the URL that `deckwire pair` prints")
+    Some(address)
+}
+
+/// Whoever listens on a tunnel's port while it is down must get no hook, and answer none.
+async fn prove(address: &Address) -> Done<Address> {
+    match (address.token(), address.pin()) {
+        (None, _) => {
+            let message = "Remote hooks need a token of their own. On the daemon's machine, run \
+                           `deckwire pair --role hooks`, and give its URL to `deckwire hooks \
+                           install --remote --url`.";
+            Err(Failure::new(Exit::Unauthorized, message))
         }
-        Ok(StatusCode::FORBIDDEN) => (
-            Exit::Unauthorized,
-            "takes hooks only from its own machine. Start it with --remote-hooks, or use an SSH tunnel",
-        ),
-        Ok(_) => (Exit::Unreachable, "takes no hooks. Start it with `deckwire serve --hooks`"),
-        Err(_) => (Exit::Unreachable, "cannot be reached. Check the address, and any tunnel"),
+        (_, Some(_)) => Ok(address.clone()),
+        (_, None) => Ok(deckwire::vouched_and_pinned(address).await?),
+    }
+}
+
+/// Posts an event that means nothing, to learn whether a real one would be taken, and where.
+pub(super) async fn check(address: &Address) -> Done<Address> {
+    let address = prove(address).await?;
+    // Unlike the HTTP library, this names a wrong certificate.
+    drop(deckwire::connect(&address).await?);
+    let sent = request(&address, "Probe").body("{}").timeout(Duration::from_secs(10)).send().await;
+    let (exit, why) = match sent {
+        Ok(reply) if reply.status() == StatusCode::OK => return Ok(address),
+        Ok(reply) => {
+            let is_refused = [401, 403].contains(&reply.status().as_u16());
+            let said = reply.json::<Value>().await.unwrap_or_default();
+            let why =
+                format!("takes no hooks from here: {}", said["error"].as_str().unwrap_or("?"));
+            (if is_refused { Exit::Unauthorized } else { Exit::Unreachable }, why)
+        }
+        Err(_) => {
+            (Exit::Unreachable, "cannot be reached. Check the address, and any tunnel".into())
+        }
     };
     Err(Failure::new(exit, format!("The daemon at {address} {why}.")))
 }

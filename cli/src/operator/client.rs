@@ -40,7 +40,7 @@ impl Operator {
 
     /// The daemon that the flags name, once it has shown itself to be the reference daemon.
     pub(crate) async fn connect(target: &Target) -> Done<Self> {
-        let operator = Self::at(target.address().await?)?;
+        let operator = Self::at(deckwire::as_tester_of(target.address().await?).await)?;
         if operator.health().await?.implementation.as_deref() != Some(REFERENCE_DAEMON) {
             let message = format!(
                 "The daemon at {} is not Deckwire's, and only Deckwire's has this command. Start one with `deckwire serve`.",
@@ -49,18 +49,6 @@ impl Operator {
             return Err(Failure::new(Exit::Unreachable, message));
         }
         Ok(operator)
-    }
-
-    /// Adds the data folder's token, if none was given and that folder is this daemon's.
-    pub(crate) async fn with_own_token(mut self, target: &Target) -> Self {
-        if self.address.token().is_none()
-            && let Ok(folder) = target.own_data_dir()
-            && let Ok(own) = deckwire::find_local(Some(&folder)).await
-            && own.http_address.is_same_daemon(&self.address)
-        {
-            self.address = own.http_address;
-        }
-        self
     }
 
     pub(crate) async fn health(&self) -> Done<Health> {
@@ -129,7 +117,7 @@ impl Operator {
             401 => Failure::new(
                 Exit::Unauthorized,
                 self.address.token().and_then(|token| Token::new(token).doubt()).unwrap_or_else(|| {
-                    "The daemon needs its token. Give --token, or the --data-dir that it runs from.".into()
+                    "Only the daemon's owner may do this. Give the --data-dir that it runs from, or its auth-token as --token.".into()
                 }),
             ),
             403 => Failure::new(Exit::Unauthorized, said()),

@@ -73,13 +73,13 @@ async fn examine(target: &Target, report: &mut Report) -> Done {
     if let Some(error) = state.link_error() {
         let mend = match state.link {
             LinkState::Unauthorized if address.token().is_some() => {
-                "The token is wrong, or was replaced. Run `deckwire pair` on the daemon's machine, and give its URL with --url."
+                "The token is wrong, or was revoked. Run `deckwire pair` on the daemon's machine, and give its URL with --url."
             }
             LinkState::Unauthorized => {
                 "No token was sent. Run `deckwire pair` on the daemon's machine, and give its URL with --url."
             }
             _ => {
-                "Check the address and port. For other machines, a daemon needs `serve --bind 0.0.0.0 --allow-lan`."
+                "Check the address and port. For other machines, a daemon needs `serve --allow-lan`."
             }
         };
         report.wrong("link", state.link.to_string(), mend);
@@ -95,7 +95,9 @@ async fn examine(target: &Target, report: &mut Report) -> Done {
 
 async fn locate(target: &Target, report: &mut Report) -> Done<Address> {
     if target.is_named() {
-        let address = target.address().await?;
+        let address = target.address().await.inspect_err(|failure| {
+            report.wrong("daemon", &failure.message, "Mend that, and run this again.");
+        })?;
         let how = if target.daemons.is_empty() { "--url or DECKWIRE_URL" } else { "its pairing" };
         report.fine("daemon", format!("{address}, from {how}"));
         return Ok(address);

@@ -1,4 +1,4 @@
-//! `deckwire pair`, `deckwire rotate-token` and `deckwire browse`.
+//! `deckwire pair` and `deckwire browse`.
 
 use std::io::IsTerminal;
 use std::time::Duration;
@@ -17,6 +17,12 @@ use crate::target::{Target, seconds};
 pub(crate) struct Pair {
     /// A code from the daemon at --url, to trade for its pairing URL
     code: Option<String>,
+    /// What to call the device [default: what it calls itself, or "device"]
+    #[arg(long, value_name = "NAME")]
+    name: Option<String>,
+    /// What the device may do
+    #[arg(long, default_value = "answer", value_parser = ["view", "answer", "hooks"], conflicts_with = "code")]
+    role: String,
     /// How long the new code lasts, up to 600
     #[arg(long, value_name = "SECS", default_value = "120", value_parser = seconds, conflicts_with = "code")]
     ttl: Duration,
@@ -31,39 +37,37 @@ pub(crate) struct Pair {
 impl Pair {
     pub(super) async fn run(self, target: &Target) -> Done {
         let Some(code) = &self.code else { return self.offer(target).await };
-        let address = target.address().await?;
+        let address = target.given_address().await?;
         // A code works once, so whatever would stop the saving is found first.
         if let Some(name) = &self.save {
             deckwire::check_daemon_name(name, &address, target.data_dir.as_deref()).await?;
         }
-        let paired = deckwire::pair(&address, code, "deckwire").await?;
+        let paired =
+            deckwire::pair(&address, code, self.name.as_deref().unwrap_or("deckwire")).await?;
         if let Some(name) = &self.save {
             return crate::daemons::save(name, &paired, target).await;
         }
-        let url = paired.socket_url().replacen("/?token=", "?token=", 1);
+        let url = paired.pairing_url();
         if target.json { print::json(&json!({ "url": url })) } else { print::line(&url) }
     }
 
     async fn offer(self, target: &Target) -> Done {
         let operator = Operator::connect(target).await?;
-        let terms = json!({ "ttlMs": u32::try_from(self.ttl.as_millis()).unwrap_or(u32::MAX), "redemptions": self.devices });
-        let window = operator.call(Method::POST, "/pair/open", &terms).await?;
-        let pairing = operator.call(Method::GET, "/operator/pairing", &Value::Null).await?;
+        let terms = json!({ "ttlMs": u32::try_from(self.ttl.as_millis()).unwrap_or(u32::MAX), "redemptions": self.devices, "name": self.name, "role": self.role });
+        let pairing = operator.call(Method::POST, "/pair/open", &terms).await?;
         if pairing["lan"] == false {
-            print::note(
-                "Only this machine can connect. For others: deckwire serve --bind 0.0.0.0 --allow-lan",
-            );
+            print::note("Only this machine can connect. For others: deckwire serve --allow-lan");
         }
         if target.json {
             return print::json(
-                &json!({ "urls": pairing["urls"], "code": window["code"], "expiresAt": window["expiresAt"] }),
+                &json!({ "urls": pairing["urls"], "code": pairing["code"], "expiresAt": pairing["expiresAt"] }),
             );
         }
         draw(&texts(&pairing["qr"])).iter().try_for_each(|line| print::line(line))?;
         texts(&pairing["urls"])
             .iter()
             .try_for_each(|url| print::line(&format!("url   {}", display_text(url))))?;
-        let code = display_text(window["code"].as_str().unwrap_or_default());
+        let code = display_text(pairing["code"].as_str().unwrap_or_default());
         print::line(&format!("code  {code}, for {} seconds", self.ttl.as_secs_f64()))
     }
 }
@@ -86,18 +90,6 @@ fn draw(rows: &[&str]) -> Vec<String> {
         (0..size).map(|x| [' ', '▀', '▄', '█'][dark(x, y) + 2 * dark(x, y + 1)]).collect::<String>()
     };
     (0..size).step_by(2).map(|y| format!("{paint}{}{reset}", line(y))).collect()
-}
-
-pub(super) async fn rotate_token(target: &Target) -> Done {
-    let reply = Operator::connect(target)
-        .await?
-        .call(Method::POST, "/operator/token/rotate", &Value::Null)
-        .await?;
-    if target.json {
-        print::json(&reply)
-    } else {
-        print::line("The old token no longer works. Pair each device again with `deckwire pair`.")
-    }
 }
 
 #[derive(Args)]

@@ -3,6 +3,7 @@
 mod agentdeck;
 mod ask;
 pub(crate) mod client;
+mod devices;
 mod doctor;
 pub(crate) mod folder;
 #[cfg(windows)]
@@ -38,9 +39,14 @@ pub(crate) enum Command {
     Stage(stage::Stage),
     /// Write a daemon's public traffic to a file, without tokens, for `serve --replay`
     Record(record::Record),
-    /// Show the pairing URL, its QR code and a six-digit code; or trade such a code for the URL
+    /// Let a device in, by a pairing URL, its QR code or a short code; or trade such a code for the URL
     Pair(lan::Pair),
-    /// Replace the reference daemon's token, which shuts out every paired device
+    /// List and revoke the reference daemon's paired devices
+    #[command(subcommand)]
+    Devices(devices::Command),
+    /// Open the reference daemon's console, and print a link to it that works once
+    Console(devices::Console),
+    /// Replace the owner's token, and revoke every paired device
     RotateToken,
     /// List the daemons that advertise themselves on the network
     Browse(lan::Browse),
@@ -68,7 +74,9 @@ impl Command {
             Self::Down => lifecycle::down(target).await,
             Self::Record(record) => record.run(target).await,
             Self::Pair(pair) => pair.run(target).await,
-            Self::RotateToken => lan::rotate_token(target).await,
+            Self::Devices(command) => command.run(target).await,
+            Self::Console(console) => console.run(target).await,
+            Self::RotateToken => devices::rotate_token(target).await,
             Self::Browse(browse) => browse.run(target).await,
             Self::Doctor => doctor::run(target).await,
             Self::Completions { shell } => {

@@ -25,17 +25,11 @@ pub(crate) struct Record {
 
 impl Record {
     pub(super) async fn run(self, target: &Target) -> Done {
-        let address = target.address().await?;
-        if address.is_secure() {
-            return Err(Failure::new(
-                Exit::Usage,
-                "`record` cannot use TLS. Give the daemon's ws:// address.",
-            ));
-        }
+        let address = deckwire::as_tester_of(target.address().await?).await;
         let name = self.file.display();
         let mut interrupted = pin!(interrupted()?);
         let mut recorder =
-            Recorder::connect(address.host(), address.port(), &address.socket_url()).await?;
+            Recorder::connect(deckwire::connect(&address).await?, &address.socket_url()).await?;
         // Some daemons refuse only after the upgrade, and a refusal should leave no file behind.
         let mut line = recorder.next_line().await?;
         // It holds all that the agents say.

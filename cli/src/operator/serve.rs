@@ -1,6 +1,7 @@
 //! `deckwire serve`.
 
-use std::net::IpAddr;
+use std::io::IsTerminal;
+use std::net::{IpAddr, Ipv4Addr};
 use std::path::PathBuf;
 
 use clap::Args;
@@ -39,15 +40,24 @@ pub(crate) struct Serve {
     /// Misbehave; may be repeated
     #[arg(long = "fault", value_name = "NAME", value_parser = fault_names())]
     faults: Vec<Fault>,
-    /// Ask for the token on this machine too
-    #[arg(long)]
+    /// Ask callers on this machine for a token too [the default, but for --like]
+    #[arg(long, overrides_with = "no_require_token")]
     require_token: bool,
-    /// The address to listen on; any but loopback also needs --allow-lan
-    #[arg(long, value_name = "IP", default_value = "127.0.0.1")]
-    bind: IpAddr,
-    /// Serve other machines, in clear text, to whoever has the token
-    #[arg(long, requires = "bind")]
+    /// Let every program and user of this machine in without a token
+    #[arg(long)]
+    no_require_token: bool,
+    /// Tell a local caller that has no token where the data folder is, as the test kits need
+    #[arg(long, hide = true)]
+    show_folder: bool,
+    /// The address to listen on; any but loopback also needs --allow-lan [default: 127.0.0.1, or 0.0.0.0 with --allow-lan]
+    #[arg(long, value_name = "IP")]
+    bind: Option<IpAddr>,
+    /// Serve paired devices on other machines, by TLS
+    #[arg(long)]
     allow_lan: bool,
+    /// Also serve them without TLS, which shows their tokens and the agents' text to the network
+    #[arg(long, requires = "allow_lan")]
+    clear_text: bool,
     /// Do not advertise by mDNS
     #[arg(long, requires = "allow_lan")]
     no_advertise: bool,
@@ -68,15 +78,16 @@ impl Serve {
         let config = self.config(target)?;
         // Listened for first, so that a signal just after the first line still stops it cleanly.
         let interrupted = interrupted()?;
-        let (locked, on_lan) = (config.require_token, !config.bind.is_loopback());
+        let (locked, on_lan) = (config.requires_token(), !config.bind.is_loopback());
+        let form = if config.clear_text { "by TLS and in clear text" } else { "by TLS" };
         let daemon = Daemon::start(config).await?;
         // The daemon goes on if whoever waited for this line has stopped reading.
         let _ = print::line(&format!("listening on {}", daemon.url()));
-        let token = if locked { "?token=TOKEN" } else { "" };
-        print::note(&format!(
-            "console at {}/console{token}",
-            daemon.url().replacen("ws", "http", 1)
-        ));
+        // A log or a pipe may be read by others.
+        print::note(&match std::io::stderr().is_terminal() {
+            true => format!("console at {}", daemon.console_link()),
+            false => "`deckwire console` opens the console".to_owned(),
+        });
         if locked && target.token().is_some_and(|token| Token::new(token) != daemon.token()) {
             print::note(
                 "--token is for clients; this daemon's token is in auth-token in its data folder",
@@ -84,7 +95,9 @@ impl Serve {
         }
         super::agentdeck::warn_if_blocked_by(daemon.port());
         if on_lan {
-            print::note("serving other machines in clear text; `deckwire pair` lets a device in");
+            print::note(&format!(
+                "serving other machines {form}; `deckwire pair` lets a device in"
+            ));
         }
         tokio::select! {
             () = interrupted => {}
@@ -100,9 +113,13 @@ impl Serve {
         if self.port.is_none() {
             config.fallback_ports = PORT_RANGE.skip(1).collect();
         }
-        (config.bind, config.allow_lan) = (self.bind, self.allow_lan);
+        let usual = if self.allow_lan { Ipv4Addr::UNSPECIFIED } else { Ipv4Addr::LOCALHOST };
+        config.bind = self.bind.unwrap_or(usual.into());
+        (config.allow_lan, config.clear_text) = (self.allow_lan, self.clear_text);
         (config.like, config.faults) = (self.like, self.faults);
-        config.require_token = self.require_token;
+        config.require_token =
+            (self.require_token || self.no_require_token).then_some(self.require_token);
+        config.shows_folder = self.show_folder;
         config.advertise = !self.no_advertise;
         if let Some(file) = &self.replay {
             let recording =

@@ -68,7 +68,7 @@ pub(crate) enum Command {
 
 impl Command {
     pub(super) async fn run(self, target: &Target) -> Done {
-        let operator = Operator::connect(target).await?.with_own_token(target).await;
+        let operator = Operator::connect(target).await?;
         let (method, id, verb) = match self {
             Self::Create { project, id, agent_type, protocol, read_files, command } => {
                 let mut body = json!({ "projectName": project, "id": id });

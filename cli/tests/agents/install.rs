@@ -165,7 +165,7 @@ async fn the_installed_command_follows_the_daemon_and_is_silent_without_one() {
     };
     forward().await;
     for _ in 0..2 {
-        let daemon = home.start_daemon(|config| config.require_token = true).await;
+        let daemon = home.start_daemon(|config| config.require_token = Some(true)).await;
         forward().await;
         assert_eq!(daemon.world().session(CLAUDE).unwrap().last_event_text.unwrap(), "안녕 🚀");
         daemon.shutdown().await;
@@ -509,7 +509,7 @@ async fn a_gate_lasts_as_long_as_the_dialog_that_claudes_status_file_reports() {
 
 #[tokio::test]
 async fn remote_hooks_go_to_the_saved_daemon_and_its_token_stays_out_of_the_settings() {
-    let rig = Rig::with(|config| config.require_token = true).await;
+    let rig = Rig::with(|config| config.require_token = Some(true)).await;
     let (home, url) = (Home::new(), rig.daemon.url());
     assert_eq!(home.deckwire(&["hooks", "install", "--remote"]).await.status, 2);
     assert_eq!(home.deckwire(&["hooks", "install", "--remote", "--url", &url]).await.status, 5);

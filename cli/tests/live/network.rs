@@ -13,7 +13,8 @@ use crate::rig::{Rig, run};
 #[tokio::test]
 async fn the_token_comes_from_any_source_and_reaches_no_output() {
     let rig =
-        Rig::new(|config| (config.like, config.require_token) = (Some(Like::Node), true)).await;
+        Rig::new(|config| (config.like, config.require_token) = (Some(Like::Node), Some(true)))
+            .await;
     let (url, token) = (rig.daemon.url(), rig.daemon.token());
     let (token, pairing) = (token.expose(), format!("{url}?token={}", token.expose()));
     let wrong = format!("{pairing}0");
@@ -51,7 +52,7 @@ async fn proxy_variables_capture_nothing() {
 async fn agentdecks_own_folder_is_searched_unless_a_folder_is_named() {
     let home = tempfile::tempdir().unwrap();
     let rig = Rig::new(|config| {
-        (config.data_dir, config.require_token) = (home.path().join(".agentdeck"), true)
+        (config.data_dir, config.require_token) = (home.path().join(".agentdeck"), Some(true))
     })
     .await;
     let mut unnamed = rig.command(&["status"]);

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::rig::{Rig, run};
 
 async fn locked() -> TestDaemon {
-    let daemon = TestDaemon::start_with(|config| config.require_token = true).await.unwrap();
+    let daemon = TestDaemon::start_with(|config| config.require_token = Some(true)).await.unwrap();
     daemon.create_session(NewSession::new("shop").with_id("s1")).unwrap();
     daemon
 }
@@ -70,7 +70,7 @@ async fn a_pairing_is_private_is_listed_without_its_token_and_is_never_replaced_
 async fn a_saved_daemon_is_followed_to_a_new_port_and_its_successor_gets_nothing() {
     let (rig, folder) = (Rig::new(|_| {}).await, tempfile::tempdir().unwrap());
     let mut config = Config::new(folder.path());
-    config.require_token = true;
+    config.require_token = Some(true);
     let first = Daemon::start(config.clone()).await.unwrap();
     add(&rig, "studio", &first).await;
     let port = first.port();

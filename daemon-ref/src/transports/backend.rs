@@ -1,13 +1,13 @@
 //! What stands behind every transport.
 
-use std::path::Path;
-
 use deckwire_protocol::Token;
 use tokio::sync::watch;
 
+use super::keys::Keyring;
 use super::traffic::{Line, Passage, Traffic};
+use super::visitor::Visitor;
 use crate::world::{Journal, Origin, zero_tokens};
-use crate::{Error, Refusal, World, folder};
+use crate::{Error, Refusal, World};
 
 #[derive(Clone)]
 pub(crate) struct Backend {
@@ -16,43 +16,38 @@ pub(crate) struct Backend {
     pub(crate) traffic: Traffic,
     /// `None` where a real daemon is imitated.
     pub(crate) daemon_id: Option<String>,
-    token: watch::Sender<Token>,
+    pub(crate) keys: Keyring,
 }
 
 impl Backend {
-    pub(crate) fn new(world: World, daemon_id: Option<String>, token: Token) -> Self {
-        Self {
-            world,
-            daemon_id,
-            journal: watch::Sender::default(),
-            traffic: Traffic::default(),
-            token: watch::Sender::new(token),
-        }
+    pub(crate) fn new(world: World, daemon_id: Option<String>, keys: Keyring) -> Self {
+        let (journal, traffic) = Default::default();
+        Self { world, daemon_id, journal, traffic, keys }
     }
 
-    pub(crate) fn token(&self) -> Token {
-        self.token.borrow().clone()
-    }
-
-    /// Signals each replacement of the token.
-    pub(crate) fn rotations(&self) -> watch::Receiver<Token> {
-        self.token.subscribe()
-    }
-
-    /// Replaces the token, which ends the sockets and the pairing code of the old one.
-    pub(crate) fn rotate_token(&self, data_dir: &Path) -> Result<Token, Error> {
-        let mut written = Ok(self.token());
-        // Written under the lock, so that the file never holds another token than the one in use.
-        self.token.send_if_modified(|token| {
-            written = folder::new_token(data_dir);
-            written.as_ref().map(|new| token.clone_from(new)).is_ok()
-        });
+    /// Replaces the owner's token and revokes every device, which ends their sockets.
+    pub(crate) fn rotate_token(&self) -> Result<Token, Error> {
+        let rotated = self.keys.rotate();
         self.world.signal();
-        written
+        rotated
+    }
+
+    /// Says whether there was such a device. Its sockets end.
+    pub(crate) fn revoke(&self, name: &str) -> Result<bool, Error> {
+        let revoked = self.keys.devices(|devices| devices.revoke(name));
+        self.world.signal();
+        revoked
+    }
+
+    /// What an imitation gives a caller where a real daemon gives its token: nothing that can do
+    /// more than the caller already can.
+    pub(crate) fn token_to_show(&self, to: &Visitor) -> Token {
+        to.device_token.clone().unwrap_or_else(|| self.keys.imitation())
     }
 
     pub(crate) fn without_token(&self, text: &str) -> String {
-        text.replace(self.token().expose(), "[token]")
+        let secrets = self.keys.secrets_in(text);
+        secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[token]"))
     }
 
     /// Notes a command, from a socket or else from the Outbox, and why it had no effect.
@@ -73,8 +68,8 @@ impl Backend {
                 Passage::Control(dir, kind) => (Some(dir), false, kind),
                 Passage::Event(words) => (None, false, words),
             };
-            let text = zero_tokens(text, &[self.token().expose().to_owned()]);
-            let Origin { socket, name } = on.clone();
+            let text = zero_tokens(text, &self.keys.secrets_in(text));
+            let Origin { socket, name, .. } = on.clone();
             Line { at: self.world.now().ms, socket, name, dir, is_frame, text }
         });
     }

@@ -99,6 +99,12 @@ pub enum Refusal {
     NotSteerable,
     #[error("{0}")]
     CannotWork(String),
+    #[error("this device was paired only to view; pair it again with the role answer")]
+    OnlyViews,
+    #[error(
+        "that session's agent started this program, and may not answer or steer itself; answer from your own terminal or device"
+    )]
+    InsideAgent,
 }
 
 impl Refusal {
@@ -122,6 +128,8 @@ impl Refusal {
             Self::DialogOpen => "dialog_open",
             Self::NotSteerable => "not_steerable",
             Self::CannotWork(_) => "cannot_work",
+            Self::OnlyViews => "only_views",
+            Self::InsideAgent => "inside_agent",
         }
     }
 }
@@ -153,6 +161,7 @@ impl World {
     pub(crate) fn press(&self, press: &Press) -> Result<(), Refusal> {
         let fails = self.faults().has(Fault::FailDelivery);
         self.change(|state| {
+            state.check_sender(press)?;
             let target = state.target(press);
             let outcome = state.plan(press).and_then(|plan| match plan {
                 Plan::Focus(session_id) => {

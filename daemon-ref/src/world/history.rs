@@ -27,6 +27,13 @@ pub(crate) struct Origin {
     /// `None` for the Outbox.
     pub(crate) socket: Option<u64>,
     pub(crate) name: Option<String>,
+    /// Whose token it showed. Unlike `name`, it cannot choose this.
+    pub(crate) device: Option<String>,
+    #[serde(skip)]
+    pub(crate) only_views: bool,
+    /// The sessions whose agents it descends from.
+    #[serde(skip)]
+    pub(crate) inside: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]

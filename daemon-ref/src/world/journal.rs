@@ -37,6 +37,10 @@ pub struct Surface {
     pub address: SocketAddr,
     /// Its label, or else its client id or type, once it has registered.
     pub name: Option<String>,
+    /// The paired device whose token it showed, or `owner`.
+    pub device: Option<String>,
+    #[serde(skip)]
+    pub(crate) only_views: bool,
     /// The profile that it negotiated, if it did.
     pub profile: Option<Profile>,
     /// Its grant.
@@ -60,6 +64,8 @@ pub struct CommandRecord {
     pub surface: Option<u64>,
     /// The name that its sender had then.
     surface_name: Option<String>,
+    /// The paired device whose token its sender showed, or `owner`.
+    pub device: Option<String>,
     /// The command. Junk and oversized commands are kept as a shortened string.
     pub command: Value,
     /// Why it had no effect, if it had none.
@@ -102,12 +108,20 @@ impl Journal {
             id,
             address,
             name: None,
+            device: None,
+            only_views: false,
             profile: None,
             capabilities: Vec::new(),
             negotiation: Negotiation::default(),
         };
         self.surfaces.insert(id, surface);
         id
+    }
+
+    pub(crate) fn note_device(&mut self, id: u64, origin: &Origin) {
+        if let Some(surface) = self.surfaces.get_mut(&id) {
+            (surface.device, surface.only_views) = (origin.device.clone(), origin.only_views);
+        }
     }
 
     pub(crate) fn record(
@@ -131,10 +145,18 @@ impl Journal {
         {
             self.parsed_bytes -= parsed_bytes(&oldest);
         }
-        let (surface, surface_name) = (by.socket, by.name.clone());
+        let (surface, surface_name, device) = (by.socket, by.name.clone(), by.device.clone());
         let via = if surface.is_some() { "websocket" } else { "outbox" };
-        let record =
-            CommandRecord { seq, at, via, surface, surface_name, command: Value::Null, refused };
+        let record = CommandRecord {
+            seq,
+            at,
+            via,
+            surface,
+            surface_name,
+            device,
+            command: Value::Null,
+            refused,
+        };
         self.commands.push_back((record, command));
     }
 

@@ -14,11 +14,13 @@ mod recording;
 mod report;
 mod roster;
 pub(crate) mod scripted;
+mod senders;
 mod size;
 mod timeline;
 mod turns;
 mod visits;
 
+use std::collections::HashMap;
 use std::fmt;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, Mutex};
@@ -40,6 +42,8 @@ pub(crate) use recording::{Class, Frame, tokens_in, zero_tokens};
 pub(crate) use report::tool_row;
 pub use roster::NewSession;
 pub(crate) use roster::{check_id, check_roster, timeline_id};
+pub use senders::AGENT_VARIABLE;
+pub(crate) use senders::agent_mark;
 pub(crate) use size::Size;
 pub(crate) use timeline::{Kept, MAX_TIMELINE_BYTES, MAX_TIMELINE_ROWS};
 pub(crate) use visits::OfferState;
@@ -109,6 +113,8 @@ struct State {
     usage: Usage,
     display: HostDisplay,
     focus: Option<String>,
+    /// The process of each session's real agent.
+    processes: HashMap<String, u32>,
     broadcast: Broadcast,
     prompts_raised: u64,
     history: watch::Sender<History>,
@@ -156,6 +162,7 @@ impl World {
             usage: Usage::default(),
             display: HostDisplay::default(),
             focus: None,
+            processes: HashMap::new(),
             broadcast: Broadcast::default(),
             prompts_raised: 0,
             history: watch::Sender::new(History::new(clock)),

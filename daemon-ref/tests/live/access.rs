@@ -7,7 +7,7 @@ use crate::rig::*;
 
 #[tokio::test]
 async fn a_required_token_is_read_from_a_sockets_url_only() {
-    let rig = Rig::with(|config| config.require_token = true).await;
+    let rig = Rig::with(|config| config.require_token = Some(true)).await;
     let token = rig.token().expose().to_owned();
     assert_eq!(rig.dial("127.0.0.1", "/", &[]).await.err(), Some(401));
     assert_eq!(rig.dial("127.0.0.1", "/?token=", &[]).await.err(), Some(401));
@@ -67,7 +67,7 @@ async fn the_token_does_not_make_a_foreign_page_the_operator() {
 
 #[tokio::test]
 async fn health_names_the_daemon_and_nothing_shows_the_token() {
-    let rig = Rig::with(|config| config.require_token = true).await;
+    let rig = Rig::with(|config| config.require_token = Some(true)).await;
     let token = rig.token().expose().to_owned();
     let mut expected = json!({
         "status": "ok", "mode": "daemon", "implementation": "deckwire", "port": rig.port(), "pid": std::process::id(),
@@ -84,7 +84,7 @@ async fn health_names_the_daemon_and_nothing_shows_the_token() {
 
 #[tokio::test]
 async fn a_rotated_token_shuts_out_the_old_one_even_after_a_restart() {
-    let rig = Rig::with(|config| config.require_token = true).await;
+    let rig = Rig::with(|config| config.require_token = Some(true)).await;
     let old = format!("/?token={}", rig.token().expose());
     let mut client = rig.dial("127.0.0.1", &old, &[]).await.unwrap();
     let new = rig.rotate_token().unwrap();

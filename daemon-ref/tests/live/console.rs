@@ -164,7 +164,7 @@ async fn traffic_goes_only_to_a_page_that_asks_and_has_no_token() {
 #[tokio::test]
 async fn a_rotation_ends_the_stream_only_of_a_page_that_the_token_let_in() {
     for require_token in [true, false] {
-        let rig = Rig::with(|config| config.require_token = require_token).await;
+        let rig = Rig::with(|config| config.require_token = Some(require_token)).await;
         let mut page = Page::open(&rig, &format!("token={}", rig.token().expose())).await;
         page.next().await;
         rig.rotate_token().unwrap();

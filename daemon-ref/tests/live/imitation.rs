@@ -37,7 +37,7 @@ async fn each_real_daemon_opens_in_its_own_order_and_sends_the_token() {
 #[tokio::test]
 async fn node_refuses_after_the_upgrade_and_swift_instead_of_it() {
     let locked = |daemon| {
-        Rig::with(move |config| (config.like, config.require_token) = (Some(daemon), true))
+        Rig::with(move |config| (config.like, config.require_token) = (Some(daemon), Some(true)))
     };
     assert_eq!(
         locked(Like::Node).await.connect().await.try_text().await,

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::rig::*;
 
 async fn locked() -> Rig {
-    Rig::empty(|config| config.require_token = true).await
+    Rig::empty(|config| config.require_token = Some(true)).await
 }
 
 async fn open(rig: &Rig, terms: Value) -> String {

@@ -3,6 +3,7 @@ use std::path::Path;
 
 use deckwire_daemon::{Ask, Fault, Like, RecordError, Recorder, Recording};
 use deckwire_protocol::{TimelineKind, json};
+use tokio::net::TcpStream;
 
 use crate::rig::*;
 
@@ -11,8 +12,9 @@ async fn replaying(file: &Path, like: Option<Like>) -> Rig {
     Rig::with(|config| (config.replay, config.like) = (Some(recording), like)).await
 }
 
-async fn recorder(rig: &Rig) -> Result<Recorder, RecordError> {
-    Recorder::connect("127.0.0.1", rig.port(), &format!("{}/", rig.url())).await
+async fn recorder(rig: &Rig) -> Result<Recorder<TcpStream>, RecordError> {
+    let stream = TcpStream::connect(("127.0.0.1", rig.port())).await.unwrap();
+    Recorder::connect(stream, &format!("{}/?token={}", rig.url(), rig.token().expose())).await
 }
 
 #[tokio::test]

@@ -105,7 +105,7 @@ impl Rig {
     }
 
     pub(crate) async fn connect(&self) -> Client {
-        self.dial("127.0.0.1", "/", &[]).await.unwrap()
+        self.dial("127.0.0.1", &format!("/?token={}", self.token().expose()), &[]).await.unwrap()
     }
 
     /// A client that has read its welcome.
@@ -135,7 +135,7 @@ impl Rig {
     }
 
     pub(crate) async fn http(&self, method: &str, path: &str, body: Value) -> (u16, Value) {
-        let request = self.request(method, path);
+        let request = self.request(method, path).bearer_auth(self.token().expose());
         reply(if body.is_null() { request } else { request.json(&body) }).await
     }
 

@@ -72,7 +72,7 @@ async fn each_route_needs_its_own_capability_and_no_other() {
 
 #[tokio::test]
 async fn no_route_answers_without_the_token() {
-    let rig = Rig::with(|config| config.require_token = true).await;
+    let rig = Rig::with(|config| config.require_token = Some(true)).await;
     for route in ROUTES.map(|(route, _)| route).into_iter().chain(["/operator/portable"]) {
         assert_eq!(call(&rig, route, &Who::pocket()).await.status, 401, "{route}");
         let path = format!("{route}?token={}", rig.daemon.token().expose());

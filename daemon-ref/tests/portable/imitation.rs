@@ -124,7 +124,8 @@ async fn a_real_ledger_forgets_a_decision_after_1024_others() {
 async fn node_reads_a_bearer_token_on_its_pack_routes_only() {
     for (daemon, feed_status) in [(Like::Node, 401), (Like::Swift, 200)] {
         let rig =
-            Rig::with(|config| (config.like, config.require_token) = (Some(daemon), true)).await;
+            Rig::with(|config| (config.like, config.require_token) = (Some(daemon), Some(true)))
+                .await;
         let who =
             Who::pocket().with("authorization", &format!("Bearer {}", rig.daemon.token().expose()));
         assert_eq!(rig.get("/feed", &who).await.status, feed_status);

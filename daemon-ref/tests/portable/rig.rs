@@ -143,7 +143,12 @@ impl Rig {
 
     pub(crate) fn request(&self, method: Method, path: &str, who: &Who) -> RequestBuilder {
         let url = format!("http://127.0.0.1:{}{path}", self.daemon.port());
-        self.client.request(method, url).headers(who.0.clone())
+        let request = self.client.request(method, url).headers(who.0.clone());
+        // A test that asks for the token sends it by itself.
+        match self.config.require_token {
+            None => request.bearer_auth(self.daemon.token().expose()),
+            Some(_) => request,
+        }
     }
 
     pub(crate) async fn get(&self, path: &str, who: &Who) -> Reply {

@@ -66,11 +66,11 @@ impl Launch {
         let Some(port) = self.port.filter(|&port| port != 0) else {
             return match local::find_local(self.data_dir.as_deref()).await {
                 Err(error) if *error.code() == ErrorCode::Unreachable => Ok(None),
-                found => found.map(Some),
+                found => found.map(|daemon| Some(daemon).filter(|it| !it.is_anothers)),
             };
         };
         let health = match probe(&Address::loopback(port)).await {
-            Probe::Daemon(health) => Some(health),
+            Probe::Daemon(answer) => Some(answer.health),
             Probe::Silent => return Err(port_is_taken(port)),
             // The folder's daemon may have this port on another loopback address.
             Probe::Stranger | Probe::Nothing => None,
@@ -78,7 +78,17 @@ impl Launch {
         let folder = self.data_dir.clone().or_else(local::default_data_dir).unwrap_or_default();
         let announced = local::find_local(Some(&folder)).await.ok();
         let announced = announced.filter(|daemon| daemon.http_address.port() == port);
-        Ok(announced.or_else(|| Some(LocalDaemon::on_port(port, &health?))))
+        match announced.or_else(|| Some(LocalDaemon::on_port(port, &health?))) {
+            Some(daemon) if daemon.is_anothers => {
+                let message = format!(
+                    "The daemon on port {port} runs from another data folder than {}, and needs \
+                     its token. Choose another port, or pair with it.",
+                    folder.display()
+                );
+                Err(Error::new(ErrorCode::Incompatible, message))
+            }
+            daemon => Ok(daemon),
+        }
     }
 
     fn spawn(&self, folder: &Path) -> io::Result<Child> {
@@ -92,7 +102,10 @@ impl Launch {
             command.args(["--port", &port.to_string()]);
         }
         // It keeps none of the caller's pipes open, and no Ctrl-C meant for the caller reaches it.
-        let log = File::create(folder.join(LOG_FILE))?;
+        let log_file = folder.join(LOG_FILE);
+        // An older one may be open to other users.
+        let _ = fs::remove_file(&log_file);
+        let log = crate::saved::private().create(true).truncate(true).open(log_file)?;
         command.args(&self.args).stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -118,7 +131,8 @@ pub struct Attached {
     pub spawned: bool,
 }
 
-/// Attaches to a compatible daemon, or else starts one that outlives this process.
+/// Attaches to a compatible daemon, or else starts one that outlives this process. Another user's
+/// reference daemon is passed over.
 ///
 /// A listener that does not show itself to be a daemon within 8 seconds is an error, and nothing is
 /// started beside it.

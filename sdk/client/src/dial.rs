@@ -20,7 +20,7 @@ use tokio_tungstenite::{WebSocketStream, client_async_with_config, tungstenite};
 
 use crate::finder::Finder;
 use crate::tls::Transport;
-use crate::{Address, MAX_MESSAGE_BYTES, tls};
+use crate::{Address, Error, ErrorCode, MAX_MESSAGE_BYTES, tls, trust};
 
 /// How long one address has to itself before the next is tried beside it.
 const HEAD_START: Duration = Duration::from_millis(250);
@@ -41,7 +41,10 @@ impl Dialer {
         turn: usize,
     ) -> Result<(Socket, Address), Disconnect> {
         let found = self.finder.addresses(book, |local| local.address).await;
-        let mut addresses = found.map_err(|error| Disconnect::Unreachable(error.to_string()))?;
+        let mut addresses = found.map_err(|error| match error.code() {
+            ErrorCode::Unauthorized | ErrorCode::Incompatible => Disconnect::Failed(error),
+            _ => Disconnect::Unreachable(error.to_string()),
+        })?;
         let first = turn % addresses.len();
         addresses.rotate_left(first);
         addresses.sort_by_key(|address| address.token().is_none());
@@ -55,7 +58,8 @@ impl Dialer {
         first_success(addresses.into_iter().map(open).collect()).await.map_err(|failures| {
             let telling = |why: &Disconnect| match why {
                 Disconnect::Http(401) => 0,
-                Disconnect::Unreachable(_) => 2,
+                Disconnect::Failed(error) if *error.code() == ErrorCode::Unauthorized => 0,
+                Disconnect::Failed(error) if *error.code() == ErrorCode::Unreachable => 2,
                 _ => 1,
             };
             failures.into_iter().min_by_key(telling).unwrap_or(Disconnect::Abandoned)
@@ -63,7 +67,8 @@ impl Dialer {
     }
 
     async fn open(&self, address: &Address) -> Result<Socket, Disconnect> {
-        let stream = connect(address).await.map_err(|error| unreachable(address, &error))?;
+        let address = &trust::vouched(address).await.map_err(Disconnect::Failed)?;
+        let stream = connect(address).await.map_err(Disconnect::Failed)?;
         let not_a_daemon = || {
             Disconnect::Incompatible(format!(
                 "What answers at {address} is no daemon. Check the address and port."
@@ -82,7 +87,12 @@ impl Dialer {
             .max_write_buffer_size(2 * MAX_MESSAGE_BYTES);
         match client_async_with_config(request, stream, Some(config)).await {
             Ok((socket, _)) => Ok(socket),
-            Err(tungstenite::Error::Http(reply)) => Err(Disconnect::Http(reply.status().as_u16())),
+            Err(tungstenite::Error::Http(reply)) => {
+                match trust::as_tester(address, reply.headers()).await {
+                    Some(with_token) => Box::pin(self.open(&with_token)).await,
+                    None => Err(Disconnect::Http(reply.status().as_u16())),
+                }
+            }
             Err(tungstenite::Error::Io(error)) => Err(unreachable(address, &error.kind().into())),
             Err(tungstenite::Error::Protocol(ProtocolError::HandshakeIncomplete)) => {
                 Err(unreachable(address, &io::ErrorKind::ConnectionAborted.into()))
@@ -92,13 +102,21 @@ impl Dialer {
     }
 }
 
+/// A stream to that address, by TLS if it says so.
+pub async fn connect(address: &Address) -> Result<Box<dyn Transport>, Error> {
+    open_stream(address).await.map_err(|error| match tls::is_wrong_certificate(&error) {
+        true => address.wrong_certificate(),
+        false => cannot_reach(address, &error),
+    })
+}
+
 /// Tries every IP address of the host: `localhost` may be `::1` first and the daemon on IPv4 only.
-async fn connect(address: &Address) -> io::Result<Box<dyn Transport>> {
+async fn open_stream(address: &Address) -> io::Result<Box<dyn Transport>> {
     let targets = lookup_host((address.host(), address.port())).await?;
     let stream = (first_success(targets.map(TcpStream::connect).collect()).await)
         .map_err(|mut failures| failures.pop().unwrap_or_else(|| io::ErrorKind::NotFound.into()))?;
     stream.set_nodelay(true)?;
-    if address.is_secure() { tls::wrap(address.host(), stream).await } else { Ok(Box::new(stream)) }
+    if address.is_secure() { tls::wrap(address, stream).await } else { Ok(Box::new(stream)) }
 }
 
 /// Starts each attempt when the one before has failed or had its head start.
@@ -122,7 +140,10 @@ async fn first_success<T, E>(
 }
 
 fn unreachable(address: &Address, error: &io::Error) -> Disconnect {
-    Disconnect::Unreachable(format!(
-        "Cannot reach {address}: {error}. Check the address, and that the daemon runs."
-    ))
+    Disconnect::Failed(cannot_reach(address, error))
+}
+
+fn cannot_reach(address: &Address, error: &io::Error) -> Error {
+    let mend = "Check the address, and that the daemon runs.";
+    Error::new(ErrorCode::Unreachable, format!("Cannot reach {address}: {error}. {mend}"))
 }

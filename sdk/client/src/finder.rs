@@ -6,7 +6,7 @@ use deckwire_core::AddressBook;
 
 use crate::local::{LocalDaemon, find_local};
 use crate::saved::Saved;
-use crate::{Address, Error};
+use crate::{Address, Error, trust};
 
 /// It is asked again before each connection, and so follows a daemon that moves.
 #[derive(Clone, Debug)]
@@ -28,7 +28,8 @@ impl Finder {
         }
         let given = book.candidates();
         if !given.is_empty() {
-            return Ok(given);
+            let with_token = |address| trust::as_owner(address, self.data_dir.as_deref());
+            return Ok(futures_util::future::join_all(given.into_iter().map(with_token)).await);
         }
         let found = pick(find_local(self.data_dir.as_deref()).await?);
         let token = book.local_token().or(found.token()).map(str::to_owned);

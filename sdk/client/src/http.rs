@@ -13,7 +13,7 @@ use reqwest::header::{CONTENT_TYPE, HOST, HeaderMap};
 use reqwest::{Client, ClientBuilder, RequestBuilder};
 use tokio::time::timeout;
 
-use crate::Address;
+use crate::{Address, Error, ErrorCode};
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(5);
 /// A URL cannot hold an IPv6 zone, so such a host travels to the resolver spelled as a name.
@@ -22,7 +22,6 @@ const ZONED: &str = ".zoned.invalid";
 /// A whole reply. It has no `Debug`, since it may hold the token.
 pub(crate) struct Response {
     pub(crate) status: u16,
-    #[cfg_attr(not(feature = "reader"), expect(dead_code))]
     pub(crate) headers: HeaderMap,
     pub(crate) body: Vec<u8>,
 }
@@ -32,14 +31,29 @@ pub(crate) struct Response {
 pub(crate) enum Broken {
     /// No connection was made, so the request reached nobody.
     Unsent(io::ErrorKind),
+    /// Nor did it here, since the peer has another certificate than it must have.
+    Certificate,
     Silent,
     /// The peer closed early, or does not speak HTTP.
     HungUp,
     TooLong,
 }
 
+impl Broken {
+    pub(crate) fn at(self, address: &Address) -> Error {
+        let cause = match self {
+            Self::Certificate => return address.wrong_certificate(),
+            Self::Unsent(cause) => cause.to_string(),
+            Self::Silent => "it gave no reply in time".to_owned(),
+            Self::HungUp | Self::TooLong => "it gave no reply as a daemon does".to_owned(),
+        };
+        let mend = "Check the address, and that the daemon runs.";
+        Error::new(ErrorCode::Unreachable, format!("Cannot reach {address}: {cause}. {mend}"))
+    }
+}
+
 /// A GET, or a POST of `json`.
-pub(crate) fn request(to: &Address, route: &str, json: Option<String>) -> RequestBuilder {
+pub fn request(to: &Address, route: &str, json: Option<String>) -> RequestBuilder {
     let mut url = to.http_url(route);
     let zoned = to.host().split_once('%').map(|(ip, _)| format!("[{ip}]"));
     if let Some(ip) = &zoned {
@@ -78,23 +92,23 @@ fn explain(error: &reqwest::Error) -> Broken {
         return Broken::HungUp;
     }
     let mut causes = iter::successors(error.source(), |cause| (*cause).source());
-    let kind = causes.find_map(|cause| Some(cause.downcast_ref::<io::Error>()?.kind()));
-    let kind = if error.is_timeout() { Some(io::ErrorKind::TimedOut) } else { kind };
-    Broken::Unsent(kind.unwrap_or(io::ErrorKind::Other))
+    match causes.find_map(|cause| cause.downcast_ref::<io::Error>()) {
+        _ if error.is_timeout() => Broken::Unsent(io::ErrorKind::TimedOut),
+        Some(cause) if crate::tls::is_wrong_certificate(cause) => Broken::Certificate,
+        cause => Broken::Unsent(cause.map_or(io::ErrorKind::Other, io::Error::kind)),
+    }
 }
 
 /// Reading the system's roots takes longer than a whole local sync, so only `https` pays for it.
 #[cfg_attr(not(feature = "tls"), expect(unused_variables))]
-fn client(to: &Address) -> &'static Client {
+fn client(to: &Address) -> Client {
     static PLAIN: LazyLock<Client> = LazyLock::new(|| build(Client::builder()));
     #[cfg(feature = "tls")]
     if to.is_secure() {
-        static SECURE: LazyLock<Client> = LazyLock::new(|| {
-            build(Client::builder().use_preconfigured_tls((*crate::tls::config()).clone()))
-        });
-        return &SECURE;
+        let config = (*crate::tls::config(to.pin())).clone();
+        return build(Client::builder().use_preconfigured_tls(config));
     }
-    &PLAIN
+    PLAIN.clone()
 }
 
 fn build(builder: ClientBuilder) -> Client {

@@ -48,6 +48,7 @@ mod screen;
 mod shared;
 mod subscribe;
 mod tls;
+mod trust;
 
 pub use attach::{Attached, Launch, attach_or_spawn};
 #[cfg(feature = "discovery")]
@@ -75,12 +76,18 @@ pub use pair::pair;
 pub use read_only::{Dashboard, Sign};
 #[cfg(feature = "reader")]
 pub use reader::{Reader, ReaderOptions};
-// For the command, and not stable.
-#[doc(hidden)]
-pub use replace::replace_file;
 pub use saved::{add_daemon, check_daemon_name, find_saved, list_daemons, remove_daemon};
 pub use screen::Screen;
 pub use subscribe::{Events, States};
+// For the command, and not stable.
+#[doc(hidden)]
+pub use {
+    dial::connect,
+    http::request as http_request,
+    replace::replace_file,
+    tls::Transport,
+    trust::{as_owner, as_tester_of, vouched, vouched_and_pinned},
+};
 
 /// [`Error`], by the name that it has in every language.
 pub type DeckwireError = Error;

@@ -4,19 +4,20 @@ use std::fmt;
 use std::net::Ipv6Addr;
 use std::str::FromStr;
 
-use deckwire_protocol::local::DEFAULT_PORT;
+use deckwire_protocol::local::{DEFAULT_PORT, DEVICE_TOKEN_MARK};
 use deckwire_protocol::{Token, typed};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use crate::{Error, ErrorCode};
 
 const MAX_ADDRESS_BYTES: usize = 2048;
+const PIN_DIGITS: usize = 64;
 const TLS_PORT: u16 = 443;
 /// What a browser's address bar may have after the daemon's own address.
 const PAGES: [&str; 4] = ["/console", "/health", "/feed", "/glance-frame"];
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-/// Where a daemon is, and the token if a pairing URL carried one.
+/// Where a daemon is, with the pin and the token if a pairing URL carried them.
 ///
 /// It parses from a pairing URL, `ws://…`, `wss://…`, `http://…`, `https://…`, `host`, `host:port`
 /// or a bare IPv6 address, also as a chat, an env file or a browser passes it on. `Display` and `Debug` leave the token out.
@@ -26,13 +27,15 @@ pub struct Address {
     host: String,
     port: u16,
     path: String,
+    pin: Option<Box<str>>,
     token: Option<Token>,
 }
 
 impl Address {
     /// A daemon on this machine.
     pub fn loopback(port: u16) -> Self {
-        Self { secure: false, host: "127.0.0.1".into(), port, path: String::new(), token: None }
+        let (host, path) = ("127.0.0.1".into(), String::new());
+        Self { secure: false, host, port, path, pin: None, token: None }
     }
 
     /// The name or IP address, without brackets. An IPv6 address keeps its `%zone`.
@@ -48,6 +51,11 @@ impl Address {
     /// Whether it is reached over TLS.
     pub fn is_secure(&self) -> bool {
         self.secure
+    }
+
+    /// The SHA-256 of the one certificate that the daemon may show, in hexadecimal digits.
+    pub fn pin(&self) -> Option<&str> {
+        self.pin.as_deref()
     }
 
     /// The token, to store in a keychain.
@@ -66,6 +74,60 @@ impl Address {
         Self { port, ..self }
     }
 
+    pub(crate) fn with_host(self, host: String) -> Self {
+        Self { host, ..self }
+    }
+
+    /// The same daemon by TLS, with that certificate alone.
+    pub(crate) fn pinned(self, pin: &str) -> Option<Self> {
+        let is_sound = pin.len() == PIN_DIGITS && pin.bytes().all(|byte| byte.is_ascii_hexdigit());
+        is_sound.then(|| Self { secure: true, pin: Some(pin.to_ascii_lowercase().into()), ..self })
+    }
+
+    pub(crate) fn in_clear(self) -> Self {
+        Self { secure: false, pin: None, ..self }
+    }
+
+    /// This place, with the token and the certificate that `known` has.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn for_daemon_of(self, known: &Self) -> Self {
+        let secure = self.secure || known.pin.is_some();
+        Self { secure, pin: known.pin.clone().or(self.pin), token: known.token.clone(), ..self }
+    }
+
+    /// Whether its token may be sent only after the daemon has proven that it knows it.
+    #[doc(hidden)]
+    pub fn needs_proof(&self) -> bool {
+        self.pin.is_none() && self.token().is_some_and(|it| it.starts_with(DEVICE_TOKEN_MARK))
+    }
+
+    /// The address with its pin and its token: never log it.
+    #[doc(hidden)]
+    pub fn pairing_url(&self) -> String {
+        let joint = if self.pin.is_some() { '&' } else { '?' };
+        let query =
+            self.token().map(|it| format!("{joint}token={}", utf8_percent_encode(it, RESERVED)));
+        format!("{self}{}", query.unwrap_or_default())
+    }
+
+    /// The error for a peer whose certificate is not the pinned one, or not a trusted one.
+    #[doc(hidden)]
+    pub fn wrong_certificate(&self) -> Error {
+        let (what, mend) = match self.pin {
+            Some(_) => (
+                "another certificate than the pinned one",
+                "It is another daemon, or someone stands between. If the daemon has a new certificate, pair again",
+            ),
+            None => (
+                "a certificate that this machine does not trust",
+                "For Deckwire's daemon, give the whole pairing URL, with its pin",
+            ),
+        };
+        let message = format!("{} shows {what}, and was sent no token. {mend}.", self.http_url(""));
+        Error::new(ErrorCode::OtherDaemon, message)
+    }
+
     /// Whether it is on this machine.
     #[doc(hidden)]
     pub fn is_loopback(&self) -> bool {
@@ -75,8 +137,8 @@ impl Address {
 
     /// Whether both name one daemon, whatever their tokens.
     pub fn is_same_daemon(&self, other: &Self) -> bool {
-        (self.secure, &self.host, self.port, &self.path)
-            == (other.secure, &other.host, other.port, &other.path)
+        (self.secure, &self.host, self.port, &self.path, &self.pin)
+            == (other.secure, &other.host, other.port, &other.path, &other.pin)
     }
 
     /// The URL of a WebSocket upgrade. It holds the token: never log it.
@@ -107,7 +169,8 @@ impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let scheme = if self.secure { "wss" } else { "ws" };
         let host = bracketed(&self.host).replace('%', "%25");
-        write!(f, "{scheme}://{host}:{}{}", self.port, self.path)
+        write!(f, "{scheme}://{host}:{}{}", self.port, self.path)?;
+        self.pin.iter().try_for_each(|pin| write!(f, "?pin={pin}"))
     }
 }
 
@@ -142,13 +205,23 @@ impl FromStr for Address {
             },
         };
         // Other parameters are dropped: some make real daemons shrink the stream for firmware.
-        let is_token =
-            |name: &str| name.trim().trim_start_matches("amp;").eq_ignore_ascii_case("token");
-        let token = (query.split('&').filter_map(|pair| pair.split_once('=')))
-            .find(|(name, _)| is_token(name))
-            .map(|(_, token)| percent_decode_str(token).decode_utf8_lossy());
+        // An app that keeps the token apart may have put it after the pin with a second `?`.
+        let parameter = |wanted: &str| {
+            let is_it =
+                |name: &str| name.trim().trim_start_matches("amp;").eq_ignore_ascii_case(wanted);
+            let pairs = query.split(['&', '?']);
+            pairs
+                .filter_map(|pair| pair.split_once('='))
+                .find(|(name, _)| is_it(name))
+                .map(|it| it.1)
+        };
+        let token = parameter("token").map(|token| percent_decode_str(token).decode_utf8_lossy());
         let path = without_page(path).to_owned();
-        let address = Self { secure, host, port, path, token: None };
+        let mut address = Self { secure, host, port, path, pin: None, token: None };
+        if let Some(pin) = parameter("pin") {
+            let pinned = address.pinned(unwrapped(pin));
+            address = pinned.ok_or_else(|| invalid("its pin is not 64 hexadecimal digits"))?;
+        }
         // Apps store this form, which has gained a scheme and a port, and must read it back.
         check_length(&address.to_string())?;
         Ok(address.with_token(token.as_deref()))
@@ -349,6 +422,18 @@ mod tests {
         assert_eq!(address.token(), Some("a&b"));
         assert_eq!(address.socket_url(), "ws://h:1/?token=a%26b");
         assert_eq!(parse("h?token=").token(), None);
+    }
+
+    #[test]
+    fn a_pin_stays_with_the_address_and_is_never_sent() {
+        let pin = "0a".repeat(32);
+        let address = parse(&format!("ws://h:1?token=t&pin={}", pin.to_uppercase()));
+        assert_eq!(address.to_string(), format!("wss://h:1?pin={pin}"));
+        assert_eq!(address.socket_url(), "wss://h:1/?token=t");
+        assert_eq!(parse(&address.pairing_url()), address);
+        assert_eq!(parse(&format!("{address}?token=t")), address);
+        let error = format!("wss://h?pin={}", &pin[1..]).parse::<Address>().unwrap_err();
+        assert!(error.message().contains("its pin"), "{error}");
     }
 
     #[test]

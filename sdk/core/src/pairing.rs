@@ -3,8 +3,8 @@
 use deckwire_protocol::json::{self, FromWire};
 use deckwire_protocol::local::{Health, PORT_RANGE};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
+use crate::trust::proof::{Challenge, unknown_token};
 use crate::{Address, Error, ErrorCode};
 
 const FORMAT: u32 = 1;
@@ -43,14 +43,6 @@ pub(crate) fn is_same_name(one: &str, other: &str) -> bool {
     crate::tables::lowercase(one) == crate::tables::lowercase(other)
 }
 
-/// Shows that a daemon holds a token, and does not give it away. A challenge is 32 hex digits.
-pub fn token_proof(token: &str, challenge: &str) -> Option<String> {
-    let is_sound = challenge.len() == 32 && challenge.bytes().all(|it| it.is_ascii_hexdigit());
-    // The secret comes last, after parts of fixed length, so that no proof extends to another.
-    let digest = Sha256::digest(format!("deckwire token proof\0{challenge}{token}"));
-    is_sound.then(|| digest.iter().map(|byte| format!("{byte:02x}")).collect())
-}
-
 /// One saved daemon. It has no `Debug`, since it holds the token.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -65,10 +57,12 @@ pub struct Pairing {
 
 /// A saved daemon that was found.
 pub struct Recognised {
-    /// Where to connect, with the token if it may go there.
-    pub address: Address,
+    /// Where to connect, or else why the token may not go there.
+    pub address: Result<Address, Error>,
     /// The pairing, with what was learnt.
     pub pairing: Pairing,
+    /// Whether the daemon has shown that it knows the token.
+    pub knows_token: bool,
 }
 
 impl Pairing {
@@ -113,36 +107,51 @@ impl Pairing {
         }
     }
 
-    /// Judges the reply that `/health` gave to a challenge. `at` has the token that would be sent.
-    pub fn recognise(&self, at: &Address, challenge: &str, reply: &str) -> Option<Recognised> {
+    /// Judges the reply that `/health` gave to a challenge. `at` has the token that would be sent,
+    /// and `can_pin` says whether this client can check a certificate.
+    pub fn recognise(
+        &self,
+        at: &Address,
+        challenge: &Challenge,
+        reply: &str,
+        can_pin: bool,
+    ) -> Option<Recognised> {
         let is_last_place = at.to_string() == self.url;
-        let found = |address| Some(Recognised { address, pairing: self.clone() });
+        let found =
+            |address| Some(Recognised { address, pairing: self.clone(), knows_token: false });
         let Some(health) = Health::from_wire(reply).filter(|it| it.mode == "daemon") else {
             // Its certificate has proven the host, and a proxy may pass no `/health`.
-            return found(at.clone()).filter(|_| is_last_place && at.is_secure());
+            return found(Ok(at.clone())).filter(|_| is_last_place && at.is_secure());
         };
         let said = |name| json::field(reply, name).and_then(String::from_wire);
-        let proof = at.token().and_then(|token| token_proof(token, challenge));
-        // AgentDeck proves nothing, but shows its token to a caller on its own machine.
-        let shown = said("pairingToken").filter(|_| at.token().is_some());
-        let is_proven = (proof.is_some() && proof == said("proof"))
-            || (shown.is_some() && shown.as_deref() == at.token());
-        let has_own_id = self.daemon_id.is_some() && self.daemon_id == health.daemon_id;
-        let may_be_it = self.daemon_id.is_none() && is_last_place;
-        if is_proven || (at.token().is_none() && (has_own_id || may_be_it)) {
+        let learnt = |address: Address, knows_token| {
             let fact = |text: Option<String>| text.filter(|text| text.len() <= MAX_FACT_BYTES);
             let pairing = Self {
-                url: at.to_string(),
-                daemon_id: fact(health.daemon_id),
+                url: address.to_string(),
+                daemon_id: fact(health.daemon_id.clone()),
                 data_dir: fact(said("dataDir")).filter(|_| at.is_loopback()),
                 ..self.clone()
             };
-            Some(Recognised { address: at.clone(), pairing })
-        } else if has_own_id && is_last_place {
-            // Its token was replaced, or another daemon copied its id. Neither gets the token.
-            found(at.clone().with_token(None))
+            Some(Recognised { address: Ok(address), pairing, knows_token })
+        };
+        if let Some(proof) = at.token().and_then(|token| challenge.proof_in(reply, token)) {
+            let route = proof.best_route(at, can_pin);
+            return route.map_or_else(|error| found(Err(error)), |it| learnt(it, true));
+        }
+        // AgentDeck proves nothing, but shows its token to a caller on its own machine.
+        let shown = said("pairingToken").filter(|_| at.token().is_some());
+        let has_own_id = self.daemon_id.is_some() && self.daemon_id == health.daemon_id;
+        let may_be_it = self.daemon_id.is_none() && is_last_place;
+        if shown.is_some() && shown.as_deref() == at.token() {
+            learnt(at.clone(), true)
+        } else if at.token().is_none() && (has_own_id || may_be_it) {
+            learnt(at.clone(), false)
+        } else if (has_own_id || at.pin().is_some()) && is_last_place {
+            // Its token was revoked, or another daemon copied its id. Neither gets the token.
+            found(Err(unknown_token(at)))
         } else {
-            found(at.clone()).filter(|_| may_be_it && health.daemon_id.is_none() && shown.is_none())
+            found(Ok(at.clone()))
+                .filter(|_| may_be_it && health.daemon_id.is_none() && shown.is_none())
         }
     }
 
@@ -150,7 +159,10 @@ impl Pairing {
     pub fn not_found(&self, is_taken: bool) -> Error {
         let Self { name, url, .. } = self;
         let (code, what) = match is_taken {
-            true => (ErrorCode::OtherDaemon, "is another daemon, or has another token now"),
+            true => (
+                ErrorCode::OtherDaemon,
+                "is another daemon, or has another token or certificate now",
+            ),
             false => (ErrorCode::Unreachable, "does not answer"),
         };
         let message = format!(

@@ -23,7 +23,7 @@ pub const DAEMON_FILE: &str = "daemon.json";
 /// [`DAEMON_FILE`].
 pub const LOCK_FILE: &str = "daemon.lock";
 
-/// The file in a data folder that holds the pairing token.
+/// The file in a data folder that holds the owner's token.
 pub const TOKEN_FILE: &str = "auth-token";
 
 /// The mDNS service type under which daemons advertise themselves.
@@ -32,8 +32,19 @@ pub const MDNS_SERVICE: &str = "_agentdeck._tcp.local.";
 /// The request header by which an operator can approve one installation without a token.
 pub const DEVICE_HEADER: &str = "x-agentdeck-device";
 
-/// The request header that asks the reference daemon's `/health` to prove that it holds its token.
+/// The request header that asks the reference daemon's `/health` to prove that it knows a token.
 pub const CHALLENGE_HEADER: &str = "x-deckwire-challenge";
+
+/// The request header that says which token. Without it, the owner's is meant.
+pub const HINT_HEADER: &str = "x-deckwire-hint";
+
+/// The header by which a test's daemon names its data folder, percent-encoded, when it refuses a
+/// local caller that sent no token.
+pub const FOLDER_HEADER: &str = "x-deckwire-folder";
+
+/// How the tokens start that the reference daemon gives to devices. Whatever address such a token
+/// comes with, a client asks for a proof before it sends it.
+pub const DEVICE_TOKEN_MARK: &str = "dec3c0de";
 
 /// The value of [`Health::implementation`] for Deckwire's reference daemon.
 pub const REFERENCE_DAEMON: &str = "deckwire";

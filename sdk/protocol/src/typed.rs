@@ -31,14 +31,20 @@ fn narrowed(c: char) -> char {
     }
 }
 
-/// The six digits of a pairing code, if `text` holds exactly one. It may be in groups, or in a
+/// The digits of the protocol's own pairing code, which is sent as it is.
+pub const PLAIN_CODE_DIGITS: usize = 6;
+
+/// The digits of a pairing code that is never sent.
+pub const SEALED_CODE_DIGITS: usize = 8;
+
+/// The digits of a pairing code, if `text` holds exactly one. It may be in groups, or in a
 /// sentence such as the line that `deckwire pair` prints.
 pub fn pairing_code(text: &str) -> Option<String> {
     let text = plain(text);
     let parts =
         text.split(|c: char| !c.is_ascii_digit() && !c.is_whitespace() && !"-.".contains(c));
     let digits = parts.map(|part| part.chars().filter(char::is_ascii_digit).collect::<String>());
-    let mut codes = digits.filter(|digits| digits.len() == 6);
+    let mut codes = digits.filter(|it| [PLAIN_CODE_DIGITS, SEALED_CODE_DIGITS].contains(&it.len()));
     codes.next().filter(|_| codes.next().is_none())
 }
 
@@ -63,6 +69,7 @@ mod tests {
         ] {
             assert_eq!(pairing_code(typed).as_deref(), Some("042917"), "{typed}");
         }
+        assert_eq!(pairing_code("0429 1755").as_deref(), Some("04291755"));
         for unsure in ["", "42917", "0429170", "O42917", "042917 or 042918"] {
             assert_eq!(pairing_code(unsure), None, "{unsure}");
         }

@@ -11,6 +11,7 @@ use crate::sources::agents::mask;
 use crate::sources::agents::meter::Meter;
 use crate::sources::agents::process::Process;
 use crate::tasks::lock;
+use crate::world::{AGENT_VARIABLE, agent_mark};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -124,7 +125,7 @@ impl Launch {
     /// The row's id in its environment keeps the agent's own hooks from making a second row.
     pub(super) fn run(&self, id: &str) -> Result<(Process, ChildStdin, ChildStdout), Error> {
         let mut command = self.to_command()?;
-        command.env("DECKWIRE_SESSION_ID", id);
+        command.env("DECKWIRE_SESSION_ID", id).env(AGENT_VARIABLE, agent_mark(id));
         Process::start(command).map_err(|cause| self.cannot_start(&cause))
     }
 

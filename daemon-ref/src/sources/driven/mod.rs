@@ -79,6 +79,7 @@ impl Agent {
         row.agent_type.get_or_insert_with(|| agent_type(self.name.as_deref()));
         let inbox = host.world.add_session(row)?;
         host.world.report_turns(inbox.session_id());
+        host.world.note_process(inbox.session_id(), self.pid);
         self.launch.memo().is_killed = false;
         host.tasks.spawn((self.drive)(host.clone(), inbox));
         Ok(())

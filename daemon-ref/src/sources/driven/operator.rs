@@ -62,8 +62,9 @@ pub(crate) async fn residents(
 
 /// Other users of this machine can reach loopback too, so an agent always needs the token.
 fn check(access: Access) -> Result<(), Failure> {
-    if !access.local || !access.has_token {
-        let mend = "starting an agent needs the token; use `deckwire session`, which sends it";
+    if !access.starts_agents {
+        let mend = "starting an agent needs the owner's token, which `deckwire session` sends; under \
+                    --like the daemon also needs --require-token";
         return Err(Failure(StatusCode::UNAUTHORIZED, mend.to_owned()));
     }
     Ok(())

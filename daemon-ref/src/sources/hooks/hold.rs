@@ -70,7 +70,7 @@ impl Patience {
 
 /// A socket that made no offer is unrestricted.
 fn anyone_has(journal: &Journal, capability: &Capability) -> bool {
-    let mut surfaces = journal.surfaces.values();
+    let mut surfaces = journal.surfaces.values().filter(|surface| !surface.only_views);
     surfaces.any(|surface| surface.profile.is_none() || surface.capabilities.contains(capability))
 }
 

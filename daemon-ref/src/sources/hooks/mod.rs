@@ -122,10 +122,15 @@ async fn admit(
     if !access.local && !source.settings.takes_remote {
         let mend = "hooks are taken only from the daemon's own machine; see --remote-hooks";
         failure(StatusCode::FORBIDDEN, mend)
-    } else if !(access.local && access.surface || access.has_token) {
-        failure(StatusCode::UNAUTHORIZED, "Unauthorized: this request needs the pairing token")
+    } else if access.is_exposed {
+        failure(StatusCode::FORBIDDEN, Access::CLEAR_TEXT_MEND)
+    } else if !access.posts_hooks {
+        let mend = "Unauthorized: a hook needs a token for hooks; get one with `deckwire pair --role \
+                    hooks`, and run `deckwire hooks install --remote` again with it";
+        failure(StatusCode::UNAUTHORIZED, mend)
     } else if !source.settings.is_on {
-        failure(StatusCode::NOT_FOUND, "hooks are off; start the daemon with --hooks")
+        let mend = "hooks are off; leave out --no-hooks, and under --like add --require-token";
+        failure(StatusCode::NOT_FOUND, mend)
     } else {
         next.run(request).await
     }
@@ -138,7 +143,7 @@ async fn receive(
     Params(mut origin): Params<Origin>,
     Within(body): Within<MAX_HOOK_BYTES>,
 ) -> Response {
-    origin.remote |= !access.local;
+    origin.remote |= !access.operates;
     let offer = match source.hear(&name, &body, &origin) {
         Ok(Some(offer)) => offer,
         Ok(None) => return ().into_response(),

@@ -371,6 +371,7 @@ impl ClaudeSession {
         let waiting = self.waits.in_terminal();
         let options = waiting.map(|asked| &asked.options).filter(|options| !options.is_empty());
         let Known { project, cwd, title, model, process, .. } = self.known.clone();
+        self.narrator.world.note_process(&self.narrator.id, process.as_ref().map(|it| it.pid));
         self.narrator.update(|row| {
             project.into_iter().for_each(|project| row.project_name = project);
             (row.cwd, row.display_name, row.model_name) = (cwd, title, model);

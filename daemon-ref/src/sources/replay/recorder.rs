@@ -6,7 +6,7 @@ use std::time::Duration;
 use deckwire_protocol::limits::MAX_MESSAGE_BYTES;
 use deckwire_protocol::{CLOSE_UNAUTHORIZED, Command, json};
 use futures_util::{SinkExt, StreamExt};
-use tokio::net::TcpStream;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::time::{Instant, timeout};
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{self, Message};
@@ -39,22 +39,19 @@ pub enum RecordError {
 }
 
 /// A socket that sends no command and makes no offer, and so hears all public messages but tool rows.
-pub struct Recorder {
-    socket: WebSocketStream<TcpStream>,
+pub struct Recorder<S> {
+    socket: WebSocketStream<S>,
     started: Instant,
     tokens: Vec<String>,
     bytes: u64,
     frames: usize,
 }
 
-impl Recorder {
-    /// Connects to a host and port, and asks there for `url`, which may hold a token.
-    pub async fn connect(host: &str, port: u16, url: &str) -> Result<Self, RecordError> {
-        let open = async {
-            let stream = TcpStream::connect((host, port)).await?;
-            let config = WebSocketConfig::default().max_message_size(Some(MAX_MESSAGE_BYTES));
-            client_async_with_config(url, stream, Some(config)).await
-        };
+impl<S: AsyncRead + AsyncWrite + Unpin> Recorder<S> {
+    /// Asks at the other end of `stream` for `url`, which may hold a token.
+    pub async fn connect(stream: S, url: &str) -> Result<Self, RecordError> {
+        let config = WebSocketConfig::default().max_message_size(Some(MAX_MESSAGE_BYTES));
+        let open = client_async_with_config(url, stream, Some(config));
         // The library's errors quote the URL, and so are not passed on.
         let mut socket = match timeout(CONNECT_WITHIN, open).await {
             Ok(Ok((socket, _))) => socket,
@@ -124,7 +121,7 @@ impl Recorder {
     }
 }
 
-impl fmt::Debug for Recorder {
+impl<S> fmt::Debug for Recorder<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Recorder").finish_non_exhaustive()
     }

@@ -1,12 +1,10 @@
 //! The page, its style and its scripts.
 
-use axum::http::StatusCode;
+use axum::Router;
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY};
 use axum::response::{Html, IntoResponse};
 use axum::routing::get;
-use axum::{Extension, Router};
 
-use crate::endpoint::{Access, failure};
 use crate::text;
 
 macro_rules! files {
@@ -37,7 +35,7 @@ const FILES: &[(&str, &str)] = files!(
 
 /// The policy lets only this very script, with its imports, and style run, whatever text reaches
 /// the page.
-pub(super) async fn page() -> impl IntoResponse {
+async fn page() -> impl IntoResponse {
     let nonce = text::random_hex(16);
     let page = include_str!("page/index.html").replace("{nonce}", &nonce);
     let policy = format!(
@@ -48,16 +46,14 @@ pub(super) async fn page() -> impl IntoResponse {
     ([(CONTENT_SECURITY_POLICY, policy)], fixed, Html(page))
 }
 
-/// These need no token, since an `import` cannot carry one. They are the same on every daemon.
-pub(crate) fn file_routes() -> Router {
-    FILES.iter().fold(Router::new(), |routes, &(path, body)| {
+/// These are the same on every daemon.
+pub(super) fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
+    let pages = Router::new().route("/", get(page)).route("/console", get(page));
+    FILES.iter().fold(pages, |routes, &(path, body)| {
         let kind = if path.ends_with(".css") { "text/css" } else { "text/javascript" };
-        let file = move |Extension(access): Extension<Access>| async move {
-            if !access.local {
-                return failure(StatusCode::FORBIDDEN, "open the console on the daemon's machine");
-            }
-            ([(CONTENT_TYPE, kind), (CACHE_CONTROL, "no-store")], body).into_response()
-        };
-        routes.route(path, get(file))
+        routes.route(
+            path,
+            get(async move || ([(CONTENT_TYPE, kind), (CACHE_CONTROL, "no-store")], body)),
+        )
     })
 }

@@ -1,5 +1,6 @@
 //! The console: one page, and a stream of everything that it shows.
 
+mod entry;
 mod files;
 mod shown;
 mod updates;
@@ -11,18 +12,19 @@ use std::time::Duration;
 use axum::extract::State;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, Sse};
-use axum::routing::get;
+use axum::routing::{get, post};
 use axum::{Extension, Router};
 use deckwire_protocol::Session;
 use futures_util::stream;
 use serde::Deserialize;
 use serde_json::json;
 
-pub(crate) use files::file_routes;
+pub(crate) use entry::entry_routes;
 
 use super::Backend;
+use super::visitor::Visitor;
 use crate::Like;
-use crate::endpoint::{Access, Params, Reply, ok};
+use crate::endpoint::{Params, Reply, ok};
 use updates::Updates;
 
 /// How many commands the page gets at a time.
@@ -41,8 +43,7 @@ type Shared = State<Arc<Console>>;
 impl Console {
     pub(crate) fn routes(self) -> Router {
         Router::new()
-            .route("/", get(files::page))
-            .route("/console", get(files::page))
+            .route("/operator/console", post(entry::link))
             .route("/operator/events", get(events))
             .route("/operator/events/commands", get(older_commands))
             .with_state(Arc::new(self))
@@ -57,10 +58,10 @@ struct Wanted {
 
 async fn events(
     State(console): Shared,
-    Extension(access): Extension<Access>,
+    Extension(visitor): Extension<Visitor>,
     Params(wanted): Params<Wanted>,
 ) -> impl IntoResponse {
-    let updates = Updates::new(console, access, wanted.traffic);
+    let updates = Updates::new(console, visitor, wanted.traffic);
     Sse::new(stream::unfold(updates, |mut updates| async move {
         let update = updates.next().await?.to_string();
         let event = Event::default().retry(Duration::from_secs(1)).data(update);

@@ -3,14 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deckwire_protocol::Token;
 use serde_json::{Map, Value, json};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 
 use super::{COMMANDS_AT_ONCE, Console, shown};
-use crate::endpoint::Access;
 use crate::transports::traffic::Watcher;
+use crate::transports::visitor::Visitor;
 use crate::world::{History, Journal, Switches};
 
 const LOOK_EVERY: Duration = Duration::from_millis(150);
@@ -24,10 +23,8 @@ pub(super) struct Updates {
     journal: watch::Receiver<Journal>,
     switches: watch::Receiver<Switches>,
     history: watch::Receiver<History>,
-    token: watch::Receiver<Token>,
     traffic: Option<Watcher>,
-    /// Whether the token let the page in, so that its replacement ends the stream.
-    by_token: bool,
+    visitor: Visitor,
     last_command: u64,
     history_revision: u64,
     last_sent: Option<Instant>,
@@ -40,16 +37,15 @@ fn take_change<T>(signal: &mut watch::Receiver<T>) -> bool {
 }
 
 impl Updates {
-    pub(super) fn new(console: Arc<Console>, access: Access, wants_traffic: bool) -> Self {
+    pub(super) fn new(console: Arc<Console>, visitor: Visitor, wants_traffic: bool) -> Self {
         let backend = &console.backend;
         Self {
             world: backend.world.changes(),
             journal: backend.journal.subscribe(),
             switches: backend.world.switches(),
             history: backend.world.history(),
-            token: backend.rotations(),
             traffic: wants_traffic.then(|| backend.traffic.watch()),
-            by_token: access.by_token,
+            visitor,
             last_command: 0,
             history_revision: 0,
             last_sent: None,
@@ -63,14 +59,11 @@ impl Updates {
             if self.last_sent.is_some() {
                 sleep(LOOK_EVERY).await;
             }
-            let mut update = self.gather();
+            let update = self.gather();
             // Asked last, so that nothing from after a rotation reaches the old token's page.
-            if take_change(&mut self.token) {
-                self.is_over = self.by_token;
-                if self.is_over {
-                    return Some(json!({ "cutOff": true }));
-                }
-                update.insert("rotated".to_owned(), true.into());
+            self.is_over = self.visitor.is_shut_out();
+            if self.is_over {
+                return Some(json!({ "cutOff": true }));
             }
             if !update.is_empty() || self.last_sent.is_none_or(|at| at.elapsed() >= HEARTBEAT) {
                 self.last_sent = Some(Instant::now());

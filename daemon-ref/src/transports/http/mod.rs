@@ -1,28 +1,42 @@
 //! The one port: who may call, and who is turned away.
 
 mod access;
+mod failures;
+mod health;
+#[cfg(not(feature = "tls"))]
+mod no_tls;
 mod server;
+mod slots;
 mod stream;
+#[cfg(feature = "tls")]
+mod tls;
 
-use std::path::Path;
+use std::net::SocketAddr;
+use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::header::UPGRADE;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::header::{ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_ORIGIN, UPGRADE};
+use axum::http::{HeaderValue, Method, StatusCode};
 use axum::middleware::{self, Next};
-use axum::response::Response;
-use axum::routing::get;
-use axum::{Extension, Json, Router};
-use deckwire_core::token_proof;
-use deckwire_protocol::local::{CHALLENGE_HEADER, Health, REFERENCE_DAEMON};
-use serde_json::{Value, json};
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Router};
+use deckwire_core::trust::proof::Proof;
+use deckwire_protocol::local::FOLDER_HEADER;
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-pub(crate) use server::{Peer, Slot, hang_up, listen, serve};
-pub(crate) use stream::Guarded;
+pub(crate) use failures::Failures;
+#[cfg(not(feature = "tls"))]
+pub(crate) use no_tls::Certificate;
+pub(crate) use server::{Peer, hang_up, listen, serve};
+pub(crate) use slots::Slot;
+pub(crate) use stream::{Guarded, Stream};
+#[cfg(feature = "tls")]
+pub(crate) use tls::Certificate;
 
 use super::Backend;
+use super::visitor::Visitor;
 use crate::Fault;
-use crate::endpoint::{Access, failure};
+use crate::endpoint::{Access, failure, refusal};
 use crate::imitation::Imitation;
 
 /// Guards routes, by who may call them.
@@ -32,59 +46,78 @@ pub(crate) struct Door {
     pub(crate) imitation: &'static Imitation,
     pub(crate) port: u16,
     pub(crate) pid: u32,
-    /// Whether callers on this machine need the token too.
+    pub(crate) data_dir: Arc<str>,
+    /// Whether callers on this machine need a token too.
     pub(crate) require_token: bool,
+    /// Whether such a caller that has none is told the data folder.
+    pub(crate) shows_folder: bool,
+    pub(crate) has_real_agents: bool,
+    pub(crate) takes_clear_text: bool,
+    pub(crate) pin: Option<Arc<str>>,
+    pub(crate) failures: Failures,
 }
 
 impl Door {
+    /// One that lets this machine in, and has no certificate.
+    pub(crate) fn open(
+        backend: Backend,
+        imitation: &'static Imitation,
+        port: u16,
+        pid: u32,
+    ) -> Self {
+        let (require_token, shows_folder, has_real_agents, takes_clear_text) = Default::default();
+        let (data_dir, pin, failures) = Default::default();
+        Self {
+            backend,
+            imitation,
+            port,
+            pid,
+            data_dir,
+            require_token,
+            shows_folder,
+            has_real_agents,
+            takes_clear_text,
+            pin,
+            failures,
+        }
+    }
+
     /// Works out what each caller may do, so it goes around all else.
     pub(crate) fn admit(&self, routes: Router) -> Router {
-        routes.layer(middleware::map_request_with_state(self.clone(), add_access))
+        routes.layer(middleware::from_fn_with_state(Arc::new(self.clone()), admit))
     }
 
     /// These routes also answer for every path that has none.
     pub(crate) fn for_surfaces(&self, routes: Router) -> Router {
         routes
             .fallback(async || failure(StatusCode::NOT_FOUND, "no such route"))
-            .layer(middleware::from_fn_with_state(self.clone(), surfaces_only))
+            .layer(middleware::from_fn_with_state(self.backend.clone(), surfaces_only))
     }
 
-    /// With a challenge it also tells a saved pairing that this is its daemon, and where it lives.
-    pub(crate) fn health_route(&self, data_dir: &Path) -> Router {
-        let data_dir = std::path::absolute(data_dir).unwrap_or_default().display().to_string();
-        let health = move |State(door): State<Self>,
-                           Extension(access): Extension<Access>,
-                           headers: HeaderMap| async move {
-            let mut health = door.health(access);
-            let challenge = headers.get(CHALLENGE_HEADER).and_then(|it| it.to_str().ok());
-            if let Some(challenge) = challenge.filter(|_| door.backend.daemon_id.is_some()) {
-                health["proof"] = token_proof(door.backend.token().expose(), challenge).into();
-                health["dataDir"] = access.local.then_some(data_dir).into();
-            }
-            Json(health)
-        };
-        Router::new().route("/health", get(health)).with_state(self.clone())
+    pub(crate) fn for_operator(&self, routes: Router) -> Router {
+        routes.layer(middleware::from_fn_with_state(self.backend.clone(), operator_only))
     }
 
-    pub(crate) fn health(&self, access: Access) -> Value {
-        let mut health = Health::default();
-        (health.status, health.mode) = ("ok".to_owned(), "daemon".to_owned());
-        health.port = Some(self.port.into());
-        health.implementation = Some(REFERENCE_DAEMON.to_owned());
-        health.pid = (access.local || access.surface).then_some(self.pid);
-        health.auth_required = (!access.surface).then_some(true);
-        health.is_swift = self.imitation.says_it_is_swift.then_some(true);
-        health.daemon_id.clone_from(&self.backend.daemon_id);
-        let mut health = json!(health);
-        if self.imitation.shows_token && access.surface {
-            health["pairingToken"] = self.backend.token().expose().into();
-        }
-        health
+    /// How the daemon is reached, for a caller that came in `at` that address. Nothing vouches for
+    /// it yet.
+    pub(crate) fn facts(&self, at: SocketAddr) -> Proof {
+        let (pin, takes_clear_text) = (self.pin.as_deref().map(Into::into), self.takes_clear_text);
+        Proof { at: at.to_string(), pin, takes_clear_text, mac: String::new() }
     }
 }
 
-pub(crate) fn for_operator(routes: Router) -> Router {
-    routes.layer(middleware::from_fn(operator_only))
+/// Lets any web page read the replies. These routes give nothing to one that has no secret.
+pub(crate) fn for_any_page(routes: Router) -> Router {
+    routes.layer(middleware::from_fn(async |request: Request, next: Next| {
+        let mut response = match *request.method() {
+            Method::OPTIONS => StatusCode::NO_CONTENT.into_response(),
+            _ => next.run(request).await,
+        };
+        for name in [ACCESS_CONTROL_ALLOW_ORIGIN, ACCESS_CONTROL_ALLOW_HEADERS] {
+            response.headers_mut().insert(name, HeaderValue::from_static("*"));
+        }
+        response
+    }))
 }
 
 pub(crate) fn wants_upgrade(request: &Request) -> bool {
@@ -93,43 +126,137 @@ pub(crate) fn wants_upgrade(request: &Request) -> bool {
 }
 
 pub(crate) fn unauthorized() -> Response {
-    failure(StatusCode::UNAUTHORIZED, "Unauthorized: this request needs the pairing token")
+    let mend = "Unauthorized: this request needs a token. The daemon's owner gets one for you with \
+                `deckwire pair`, or lets this machine in with `serve --no-require-token`";
+    failure(StatusCode::UNAUTHORIZED, mend)
 }
 
-async fn add_access(
-    State(door): State<Door>,
+/// The reply to a caller that may not use the Surface routes.
+pub(crate) fn no_surface(access: Access) -> Response {
+    match access {
+        Access { is_exposed: true, .. } => clear_text(),
+        Access { posts_hooks: true, surface: false, .. } => {
+            let mend = "this token only posts hooks; get another with `deckwire pair`";
+            failure(StatusCode::FORBIDDEN, mend)
+        }
+        _ => unauthorized(),
+    }
+}
+
+pub(crate) fn clear_text() -> Response {
+    refusal(StatusCode::FORBIDDEN, "clear_text", Access::CLEAR_TEXT_MEND)
+}
+
+pub(crate) fn inside_agent() -> Response {
+    let mend = "an agent of this daemon started this program, so it may not do that; run it from \
+                your own terminal";
+    refusal(StatusCode::FORBIDDEN, "inside_agent", mend)
+}
+
+async fn admit(
+    State(door): State<Arc<Door>>,
     Extension(peer): Extension<Peer>,
+    Extension(slot): Extension<Arc<Slot>>,
     mut request: Request,
-) -> Request {
-    let access = Access::of(&request, peer, &door);
+    next: Next,
+) -> Response {
+    let (access, visitor) = door.identify(&request, peer);
+    let is_unknown = visitor.pass.is_none() && !access.surface;
+    if is_unknown
+        && access.has_sent_token
+        && !access.is_exposed
+        && door.failures.slow_down(peer.remote.ip()).await
+    {
+        let mend =
+            "too many wrong tokens; a right one still works. Pair again with `deckwire pair`";
+        return failure(StatusCode::TOO_MANY_REQUESTS, mend);
+    }
+    if access.surface || access.posts_hooks {
+        slot.keep();
+    }
+    let pass = visitor.pass.clone();
+    let is_stranger = is_unknown && access.local && !access.has_sent_token;
     request.extensions_mut().insert(access);
-    request
+    request.extensions_mut().insert(visitor);
+    let shut_out = async {
+        match pass.filter(|pass| pass.role.is_some()) {
+            Some(pass) => pass.withdrawn().await,
+            None => std::future::pending().await,
+        }
+    };
+    let mut response = tokio::select! {
+        biased;
+        // It may have had its effect, which a refusal would deny.
+        () = shut_out => hang_up(),
+        response = next.run(request) => response,
+    };
+    if door.shows_folder
+        && is_stranger
+        && let Ok(folder) =
+            utf8_percent_encode(&door.data_dir, NON_ALPHANUMERIC).to_string().parse()
+    {
+        response.headers_mut().insert(FOLDER_HEADER, folder);
+    }
+    response
 }
 
 async fn surfaces_only(
-    State(door): State<Door>,
+    State(backend): State<Backend>,
     Extension(access): Extension<Access>,
     request: Request,
     next: Next,
 ) -> Response {
-    if access.surface && !door.backend.world.faults().has(Fault::Refuse401) {
+    if access.surface && !backend.world.faults().has(Fault::Refuse401) {
         next.run(request).await
     } else {
-        unauthorized()
+        no_surface(access)
     }
 }
 
 async fn operator_only(
+    State(backend): State<Backend>,
     Extension(access): Extension<Access>,
+    Extension(visitor): Extension<Visitor>,
     request: Request,
     next: Next,
 ) -> Response {
-    match access {
-        Access { local: false, .. } => failure(
-            StatusCode::FORBIDDEN,
-            "only the operator may do this: call from the daemon's own machine, on localhost",
-        ),
-        Access { surface: false, .. } => unauthorized(),
-        _ => next.run(request).await,
+    if !access.local || !access.operates && visitor.pass.is_some() {
+        let mend = "only the owner may do this: call from the daemon's own machine, on localhost, \
+                    with the token in auth-token";
+        return failure(StatusCode::FORBIDDEN, mend);
+    }
+    if !access.operates {
+        let mend = "Unauthorized: this route needs the owner's token. Send `Authorization: Bearer` \
+                    with what is in auth-token in the daemon's data folder, or use the `deckwire` \
+                    command. For the console, run `deckwire console`";
+        return failure(StatusCode::UNAUTHORIZED, mend);
+    }
+    let is_refused = match reach_of(request.method(), request.uri().path()) {
+        Reach::Harmless => false,
+        Reach::Session(id) => visitor.agents_above(&backend.world).await.contains(&id),
+        Reach::Everything => !visitor.agents_above(&backend.world).await.is_empty(),
+    };
+    if is_refused { inside_agent() } else { next.run(request).await }
+}
+
+/// What an agent could get hold of through one of the operator's routes.
+enum Reach {
+    Harmless,
+    Session(String),
+    Everything,
+}
+
+fn reach_of(method: &Method, path: &str) -> Reach {
+    match path.split('/').skip(1).collect::<Vec<_>>()[..] {
+        [_, "pairing"] => Reach::Everything,
+        _ if method.is_safe() => Reach::Harmless,
+        ["pair", ..]
+        | [_, "console" | "token" | "devices" | "attach", ..]
+        | [_, "sessions"]
+        | [_, "sessions", _, "reopen"] => Reach::Everything,
+        [_, "sessions", id, ..] => {
+            Reach::Session(percent_decode_str(id).decode_utf8_lossy().into())
+        }
+        _ => Reach::Harmless,
     }
 }

@@ -1,6 +1,5 @@
 //! Listening and accepting, with limits on how many may connect and how slowly they may speak.
 
-use std::collections::HashMap;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
@@ -21,24 +20,20 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::stream::{Guarded, refuse};
+use super::slots::{Slot, Slots};
+use super::{Certificate, Failures, Guarded, Stream};
 use crate::Error;
 use crate::endpoint::full;
 use crate::room::{Claim, FREE_BYTES, Full, Intake, Room};
-use crate::tasks::{Tasks, lock};
+use crate::tasks::Tasks;
 
-/// Loopback has a limit of its own, so that the LAN can never lock the operator out.
-const MAX_LOCAL_CONNECTIONS: usize = 4096;
-const MAX_LAN_CONNECTIONS: usize = 512;
-const MAX_CONNECTIONS_PER_LAN_PEER: usize = 32;
-
-/// File descriptors that no connection gets: for the store, saved sessions, agents and refusals.
-const SPARE_DESCRIPTORS: usize = 64;
 const MAX_REFUSALS_AT_ONCE: usize = 16;
 const REFUSAL_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// What it takes to keep one piece of a body, however short.
 const CHUNK_BYTES: usize = 64;
+/// The first byte of a TLS handshake, with which no HTTP request starts.
+const TLS_HANDSHAKE: u8 = 0x16;
 const MAX_HEAD_BYTES: usize = 64 * 1024;
 const HEAD_TIMEOUT: Duration = Duration::from_secs(10);
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -51,6 +46,7 @@ const SEND_BUFFER_BYTES: u32 = 64 * 1024;
 pub(crate) struct Peer {
     pub(crate) remote: SocketAddr,
     pub(crate) local: SocketAddr,
+    pub(crate) is_tls: bool,
 }
 
 #[derive(Clone)]
@@ -116,12 +112,18 @@ fn is_served(mut address: SocketAddr) -> bool {
         && std::net::TcpStream::connect_timeout(&address, Duration::from_millis(100)).is_ok()
 }
 
-pub(crate) fn serve(tasks: &Tasks, listeners: Vec<TcpListener>, router: Router) {
+pub(crate) fn serve(
+    tasks: &Tasks,
+    listeners: Vec<TcpListener>,
+    router: Router,
+    (certificate, failures): (Option<Certificate>, Failures),
+) {
     let shared = Arc::new(Shared {
-        open: Arc::default(),
-        max_connections: max_connections(),
+        slots: Slots::new(),
         refusals: Semaphore::new(MAX_REFUSALS_AT_ONCE),
         room: Arc::default(),
+        certificate,
+        failures,
     });
     for listener in listeners {
         tasks.spawn(accept(tasks.clone(), listener, router.clone(), shared.clone()));
@@ -130,59 +132,11 @@ pub(crate) fn serve(tasks: &Tasks, listeners: Vec<TcpListener>, router: Router) 
 
 /// What the listeners of one daemon share.
 struct Shared {
-    open: Arc<OpenConnections>,
-    max_connections: usize,
+    slots: Arc<Mutex<Slots>>,
     refusals: Semaphore,
     room: Arc<Room>,
-}
-
-/// How many connections the process has file descriptors for.
-fn max_connections() -> usize {
-    #[cfg(unix)]
-    let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile).current;
-    #[cfg(not(unix))]
-    let limit = None::<u64>;
-    let limit = limit.and_then(|limit| usize::try_from(limit).ok()).unwrap_or(usize::MAX);
-    limit - SPARE_DESCRIPTORS.min(limit / 2)
-}
-
-/// How many connections each peer has. All of loopback counts as one, under `None`.
-type OpenConnections = Mutex<HashMap<Option<IpAddr>, usize>>;
-
-/// One connection's place under the limits. A socket keeps its request's slot.
-pub(crate) struct Slot {
-    open: Arc<OpenConnections>,
-    lan_peer: Option<IpAddr>,
-}
-
-impl Slot {
-    fn take(Shared { open, max_connections, .. }: &Shared, peer: IpAddr) -> Option<Self> {
-        let lan_peer = Some(peer).filter(|peer| !peer.is_loopback());
-        let mut counts = lock(open);
-        let (count, all) =
-            (|peer| counts.get(&peer).copied().unwrap_or(0), counts.values().sum::<usize>());
-        let free = all < *max_connections
-            && match lan_peer {
-                None => count(None) < MAX_LOCAL_CONNECTIONS,
-                Some(_) => {
-                    count(lan_peer) < MAX_CONNECTIONS_PER_LAN_PEER
-                        && all - count(None) < MAX_LAN_CONNECTIONS.min(max_connections / 4 * 3)
-                }
-            };
-        free.then(|| {
-            *counts.entry(lan_peer).or_default() += 1;
-            Self { open: open.clone(), lan_peer }
-        })
-    }
-}
-
-impl Drop for Slot {
-    fn drop(&mut self) {
-        let mut counts = lock(&self.open);
-        if let Some(count) = counts.remove(&self.lan_peer).filter(|&count| count > 1) {
-            counts.insert(self.lan_peer, count - 1);
-        }
-    }
+    certificate: Option<Certificate>,
+    failures: Failures,
 }
 
 async fn accept(tasks: Tasks, listener: TcpListener, router: Router, shared: Arc<Shared>) {
@@ -201,10 +155,9 @@ async fn accept(tasks: Tasks, listener: TcpListener, router: Router, shared: Arc
                 let (remote, Ok(local)) = (canonical(remote), stream.local_addr()) else {
                     continue;
                 };
-                if let Some(slot) = Slot::take(&shared, remote.ip()) {
-                    let peer = Peer { remote, local: canonical(local) };
-                    let stream = Guarded::new(stream, shared.room.clone());
-                    tasks.spawn(converse(stream, peer, Arc::new(slot), router.clone()));
+                if let Some(slot) = Slot::take(&shared.slots, remote.ip()) {
+                    let peer = Peer { remote, local: canonical(local), is_tls: false };
+                    tasks.spawn(attend(stream, peer, slot.into(), router.clone(), shared.clone()));
                     continue;
                 }
                 warn(&"too many are open, for the daemon's limits or for `ulimit -n`");
@@ -225,13 +178,47 @@ async fn accept(tasks: Tasks, listener: TcpListener, router: Router, shared: Arc
 /// The request is read first: closing with it unread would reset the connection, reply and all.
 async fn turn_away(mut stream: TcpStream, shared: Arc<Shared>) {
     let _ = timeout(REFUSAL_TIMEOUT, stream.read(&mut [0; 2048])).await;
-    refuse(&stream);
+    stream.refuse();
     drop(stream);
     shared.refusals.add_permits(1);
 }
 
+async fn attend(
+    tcp: TcpStream,
+    mut peer: Peer,
+    slot: Arc<Slot>,
+    router: Router,
+    shared: Arc<Shared>,
+) {
+    let _ = tcp.set_nodelay(true);
+    let serve = async {
+        let stream = timeout(HEAD_TIMEOUT, greet(tcp, &mut peer, &shared)).await.ok()??;
+        converse(Guarded::new(stream, shared.room.clone()), peer, slot.clone(), router).await;
+        Some(())
+    };
+    tokio::select! {
+        _ = serve => {}
+        () = slot.eviction.notified() => {}
+    }
+}
+
+/// One port serves both forms.
+async fn greet(tcp: TcpStream, peer: &mut Peer, shared: &Shared) -> Option<Box<dyn Stream>> {
+    let mut first = [0];
+    tcp.peek(&mut first).await.ok()?;
+    let Some(certificate) = shared.certificate.as_ref().filter(|_| first == [TLS_HANDSHAKE]) else {
+        return Some(Box::new(tcp));
+    };
+    peer.is_tls = true;
+    let accepted = certificate.accept(tcp).await;
+    if accepted.is_err() {
+        // It keeps its slot meanwhile, which bounds how many handshakes one peer can start.
+        shared.failures.slow_down(peer.remote.ip()).await;
+    }
+    accepted.ok()
+}
+
 async fn converse(stream: Guarded, peer: Peer, slot: Arc<Slot>, router: Router) {
-    let _ = stream.tcp.set_nodelay(true);
     let router = TowerToHyperService::new(router);
     let (intake, room) = (stream.intake.clone(), stream.room.clone());
     let service = service_fn(move |request: Request<Incoming>| {

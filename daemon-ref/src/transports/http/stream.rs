@@ -16,7 +16,7 @@ use crate::room::{Intake, Room};
 const UNREAD_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(crate) struct Guarded {
-    pub(crate) tcp: TcpStream,
+    pub(crate) stream: Box<dyn Stream>,
     pub(crate) room: Arc<Room>,
     pub(super) intake: Intake,
     /// Runs while a write makes no progress.
@@ -24,20 +24,45 @@ pub(crate) struct Guarded {
     is_refused: bool,
 }
 
-/// Says that the daemon is full, past the HTTP library, which has no whole request to answer.
-pub(super) fn refuse(tcp: &TcpStream) {
-    let body = full_body().to_string();
-    let reply = format!(
-        "HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\n\
-         content-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",
-        body.len()
-    );
-    let _ = tcp.try_write(reply.as_bytes());
+/// A connection, with TLS or without.
+pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Sync + Unpin {
+    fn tcp(&self) -> &TcpStream;
+
+    /// Says that the daemon is full, past the HTTP library, which has no whole request to answer.
+    fn refuse(&self);
+}
+
+impl Stream for TcpStream {
+    fn tcp(&self) -> &TcpStream {
+        self
+    }
+
+    fn refuse(&self) {
+        let body = full_body().to_string();
+        let reply = format!(
+            "HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\n\
+             content-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",
+            body.len()
+        );
+        let _ = self.try_write(reply.as_bytes());
+    }
 }
 
 impl Guarded {
-    pub(super) fn new(tcp: TcpStream, room: Arc<Room>) -> Self {
-        Self { tcp, intake: Intake::new(room.clone()), room, stall: None, is_refused: false }
+    pub(super) fn new(stream: Box<dyn Stream>, room: Arc<Room>) -> Self {
+        Self { stream, intake: Intake::new(room.clone()), room, stall: None, is_refused: false }
+    }
+
+    fn unless_stalled<T>(
+        &mut self,
+        context: &mut Context<'_>,
+        progress: Poll<io::Result<T>>,
+    ) -> Poll<io::Result<T>> {
+        if progress.is_ready() {
+            return progress;
+        }
+        let stall = self.stall.get_or_insert_with(|| Box::pin(sleep(UNREAD_TIMEOUT)));
+        stall.as_mut().poll(context).map(|()| Err(io::ErrorKind::TimedOut.into()))
     }
 }
 
@@ -49,12 +74,12 @@ impl AsyncRead for Guarded {
     ) -> Poll<io::Result<()>> {
         let before = buffer.filled().len();
         if !self.is_refused {
-            ready!(Pin::new(&mut self.tcp).poll_read(context, buffer))?;
+            ready!(Pin::new(&mut self.stream).poll_read(context, buffer))?;
             if self.intake.add(buffer.filled().len() - before).is_ok() {
                 return Poll::Ready(Ok(()));
             }
             self.is_refused = true;
-            refuse(&self.tcp);
+            self.stream.refuse();
         }
         buffer.set_filled(before);
         Poll::Ready(Err(io::ErrorKind::OutOfMemory.into()))
@@ -78,13 +103,11 @@ impl AsyncWrite for Guarded {
         if self.is_refused {
             return Poll::Ready(Err(io::ErrorKind::OutOfMemory.into()));
         }
-        let written = Pin::new(&mut self.tcp).poll_write_vectored(context, parts);
+        let written = Pin::new(&mut self.stream).poll_write_vectored(context, parts);
         if written.is_ready() {
             self.stall = None;
-            return written;
         }
-        let stall = self.stall.get_or_insert_with(|| Box::pin(sleep(UNREAD_TIMEOUT)));
-        stall.as_mut().poll(context).map(|()| Err(io::ErrorKind::TimedOut.into()))
+        self.unless_stalled(context, written)
     }
 
     /// Otherwise the library would copy each reply into a buffer of its own.
@@ -93,10 +116,12 @@ impl AsyncWrite for Guarded {
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.tcp).poll_flush(context)
+        let flushed = Pin::new(&mut self.stream).poll_flush(context);
+        self.unless_stalled(context, flushed)
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.tcp).poll_shutdown(context)
+        let shut = Pin::new(&mut self.stream).poll_shutdown(context);
+        self.unless_stalled(context, shut)
     }
 }

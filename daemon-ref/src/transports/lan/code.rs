@@ -1,109 +1,131 @@
-//! The six-digit pairing code, for devices that cannot scan a QR code.
+//! Trading a pairing code for a token: in the protocol's own form, or without sending the code.
 
+use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
-use axum::Json;
-use axum::extract::State;
+use axum::extract::{FromRequest, Request};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use axum::{Json, Router};
+use deckwire_core::trust::sealed::{Agreement, Side};
 use deckwire_protocol::Token;
 use deckwire_protocol::json::{self, FromWire};
 use deckwire_protocol::text::decode;
-use serde::Deserialize;
 use serde_json::{Value, json};
-use subtle::ConstantTimeEq;
-use tokio::time::Instant;
 
 use super::Pairing;
-use crate::clock;
-use crate::endpoint::{Body, Reply, Within, ok};
+use super::window::Window;
+use crate::endpoint::{Access, Failure, Within, refusal};
 use crate::tasks::lock;
-use crate::transports::http;
+use crate::transports::http::{self, Failures, Peer};
+use crate::transports::keys::is_same;
+use crate::transports::visitor::Visitor;
 
-const DIGITS: usize = 6;
-
-/// For all callers together, so that guessing from many addresses gains nothing.
-const WRONG_TRIES: u32 = 5;
-
-/// A code that was given out.
-pub(super) struct Window {
-    /// What it leads to. Once that token is replaced, the code is void.
-    token: Token,
-    code: String,
-    expires: Instant,
-    /// The same moment in epoch milliseconds.
-    expires_at: i64,
-    redemptions: u32,
-    tries: u32,
+/// These need no token.
+pub(super) fn routes(pairing: Arc<Pairing>) -> Router {
+    let routes = Router::new()
+        .route("/pair", post(async |it: Try| it.on_window(redeem)))
+        .route("/pair/start", post(async |it: Try| it.on_window(start)))
+        .route("/pair/finish", post(async |it: Try| it.on_window(finish)));
+    http::for_any_page(routes.with_state(pairing))
 }
 
-impl Window {
-    /// Whether the code still pairs, or else why not. `token` is the one in use.
-    pub(super) fn describe(&self, token: &Token) -> Value {
-        let status = match self {
-            Self { redemptions: 0, .. } => "used",
-            Self { tries: 0, .. } => "exhausted",
-            _ if self.token.expose() != token.expose() => "void",
-            _ if Instant::now() >= self.expires => "expired",
-            _ => "open",
+/// One request of a device that wants to pair.
+struct Try {
+    pairing: Arc<Pairing>,
+    access: Access,
+    peer: Peer,
+    body: String,
+}
+
+type Reply = Result<Value, Box<Response>>;
+
+impl FromRequest<Arc<Pairing>> for Try {
+    type Rejection = Response;
+
+    async fn from_request(request: Request, pairing: &Arc<Pairing>) -> Result<Self, Response> {
+        let (access, peer, visitor) = {
+            let given = request.extensions();
+            let all = || Some((*given.get()?, *given.get()?, given.get::<Visitor>()?.clone()));
+            all().expect("the door adds them")
         };
-        json!({ "status": status, "expiresAt": self.expires_at })
+        let Within(body) = Within::<4096>::from_request(request, &()).await?;
+        let is_open = lock(&pairing.window).is_some();
+        if is_open && !visitor.agents_above(&pairing.door.backend.world).await.is_empty() {
+            return Err(http::inside_agent());
+        }
+        Ok(Self { pairing: pairing.clone(), access, peer, body: decode(&body).text.into_owned() })
     }
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(super) struct Terms {
-    ttl_ms: Option<u32>,
-    redemptions: Option<u32>,
-}
-
-/// Gives out a new code, which ends the one before.
-pub(super) async fn open(State(pairing): State<Arc<Pairing>>, Body(terms): Body<Terms>) -> Reply {
-    let (ttl_ms, redemptions) = (terms.ttl_ms.unwrap_or(120_000), terms.redemptions.unwrap_or(1));
-    if !(1..=600_000).contains(&ttl_ms) || !(1..=16).contains(&redemptions) {
-        return Err("a code lasts for up to 600 seconds, and pairs 1 to 16 devices"
-            .to_owned()
-            .into());
+impl Try {
+    fn on_window(&self, act: fn(&Self, &mut Window) -> Reply) -> Response {
+        let mut open = lock(&self.pairing.window);
+        let Some(window) = open.as_mut() else { return http::unauthorized() };
+        window.closed_to(self.sender(), &self.pairing.door.backend.keys).unwrap_or_else(|| {
+            act(self, window).map_or_else(|refusal| *refusal, |it| Json(it).into_response())
+        })
     }
-    let random = getrandom::u64().expect("the operating system has a random source");
-    let code = format!("{:0DIGITS$}", random % 1_000_000);
-    let expires_at = clock::epoch_ms() + i64::from(ttl_ms);
-    let reply = json!({ "code": code, "expiresAt": expires_at, "redemptions": redemptions });
-    let expires = Instant::now() + Duration::from_millis(ttl_ms.into());
-    let token = pairing.backend.token();
-    *lock(&pairing.window) =
-        Some(Window { token, code, expires, expires_at, redemptions, tries: WRONG_TRIES });
-    ok(reply)
-}
 
-pub(super) async fn redeem(
-    State(pairing): State<Arc<Pairing>>,
-    Within(body): Within<4096>,
-) -> Response {
-    let sent = json::field(&decode(&body).text, "code").and_then(String::from_wire);
-    let sent: Vec<u8> = sent.unwrap_or_default().bytes().filter(u8::is_ascii_digit).collect();
+    fn sender(&self) -> IpAddr {
+        Failures::peer(self.peer.remote.ip())
+    }
 
-    let (mut open, token) = (lock(&pairing.window), pairing.backend.token());
-    let Some(window) = open
-        .as_mut()
-        .filter(|window| window.redemptions > 0 && window.token.expose() == token.expose())
-    else {
-        return http::unauthorized();
-    };
-    let (status, error) = if Instant::now() >= window.expires {
-        (StatusCode::GONE, "expired")
-    } else if window.tries == 0 {
-        (StatusCode::TOO_MANY_REQUESTS, "exhausted")
-    } else if sent.len() != DIGITS {
-        (StatusCode::BAD_REQUEST, "malformed")
-    } else if sent.ct_eq(window.code.as_bytes()).into() {
+    fn text(&self, name: &str) -> String {
+        json::field(&self.body, name).and_then(String::from_wire).unwrap_or_default()
+    }
+
+    fn malformed(&self, window: &Window) -> Box<Response> {
+        window.refusal(self.sender(), StatusCode::BAD_REQUEST, "malformed").into()
+    }
+
+    /// A token that cannot be stored is not given out, and the code stays open.
+    fn grant(&self, window: &mut Window, name: &str) -> Result<Token, Box<Response>> {
+        let keys = &self.pairing.door.backend.keys;
+        let token = keys.devices(|devices| devices.welcome(&window.token, &window.terms, name));
+        let token = token.map_err(|error| {
+            tracing::warn!("cannot pair a device: {error}");
+            let mend = "the daemon cannot store this device; see its log".to_owned();
+            Failure(StatusCode::INTERNAL_SERVER_ERROR, mend).into_response()
+        })?;
         window.redemptions -= 1;
-        return Json(json!({ "token": token.expose(), "port": pairing.port })).into_response();
+        Ok(token)
+    }
+}
+
+fn redeem(it: &Try, window: &mut Window) -> Reply {
+    let sent: String = it.text("code").chars().filter(char::is_ascii_digit).collect();
+    if it.access.is_exposed {
+        Err(http::clear_text().into())
+    } else if sent.len() != window.code.len() {
+        Err(it.malformed(window))
+    } else if is_same(&sent, &window.code) {
+        let token = it.grant(window, &it.text("name"))?;
+        Ok(json!({ "token": token.expose(), "port": it.pairing.door.port }))
     } else {
-        window.tries -= 1;
-        (StatusCode::UNAUTHORIZED, "mismatch")
-    };
-    (status, Json(json!({ "error": error, "attemptsRemaining": window.tries }))).into_response()
+        Err(window.mismatch(it.sender()).into())
+    }
+}
+
+/// The reply tells nothing of the code, so this costs no try.
+fn start(it: &Try, window: &mut Window) -> Reply {
+    if it.access.is_exposed && json::field(&it.body, "tls") != Some("true") {
+        return Err(refusal(StatusCode::FORBIDDEN, "needs_tls", Access::CLEAR_TEXT_MEND).into());
+    }
+    let mut random = [0; 32];
+    getrandom::fill(&mut random).expect("the operating system has a random source");
+    let (agreement, share) = Agreement::start(Side::Daemon, &window.code, random);
+    let key = agreement.finish(&it.text("share")).ok_or_else(|| it.malformed(window))?;
+    window.keep_agreement(it.sender(), share.clone(), key);
+    Ok(json!({ "share": share }))
+}
+
+fn finish(it: &Try, window: &mut Window) -> Reply {
+    let key = window.take_agreement(&it.text("share")).ok_or_else(http::unauthorized)?;
+    let name = key.open(Side::Device, &it.text("sealed"));
+    let name = name.ok_or_else(|| window.mismatch(it.sender()))?;
+    let (token, facts) = (it.grant(window, &name)?, it.pairing.door.facts(it.peer.local));
+    let grant = json!({ "token": token.expose(), "proof": facts });
+    Ok(json!({ "sealed": key.seal(Side::Daemon, &grant.to_string()) }))
 }

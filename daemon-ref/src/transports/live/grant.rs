@@ -64,6 +64,23 @@ pub(crate) fn negotiate(
     Ok(welcome)
 }
 
+/// A welcome without the capabilities that act.
+pub(super) fn for_viewing(mut welcome: Welcome) -> Welcome {
+    use Capability::*;
+    let acting = [
+        PermissionDecide,
+        PromptSelect,
+        SessionPrompt,
+        SessionInterrupt,
+        SessionEscape,
+        SessionFocus,
+        ReviewRun,
+        OutboxPush,
+    ];
+    welcome.capabilities.retain(|capability| !acting.contains(capability));
+    welcome
+}
+
 pub(super) fn read<T: FromWire>(object: &str, name: &str) -> Option<T> {
     T::from_wire(json::field(object, name)?)
 }

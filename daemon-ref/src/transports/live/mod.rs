@@ -22,6 +22,7 @@ use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body
 
 use super::Backend;
 use super::http::{self, Peer, Slot};
+use super::visitor::Visitor;
 use crate::endpoint::{Access, failure};
 use crate::imitation::Sockets;
 use crate::tasks::Tasks;
@@ -52,6 +53,8 @@ fn why_turned_away(access: Access, faults: Faults) -> Option<&'static str> {
     let reasons = [
         (faults.has(Fault::StallHandshake), "the fault stall-handshake left it waiting"),
         (faults.has(Fault::Refuse401), "the fault refuse-401 refused it"),
+        (access.is_exposed, "it came in clear text, which needs --clear-text"),
+        (!access.surface && access.posts_hooks, "its token only posts hooks"),
         (!access.surface, "its token was missing or wrong"),
         (faults.has(Fault::Refuse4001), "the fault refuse-4001 refused it"),
     ];
@@ -62,14 +65,15 @@ async fn upgrade(
     State(live): State<Arc<Live>>,
     Extension(peer): Extension<Peer>,
     Extension(access): Extension<Access>,
+    Extension(visitor): Extension<Visitor>,
     mut request: Request,
     next: Next,
 ) -> Response {
     if !http::wants_upgrade(&request) {
         return next.run(request).await;
     }
-    // Read before the reply, so that a cut or a rotation ordered after it reaches this socket.
-    let (switches, rotations) = (*live.backend.world.switches().borrow(), live.backend.rotations());
+    // Read before the reply, so that a cut ordered after it reaches this socket.
+    let switches = *live.backend.world.switches().borrow();
     if let Some(why) = why_turned_away(access, switches.faults) {
         let at = live.backend.world.now().ms;
         live.backend.journal.send_modify(|journal| journal.turn_away(peer.remote, at, why));
@@ -78,10 +82,10 @@ async fn upgrade(
         tokio::time::sleep(Duration::from_secs(60)).await;
         return http::hang_up();
     }
-    let closes_instead =
-        live.imitation.refuses_by_closing || switches.faults.has(Fault::Refuse4001);
+    let closes_instead = !access.is_exposed
+        && (live.imitation.refuses_by_closing || switches.faults.has(Fault::Refuse4001));
     if switches.faults.has(Fault::Refuse401) || !access.surface && !closes_instead {
-        return http::unauthorized();
+        return http::no_surface(access);
     }
     if request.headers().get(SEC_WEBSOCKET_VERSION).is_none_or(|version| version != VERSION) {
         let refusal = failure(StatusCode::UPGRADE_REQUIRED, "use version 13 of WebSocket");
@@ -91,6 +95,10 @@ async fn upgrade(
     let Ok(response) = create_response_with_body(&request, axum::body::Body::empty) else {
         return failure(StatusCode::BAD_REQUEST, "this is not a valid WebSocket handshake");
     };
+    if access.surface {
+        // Looked for now, since a caller may send its press and end at once.
+        visitor.agents_above(&live.backend.world).await;
+    }
     let slot = request.extensions().get::<Arc<Slot>>().cloned();
     let upgraded = hyper::upgrade::on(&mut request);
     live.tasks.clone().spawn(async move {
@@ -99,8 +107,7 @@ async fn upgrade(
         if !access.surface || switches.faults.has(Fault::Refuse4001) {
             socket.close(Some((CLOSE_UNAUTHORIZED, "Unauthorized"))).await;
         } else {
-            let rotations = access.by_token.then_some(rotations);
-            Connection::new(live, socket, peer, switches).run(rotations).await;
+            Connection::new(live, socket, peer, visitor, switches).run().await;
         }
     });
     response

@@ -12,7 +12,6 @@ use bytes::{Buf, Bytes};
 use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWriteExt, Interest, ReadBuf};
-use tokio::net::TcpStream;
 use tokio::time::timeout;
 use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::protocol::frame::FrameHeader;
@@ -20,7 +19,7 @@ use tokio_tungstenite::tungstenite::protocol::frame::coding::{CloseCode, Control
 
 use super::inflow::{Inflow, Violation};
 use crate::room::{Claim, Room};
-use crate::transports::http::Guarded;
+use crate::transports::http::{Guarded, Stream};
 
 /// How long a client may take to accept one frame before it is cut.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -31,7 +30,7 @@ const READ_BYTES: usize = 4096;
 pub(super) struct Gone;
 
 pub(super) struct Socket {
-    stream: TcpStream,
+    stream: Box<dyn Stream>,
     pub(super) room: Arc<Room>,
     inflow: Inflow,
     claim: Claim,
@@ -44,7 +43,7 @@ pub(super) type Received = Option<Result<Message, Violation>>;
 impl Socket {
     pub(super) async fn accept(upgraded: OnUpgrade) -> Option<Self> {
         let parts = upgraded.await.ok()?.downcast::<TokioIo<Guarded>>().ok()?;
-        let Guarded { tcp: stream, room, .. } = parts.io.into_inner();
+        let Guarded { stream, room, .. } = parts.io.into_inner();
         let mut inflow = Inflow::default();
         inflow.feed(&parts.read_buf);
         Some(Self { stream, claim: Claim::new(room.clone()), room, inflow, echo: Bytes::new() })
@@ -65,7 +64,8 @@ impl Socket {
 
     /// Waits until the peer has hung up, and reads nothing. Safe to cancel.
     pub(super) async fn hung_up(&self) {
-        while self.stream.ready(Interest::READABLE).await.is_ok_and(|it| !it.is_read_closed()) {
+        while self.stream.tcp().ready(Interest::READABLE).await.is_ok_and(|it| !it.is_read_closed())
+        {
             // Unread input keeps the stream ready, so there is nothing to wait on.
             tokio::time::sleep(Duration::from_millis(250)).await;
         }
@@ -134,14 +134,15 @@ impl Socket {
     }
 }
 
-async fn write(stream: &mut TcpStream, opcode: OpCode, payload: &[u8]) -> Result<(), Gone> {
+async fn write(stream: &mut Box<dyn Stream>, opcode: OpCode, payload: &[u8]) -> Result<(), Gone> {
     let mut header = Cursor::new([0; 10]);
     FrameHeader { opcode, ..FrameHeader::default() }
         .format(payload.len() as u64, &mut header)
         .map_err(|_| Gone)?;
     let mut frame = header.get_ref()[..header.position() as usize].chain(payload);
-    timeout(WRITE_TIMEOUT, stream.write_all_buf(&mut frame))
-        .await
-        .map_err(|_| Gone)?
-        .map_err(|_| Gone)
+    let write = async {
+        stream.write_all_buf(&mut frame).await?;
+        stream.flush().await
+    };
+    timeout(WRITE_TIMEOUT, write).await.map_err(|_| Gone)?.map_err(|_| Gone)
 }

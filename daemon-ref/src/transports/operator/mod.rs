@@ -3,25 +3,24 @@
 mod edits;
 mod prompts;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum::extract::{Path, State};
-use axum::routing::{get, post, put};
+use axum::http::StatusCode;
+use axum::routing::{delete, get, post, put};
 use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::watch;
 
 use super::Backend;
-use crate::endpoint::{Params, Reply, done, ok};
+use crate::endpoint::{Failure, Params, Reply, done, ok};
 use crate::tasks::Tasks;
 
 pub(crate) struct Operator {
     pub(crate) backend: Backend,
     pub(crate) tasks: Tasks,
-    pub(crate) data_dir: PathBuf,
     /// Becomes true when the operator asks the daemon to stop.
     pub(crate) stop_requested: watch::Sender<bool>,
 }
@@ -37,6 +36,8 @@ impl Operator {
             .route("/operator/drop-sockets", post(drop_sockets))
             .route("/operator/surfaces", get(surfaces))
             .route("/operator/commands", get(commands))
+            .route("/operator/devices", get(devices))
+            .route("/operator/devices/{name}", delete(revoke))
             .route("/operator/token/rotate", post(rotate_token))
             .route("/operator/shutdown", post(shutdown))
             .with_state(Arc::new(self))
@@ -82,8 +83,20 @@ async fn commands(State(operator): Shared, Params(query): Params<CommandsQuery>)
     ok(json!({ "commands": operator.backend.journal.borrow().commands_after(query.after) }))
 }
 
+async fn devices(State(operator): Shared) -> Reply {
+    ok(json!({ "devices": operator.backend.keys.devices(|devices| devices.listed()) }))
+}
+
+async fn revoke(State(operator): Shared, Path(name): Path<String>) -> Reply {
+    if !operator.backend.revoke(&name)? {
+        let mend = "no device has that name; `deckwire devices list` shows the names";
+        return Err(Failure(StatusCode::NOT_FOUND, mend.to_owned()));
+    }
+    done()
+}
+
 async fn rotate_token(State(operator): Shared) -> Reply {
-    operator.backend.rotate_token(&operator.data_dir)?;
+    operator.backend.rotate_token()?;
     done()
 }
 

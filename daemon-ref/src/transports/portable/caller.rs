@@ -16,11 +16,15 @@ use super::refusal::Refusal;
 use super::subnet;
 use crate::endpoint::Access;
 use crate::transports::http::{self, Peer};
+use crate::transports::visitor::Visitor;
 
 pub(super) struct Caller {
     pub(super) portable: Arc<Portable>,
     pub(super) params: Params,
     pub(super) headers: HeaderMap,
+    pub(super) visitor: Visitor,
+    /// The sessions whose agents it descends from, once a push has asked.
+    pub(super) inside: Vec<String>,
     peer: Peer,
     uri: Uri,
 }
@@ -33,7 +37,9 @@ impl FromRequestParts<Arc<Portable>> for Caller {
         portable: &Arc<Portable>,
     ) -> Result<Self, Response> {
         let peer = *parts.extensions.get::<Peer>().expect("the server adds the peer");
-        let caller = Self::new(portable.clone(), parts.uri.clone(), parts.headers.clone(), peer);
+        let mut caller =
+            Self::new(portable.clone(), parts.uri.clone(), parts.headers.clone(), peer);
+        caller.visitor = parts.extensions.get::<Visitor>().cloned().unwrap_or_default();
         let access = parts.extensions.get::<Access>().expect("the router adds the access");
         // The Node daemon reads a bearer token on its pack routes only.
         let by_bearer = access.by_token && caller.params.get("token").is_none();
@@ -50,7 +56,8 @@ impl FromRequestParts<Arc<Portable>> for Caller {
 impl Caller {
     pub(super) fn new(portable: Arc<Portable>, uri: Uri, headers: HeaderMap, peer: Peer) -> Self {
         let pairs = Query::try_from_uri(&uri).map(|Query(pairs)| pairs).unwrap_or_default();
-        Self { portable, params: Params::new(pairs), headers, peer, uri }
+        let (visitor, inside) = Default::default();
+        Self { portable, params: Params::new(pairs), headers, visitor, inside, peer, uri }
     }
 
     /// Checks that the request is meant for this daemon, and reads who sent it.
@@ -99,7 +106,11 @@ impl Caller {
     /// A 307 to the same request on the host's Wi-Fi address, where that is the better one.
     pub(super) fn redirect(&self) -> Option<Response> {
         // A daemon that is bound to one address does not listen on the other.
-        if !self.portable.imitation.redirects_to_wifi || !self.portable.listens_everywhere {
+        // A client by TLS follows no redirect.
+        if self.peer.is_tls
+            || !self.portable.imitation.redirects_to_wifi
+            || !self.portable.listens_everywhere
+        {
             return None;
         }
         let wifi = self.portable.wifi_interface.as_deref();

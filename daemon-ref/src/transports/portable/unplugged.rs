@@ -47,7 +47,12 @@ impl Portable {
         body: Option<&str>,
     ) -> (u16, String) {
         let here = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
-        let caller = Caller::new(self.clone(), uri, headers, Peer { remote: here, local: here });
+        let caller = Caller::new(
+            self.clone(),
+            uri,
+            headers,
+            Peer { remote: here, local: here, is_tls: false },
+        );
         let reply = || match body {
             None => Ok((
                 200,

@@ -44,16 +44,20 @@ pub struct LocalDaemon {
     pub pid: Option<u32>,
     /// Whether it is Deckwire's reference daemon.
     pub is_reference: bool,
+    /// Whether it is a reference daemon that needs a token, and was found by its port.
+    pub(crate) is_anothers: bool,
 }
 
 impl LocalDaemon {
     pub(crate) fn on_port(port: u16, health: &Health) -> Self {
+        let is_reference = health.implementation.as_deref() == Some(REFERENCE_DAEMON);
         Self {
             address: Address::loopback(port),
             http_address: Address::loopback(port),
             folder: None,
             pid: health.pid,
-            is_reference: health.implementation.as_deref() == Some(REFERENCE_DAEMON),
+            is_reference,
+            is_anothers: is_reference && health.auth_required == Some(true),
         }
     }
 }
@@ -67,16 +71,23 @@ pub fn default_data_dir() -> Option<PathBuf> {
 ///
 /// With `only_in`, or else with `DECKWIRE_HOME`, it reads that folder's `daemon.json` and nothing
 /// else. Otherwise it tries [`default_data_dir`], AgentDeck's folder, ports 9120 to 9139, and on
-/// macOS the container of AgentDeck's app.
+/// macOS the container of AgentDeck's app. A reference daemon counts as its folder's only once it
+/// has proven that it knows the token there.
 ///
 /// It fails with `unreachable` if no daemon runs, and with `unavailable` if a folder's daemon seems
 /// to run but has not answered in 8 seconds.
 pub async fn find_local(only_in: Option<&Path>) -> Result<LocalDaemon, Error> {
     let usual = || usual_places(named_data_dir(), std::env::home_dir(), cfg!(target_os = "macos"));
+    // Whatever has the port of a daemon that crashed is not taken for its successor.
+    let mut deserted = None;
     for place in only_in.map_or_else(usual, |folder| vec![Place::Folder(folder.to_owned())]) {
         let found = match place {
-            Place::Folder(folder) => announced_in(&folder).await?,
-            Place::Ports => scan().await,
+            Place::Folder(folder) => {
+                let copy = read_file(&folder, LOCK_FILE).await;
+                deserted = deserted.or(copy.as_ref().map(|copy| copy.port));
+                announced_in(&folder, copy).await?
+            }
+            Place::Ports => scan(deserted).await,
         };
         if let Some(daemon) = found {
             return Ok(daemon);
@@ -106,9 +117,11 @@ fn usual_places(named: Option<PathBuf>, home: Option<PathBuf>, is_mac: bool) -> 
     places.into_iter().flatten().collect()
 }
 
-/// The daemon on the lowest port. A slow listener is waited for only while none has answered.
-async fn scan() -> Option<LocalDaemon> {
-    let mut probes: FuturesUnordered<_> = PORT_RANGE.map(daemon_on).collect();
+/// The daemon on the lowest port, and another user's last. A slow listener is waited for only while
+/// none has answered.
+async fn scan(but: Option<u32>) -> Option<LocalDaemon> {
+    let ports = PORT_RANGE.filter(|&port| Some(port.into()) != but);
+    let mut probes: FuturesUnordered<_> = ports.map(daemon_on).collect();
     let settled_at = Instant::now() + LOWER_PORT_WITHIN;
     let mut found = Vec::new();
     while found.is_empty() {
@@ -117,13 +130,13 @@ async fn scan() -> Option<LocalDaemon> {
     while let Ok(Some(answer)) = timeout_at(settled_at, probes.next()).await {
         found.extend(answer);
     }
-    found.into_iter().min_by_key(|daemon| daemon.address.port())
+    found.into_iter().min_by_key(|daemon| (daemon.is_anothers, daemon.address.port()))
 }
 
 /// Not an async closure, on which rustc 1.95 can crash in an incremental build.
 async fn daemon_on(port: u16) -> Option<LocalDaemon> {
     match probe(&Address::loopback(port)).await {
-        Probe::Daemon(health) => Some(LocalDaemon::on_port(port, &health)),
+        Probe::Daemon(answer) => Some(LocalDaemon::on_port(port, &answer.health)),
         Probe::Silent | Probe::Stranger | Probe::Nothing => None,
     }
 }
@@ -132,14 +145,18 @@ fn named_data_dir() -> Option<PathBuf> {
     std::env::var_os(HOME_VARIABLE).filter(|folder| !folder.is_empty()).map(PathBuf::from)
 }
 
+async fn read_file(folder: &Path, name: &str) -> Option<DaemonFile> {
+    DaemonFile::from_wire(&read_small(folder.join(name)).await?)
+}
+
 /// What a folder's `daemon.json` leads to, or else the reference daemon's copy of that file.
-async fn announced_in(folder: &Path) -> Result<Option<LocalDaemon>, Error> {
-    let read = |name| read_small(folder.join(name));
-    let parse = |text: Option<String>| DaemonFile::from_wire(&text?);
-    let (file, copy) = (parse(read(DAEMON_FILE).await), parse(read(LOCK_FILE).await));
+async fn announced_in(
+    folder: &Path,
+    copy: Option<DaemonFile>,
+) -> Result<Option<LocalDaemon>, Error> {
+    let file = read_file(folder, DAEMON_FILE).await;
     if let Some(copy) = copy.filter(|copy| Some(copy) != file.as_ref())
         && let Ok(Some(daemon)) = announced_by(&copy, folder).await
-        && daemon.pid == copy.pid
     {
         return Ok(Some(daemon));
     }
@@ -147,6 +164,13 @@ async fn announced_in(folder: &Path) -> Result<Option<LocalDaemon>, Error> {
         Some(file) => announced_by(&file, folder).await,
         None => Ok(None),
     }
+}
+
+/// A loopback address with the token of that folder, if the folder's own daemon listens there.
+pub(crate) async fn with_owners_token(address: &Address, folder: &Path) -> Option<Address> {
+    read_file(folder, LOCK_FILE).await.filter(|file| file.port == u32::from(address.port()))?;
+    let Probe::Daemon(answer) = probe(address).await else { return None };
+    answer.for_owner(address, &read_small(folder.join(TOKEN_FILE)).await?)
 }
 
 async fn announced_by(file: &DaemonFile, folder: &Path) -> Result<Option<LocalDaemon>, Error> {
@@ -160,8 +184,8 @@ async fn announced_by(file: &DaemonFile, folder: &Path) -> Result<Option<LocalDa
         let named = ip.and_then(|ip| SocketAddr::new(ip, port).to_string().parse().ok());
         named.unwrap_or_else(|| Address::loopback(port))
     };
-    let health = match probe(&at(http_port)).await {
-        Probe::Daemon(health) => health,
+    let answer = match probe(&at(http_port)).await {
+        Probe::Daemon(answer) => answer,
         Probe::Stranger | Probe::Nothing => return Ok(None),
         Probe::Silent => {
             let message = format!(
@@ -173,14 +197,21 @@ async fn announced_by(file: &DaemonFile, folder: &Path) -> Result<Option<LocalDa
             return Err(Error::new(ErrorCode::Unavailable, message));
         }
     };
-    // The file may be stale and its port taken by another daemon, which must not get this token.
+    let (token, health) = (read_small(folder.join(TOKEN_FILE)).await, &answer.health);
+    // The file may be stale and its port taken. Only the reference daemon leaves a lock file, and
+    // only it can prove itself. AgentDeck's is told from another by its process id.
+    let is_reference = read_small(folder.join(LOCK_FILE)).await.is_some();
+    if is_reference && token.as_ref().and_then(|it| answer.for_owner(&at(port), it)).is_none() {
+        return Ok(None);
+    }
     let is_another = health.pid.zip(file.pid).is_some_and(|(running, filed)| running != filed);
-    let token = if is_another { None } else { read_small(folder.join(TOKEN_FILE)).await };
+    let token = token.filter(|_| is_reference || !is_another);
     Ok(Some(LocalDaemon {
         address: at(port).with_token(token.as_deref()),
-        http_address: at(http_port).with_token(token.as_deref()),
+        http_address: at(if is_reference { port } else { http_port }).with_token(token.as_deref()),
         folder: Some(folder.to_owned()),
-        ..LocalDaemon::on_port(port, &health)
+        is_anothers: false,
+        ..LocalDaemon::on_port(port, health)
     }))
 }
 

@@ -7,8 +7,8 @@ use deckwire_protocol::Token;
 use deckwire_protocol::local::DEVICE_HEADER;
 use tokio::time::timeout;
 
-use crate::http::{self, Broken};
-use crate::{Address, Error, ErrorCode};
+use crate::http::{self, Broken, Response};
+use crate::{Address, Error, ErrorCode, trust};
 
 const SILENCE_AT_MOST: Duration = Duration::from_secs(20);
 const EXCHANGE_WITHIN: Duration = Duration::from_secs(120);
@@ -18,6 +18,24 @@ pub(super) async fn send(
     request: &Request,
     device_id: Option<&Token>,
 ) -> Result<Reply, Failure> {
+    let vouched = trust::vouched(to).await;
+    let vouched = vouched.map_err(|error| Failure { error, may_have_arrived: false })?;
+    let mut response = exchange(&vouched, request, device_id).await?;
+    let is_refused = response.status == 401 || request.route == "/health";
+    if is_refused && let Some(with_token) = trust::as_tester(to, &response.headers).await {
+        response = exchange(&with_token, request, device_id).await?;
+    }
+    let headers = (response.headers.iter())
+        .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.into())))
+        .collect();
+    Ok(Reply { from: to.clone(), status: response.status, headers, body: response.body })
+}
+
+async fn exchange(
+    to: &Address,
+    request: &Request,
+    device_id: Option<&Token>,
+) -> Result<Response, Failure> {
     let device = device_id.map(|id| (DEVICE_HEADER, id.expose().to_owned()));
     // The Node daemon takes the token only from the query.
     let builder = http::request(to, request.route, request.body.clone())
@@ -27,11 +45,7 @@ pub(super) async fn send(
         .fold(builder, |builder, (name, value)| builder.header(*name, value));
     let exchange = http::exchange(builder, request.max_reply_bytes, SILENCE_AT_MOST);
     let response = timeout(EXCHANGE_WITHIN, exchange).await.unwrap_or(Err(Broken::Silent));
-    let response = response.map_err(|broken| explain(broken, to, request))?;
-    let headers = (response.headers.iter())
-        .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.into())))
-        .collect();
-    Ok(Reply { from: to.clone(), status: response.status, headers, body: response.body })
+    response.map_err(|broken| explain(broken, to, request))
 }
 
 fn explain(broken: Broken, to: &Address, request: &Request) -> Failure {
@@ -41,10 +55,8 @@ fn explain(broken: Broken, to: &Address, request: &Request) -> Failure {
         None => (ErrorCode::Unreachable, "Try again"),
     };
     let (code, message) = match broken {
-        Broken::Unsent(_) => {
-            let certificate = if to.is_secure() { " and its certificate" } else { "" };
-            let mend = format!("Check the address{certificate}, and that the daemon runs.");
-            (ErrorCode::Unreachable, format!("Cannot reach {url}. {mend}"))
+        Broken::Unsent(_) | Broken::Certificate => {
+            return Failure { error: broken.at(to), may_have_arrived: false };
         }
         Broken::Silent => (lost, format!("{url} gave no reply in time. {mend}.")),
         Broken::HungUp => (lost, format!("{url} gave no reply, or broke it off. {mend}.")),
@@ -53,6 +65,5 @@ fn explain(broken: Broken, to: &Address, request: &Request) -> Failure {
             format!("The reply from {url} is longer than a daemon's. Check the address."),
         ),
     };
-    let may_have_arrived = !matches!(broken, Broken::Unsent(_));
-    Failure { error: Error::new(code, message), may_have_arrived }
+    Failure { error: Error::new(code, message), may_have_arrived: true }
 }

@@ -1,8 +1,9 @@
 //! `pairings.json`, which only its owner can read.
 
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use deckwire_core::Pairings;
 use deckwire_protocol::text::decode;
@@ -11,6 +12,7 @@ use crate::local::default_data_dir;
 use crate::{Error, ErrorCode, replace_file};
 
 const MAX_FILE_BYTES: u64 = 2 << 20;
+const LOCK_WITHIN: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug)]
 pub(crate) struct PairingsFile(PathBuf);
@@ -48,20 +50,39 @@ impl PairingsFile {
         &self,
         change: impl FnOnce(&mut Pairings) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let _lock = self.lock().map_err(|error| self.failed(&error))?;
+        self.change_within(LOCK_WITHIN, change)
+    }
+
+    /// The same, with another patience for a writer that holds the lock.
+    pub(crate) fn change_within<T>(
+        &self,
+        patience: Duration,
+        change: impl FnOnce(&mut Pairings) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let _lock = self.lock(Instant::now() + patience).map_err(|error| self.failed(&error))?;
         let mut pairings = self.read()?;
         let result = change(&mut pairings)?;
         self.replace(&pairings.to_json()).map_err(|error| self.failed(&error))?;
         Ok(result)
     }
 
-    fn lock(&self) -> io::Result<File> {
+    fn lock(&self, deadline: Instant) -> io::Result<File> {
         let mut folder = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
         folder.recursive(true).create(self.0.parent().unwrap_or(&self.0))?;
         let lock = private().create(true).open(self.0.with_extension("lock"))?;
-        lock.lock().map(|()| lock)
+        loop {
+            match lock.try_lock() {
+                Err(TryLockError::WouldBlock) if Instant::now() < deadline => {
+                    std::thread::sleep(Duration::from_millis(5));
+                }
+                Err(TryLockError::WouldBlock) => {
+                    return Err(io::Error::other("another program holds its lock"));
+                }
+                locked => return locked.map(|()| lock).map_err(Into::into),
+            }
+        }
     }
 
     fn replace(&self, text: &str) -> io::Result<()> {
@@ -80,7 +101,7 @@ impl PairingsFile {
     }
 }
 
-fn private() -> OpenOptions {
+pub(crate) fn private() -> OpenOptions {
     let mut options = OpenOptions::new();
     options.write(true);
     #[cfg(unix)]

@@ -3,24 +3,46 @@
 mod file;
 mod search;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use deckwire_core::{AddressBook, Pairing};
 
 use self::file::PairingsFile;
-use crate::{Address, Error, ErrorCode, SavedDaemon};
+pub(crate) use self::file::private;
+use crate::{Address, Error, ErrorCode, SavedDaemon, trust};
+
+/// A connection waits no longer for another writer of the file.
+const LEARN_WITHIN: Duration = Duration::from_millis(100);
+const LEARN_AGAIN_AFTER: Duration = Duration::from_secs(1);
+const LEARNING_TRIES: u32 = 300;
 
 /// Saves a pairing URL under a name, for [`Options::daemon`](crate::Options::daemon).
 ///
 /// The daemon is asked who it is, but need not answer. An address with no token saves none, for an
-/// app that has a keychain. A name that is taken is refused, unless it is the same daemon's.
+/// app that has a keychain. A name that is taken is refused, unless it is the same daemon's
+/// and that daemon takes the new token.
 /// Without `data_dir`, the pairings are in [`default_data_dir`](crate::default_data_dir).
 pub async fn add_daemon(
     name: &str,
     url: &str,
     data_dir: Option<&Path>,
 ) -> Result<SavedDaemon, Error> {
-    let (file, pairing) = (PairingsFile::in_folder(data_dir)?, meet(name, url.parse()?).await?);
+    let (file, address) = (PairingsFile::in_folder(data_dir)?, url.parse::<Address>()?);
+    let (pairing, is_unproven) = meet(name, address.clone()).await?;
+    let mut saved = file.read()?;
+    if is_unproven
+        && saved.get(name).and_then(Pairing::address).is_ok_and(|it| it.token().is_some())
+        && !search::is_let_in(&address).await
+    {
+        // Another daemon's name is refused as that.
+        saved.add(pairing)?;
+        let message = format!(
+            "What answers at {address} does not take that token, so the saved pairing was kept. \
+             Check the token, or remove the pairing first."
+        );
+        return Err(Error::new(ErrorCode::Unauthorized, message));
+    }
     let name = name.to_owned();
     let add = move |pairings: &mut deckwire_core::Pairings| {
         pairings.add(pairing)?;
@@ -36,13 +58,17 @@ pub async fn check_daemon_name(
     address: &Address,
     data_dir: Option<&Path>,
 ) -> Result<(), Error> {
-    let pairing = meet(name, address.clone().with_token(None)).await?;
+    let (pairing, _) = meet(name, address.clone().with_token(None)).await?;
     PairingsFile::in_folder(data_dir)?.read()?.add(pairing)
 }
 
-async fn meet(name: &str, address: Address) -> Result<Pairing, Error> {
-    let unmet = Pairing::new(name, &address)?;
-    Ok(search::ask(&unmet, address).await.map_or(unmet, |found| found.pairing))
+/// Also says whether something answered, and did not show that it knows the token.
+async fn meet(name: &str, address: Address) -> Result<(Pairing, bool), Error> {
+    let (unmet, has_token) = (Pairing::new(name, &address)?, address.token().is_some());
+    Ok(match search::ask(&unmet, address).await {
+        Ok(found) => (found.pairing, has_token && !found.knows_token),
+        Err(has_answered) => (unmet, has_token && has_answered),
+    })
 }
 
 /// The saved pairings, oldest first, without their tokens.
@@ -91,17 +117,30 @@ impl Saved {
             last = last.with_token(Some(token));
         }
         let found = search::search(&pairing, last, hints).await?;
-        if found.pairing != pairing {
-            let (file, learnt) = (self.file.clone(), found.pairing);
-            let learn = move |pairings: &mut deckwire_core::Pairings| {
-                pairings.learn(&pairing, &learnt);
-                Ok(())
-            };
-            if let Err(error) = off_thread(move || file.change(learn)).await {
-                tracing::warn!("the daemon will have to be looked for again: {error}");
+        let folder = found.pairing.data_dir().map(PathBuf::from);
+        if found.pairing != pairing && self.learn(&pairing, &found.pairing).await.is_err() {
+            tokio::spawn(self.clone().learn_later(pairing, found.pairing));
+        }
+        Ok(trust::as_owner(found.address?, folder.as_deref()).await)
+    }
+
+    async fn learn(&self, before: &Pairing, after: &Pairing) -> Result<(), Error> {
+        let (file, before, after) = (self.file.clone(), before.clone(), after.clone());
+        let learn = move |pairings: &mut deckwire_core::Pairings| {
+            pairings.learn(&before, &after);
+            Ok(())
+        };
+        off_thread(move || file.change_within(LEARN_WITHIN, learn)).await
+    }
+
+    async fn learn_later(self, before: Pairing, after: Pairing) {
+        for _ in 0..LEARNING_TRIES {
+            tokio::time::sleep(LEARN_AGAIN_AFTER).await;
+            if self.learn(&before, &after).await.is_ok() {
+                return;
             }
         }
-        Ok(found.address)
+        tracing::warn!("the pairings cannot be written, so the daemon will be looked for again");
     }
 }
 

@@ -4,7 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use deckwire_core::{Pairing, Recognised};
-use deckwire_protocol::local::CHALLENGE_HEADER;
+use deckwire_protocol::json::FromWire;
+use deckwire_protocol::local::Health;
 use deckwire_protocol::text::decode;
 use futures_util::future::BoxFuture;
 use futures_util::stream::{self, FuturesUnordered};
@@ -12,7 +13,7 @@ use futures_util::{FutureExt, StreamExt};
 use tokio::time::timeout;
 
 use crate::local::find_local;
-use crate::{Address, Error, http};
+use crate::{Address, Error, ErrorCode, http, tls, trust};
 
 const ANSWER_WITHIN: Duration = Duration::from_secs(6);
 /// How long the last address has to itself, before others are asked.
@@ -22,13 +23,22 @@ const ASKED_AT_ONCE: usize = 32;
 
 /// `Err` says whether anything answered at all.
 pub(super) async fn ask(pairing: &Pairing, at: Address) -> Result<Recognised, bool> {
-    let mut random = [0; 16];
-    getrandom::fill(&mut random).map_err(|_| false)?;
-    let challenge = format!("{:032x}", u128::from_be_bytes(random));
-    let request = http::request(&at, "/health", None).header(CHALLENGE_HEADER, &challenge);
-    let reply = timeout(ANSWER_WITHIN, http::exchange(request, MAX_REPLY_BYTES, ANSWER_WITHIN));
-    let reply = reply.await.ok().and_then(Result::ok).ok_or(false)?;
-    pairing.recognise(&at, &challenge, &decode(&reply.body).text).ok_or(true)
+    let asked = trust::challenge(&at).await;
+    let (challenge, reply) = asked.map_err(|error| *error.code() == ErrorCode::OtherDaemon)?;
+    pairing.recognise(&at, &challenge, &reply, tls::IS_BUILT).ok_or(true)
+}
+
+/// Tries a token on a daemon that can prove nothing, as AgentDeck's cannot to another machine.
+pub(super) async fn is_let_in(at: &Address) -> bool {
+    let health = async |token: Option<&str>| {
+        let request = http::request(at, "/health", None).query(&[("token", token)]);
+        let reply = http::exchange(request, MAX_REPLY_BYTES, ANSWER_WITHIN).await.ok()?;
+        Health::from_wire(&decode(&reply.body).text).filter(|it| it.mode == "daemon")
+    };
+    let is_locked = |it: &Health| it.auth_required == Some(true);
+    !at.needs_proof()
+        && health(None).await.is_some_and(|it| is_locked(&it) && it.daemon_id.is_none())
+        && health(at.token()).await.is_some_and(|it| !is_locked(&it))
 }
 
 /// Asks at `last`, and then at the `hints` and wherever else the daemon may have gone.
@@ -47,7 +57,7 @@ pub(super) async fn search(
     }
     let given = async { [hints, pairing.other_ports()].concat() };
     let places = [given.boxed(), announced(pairing).boxed(), advertised(&last).boxed()];
-    attempts.extend(places.map(|places| ask_each(pairing, places, last.token())));
+    attempts.extend(places.map(|places| ask_each(pairing, places, &last)));
     while let Some(attempt) = attempts.next().await {
         match attempt {
             Ok(found) => return Ok(found),
@@ -60,11 +70,14 @@ pub(super) async fn search(
 fn ask_each<'a>(
     pairing: &'a Pairing,
     places: BoxFuture<'a, Vec<Address>>,
-    token: Option<&'a str>,
+    last: &'a Address,
 ) -> BoxFuture<'a, Result<Recognised, bool>> {
     Box::pin(async move {
-        let asks: Vec<_> =
-            places.await.into_iter().map(|at| ask(pairing, at.with_token(token)).boxed()).collect();
+        let asks: Vec<_> = places
+            .await
+            .into_iter()
+            .map(|at| ask(pairing, at.for_daemon_of(last)).boxed())
+            .collect();
         let mut answers = stream::iter(asks).buffer_unordered(ASKED_AT_ONCE);
         while let Some(answer) = answers.next().await {
             if answer.is_ok() {
@@ -80,10 +93,10 @@ async fn announced(pairing: &Pairing) -> Vec<Address> {
     find_local(Some(Path::new(folder))).await.map(|found| found.address).into_iter().collect()
 }
 
-/// A daemon on loopback advertises nothing, and one that was behind TLS must stay behind it.
+/// A daemon on loopback advertises nothing, and one that was behind a tunnel must stay behind it.
 #[cfg(feature = "discovery")]
 async fn advertised(last: &Address) -> Vec<Address> {
-    if last.is_loopback() || last.is_secure() {
+    if last.is_loopback() || last.is_secure() && last.pin().is_none() {
         return Vec::new();
     }
     let daemons = crate::browse(Duration::from_secs(2)).await.unwrap_or_default();

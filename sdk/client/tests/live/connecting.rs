@@ -12,7 +12,8 @@ use crate::rig::{Mock, PATIENCE, Rig, jump, link, soon, ticket, until};
 async fn both_auth_refusals_are_unauthorized_and_a_new_token_recovers() {
     let mut refusals = Vec::new();
     for like in [Like::Node, Like::Swift] {
-        let rig = Rig::new(|config| (config.like, config.require_token) = (Some(like), true)).await;
+        let rig =
+            Rig::new(|config| (config.like, config.require_token) = (Some(like), Some(true))).await;
         let options = rig.options().token("wr0ng-t0ken");
         let sign = Sign::new(options.clone()).unwrap();
         let error = sign.wait_until_live(PATIENCE).await.unwrap_err();

@@ -9,7 +9,7 @@ use crate::rig::{Mock, Rig, link};
 async fn a_client_follows_the_local_daemon_to_a_new_port_and_a_named_port_never_moves() {
     let home = tempfile::tempdir().unwrap();
     let mut config = Config::new(home.path());
-    config.require_token = true;
+    config.require_token = Some(true);
     let follower = Sign::new(Options::new().data_dir(home.path())).unwrap();
     assert!(
         link(&follower, LinkState::Offline)

@@ -29,7 +29,7 @@ impl Served {
 
     async fn in_folder(home: TempDir, configure: impl FnOnce(&mut Config)) -> Self {
         let mut config = Config::new(home.path());
-        config.require_token = true;
+        config.require_token = Some(true);
         configure(&mut config);
         let daemon = Daemon::start(config).await.unwrap();
         daemon.create_session(NewSession::new("shop").with_id("s1")).unwrap();

@@ -10,7 +10,7 @@ use crate::handshake::Handshake;
 use crate::liveness::{Liveness, Verdict};
 use crate::outgoing::Outgoing;
 use crate::steering::Unlisted;
-use crate::{Address, CallId, LinkState, Mailbox, Now, fingerprint};
+use crate::{Address, CallId, Error, ErrorCode, LinkState, Mailbox, Now, fingerprint};
 
 /// Real daemons repeat the roster every 10 s, so one that was missed at the start is in time.
 const READY_WITHIN: Duration = Duration::from_secs(15);
@@ -29,6 +29,8 @@ pub enum Disconnect {
     Unreachable(String),
     /// What answered is no daemon. The text is a sentence without a token.
     Incompatible(String),
+    /// The daemon was not found, or did not prove itself.
+    Failed(Error),
     /// The upgrade was answered with this HTTP status.
     Http(u16),
     /// A server answers, but refuses the upgrade with a status that a browser does not show.
@@ -342,12 +344,24 @@ fn describe(why: Disconnect) -> (LinkState, String) {
     match why {
         Disconnect::Http(401) | Disconnect::Closed(Some(CLOSE_UNAUTHORIZED)) => (
             LinkState::Unauthorized,
-            "The daemon refused this client. Pair again, or give its current token.".into(),
+            "The daemon refused this client. Pair again, or give its current token. On Deckwire's \
+             daemon, `deckwire pair` gives one."
+                .into(),
         ),
+        Disconnect::Http(403) => (LinkState::Incompatible, crate::trust::FORBIDDEN.into()),
+        Disconnect::Failed(error) => {
+            let link = match error.code() {
+                ErrorCode::Unauthorized => LinkState::Unauthorized,
+                ErrorCode::Unreachable | ErrorCode::Unavailable => LinkState::Offline,
+                _ => LinkState::Incompatible,
+            };
+            (link, error.to_string())
+        }
         Disconnect::Hidden => (
             LinkState::Unauthorized,
             "A server answers there but refuses the socket, and a browser does not say why. Most \
-             likely the token is missing or wrong: pair again."
+             likely the token is missing or wrong: pair again. From another machine, Deckwire's \
+             daemon also needs --clear-text."
                 .into(),
         ),
         Disconnect::Http(status @ (429 | 500..)) => {

@@ -191,6 +191,7 @@ fn by_name(error: &str) -> Option<(ErrorCode, &'static str)> {
 fn by_status(status: u16) -> Option<(ErrorCode, &'static str)> {
     Some(match status {
         401 => (ErrorCode::Unauthorized, PAIR_AGAIN),
+        403 => (ErrorCode::Incompatible, crate::trust::FORBIDDEN),
         404 => (
             ErrorCode::Incompatible,
             "What answers has no routes for a reader. Check the address, or update the daemon.",

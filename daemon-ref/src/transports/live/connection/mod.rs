@@ -8,8 +8,7 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use deckwire_protocol::{CLOSE_UNAUTHORIZED, Capability, DaemonMessage, Receipt, Token, Welcome};
-use tokio::sync::watch;
+use deckwire_protocol::{CLOSE_UNAUTHORIZED, Capability, DaemonMessage, Receipt, Welcome};
 use tokio::time::{Instant, sleep_until};
 use tokio_tungstenite::tungstenite::Message;
 
@@ -24,6 +23,7 @@ use crate::imitation::{Opening, Sockets};
 use crate::transports::http::Peer;
 use crate::transports::traffic::Direction::{In, Out};
 use crate::transports::traffic::Passage;
+use crate::transports::visitor::Visitor;
 use crate::world::{Audience, Cursor, MAX_HISTORY_ROWS, Origin, Press, Snapshot, Switches};
 use crate::{Fault, Refusal, text};
 
@@ -40,6 +40,7 @@ pub(super) struct Connection {
     /// Why the socket ended, should it end now.
     ending: &'static str,
     peer: Peer,
+    visitor: Visitor,
     /// The operator's switches, as they were when last looked at.
     switches: Switches,
     grant: Grant,
@@ -56,12 +57,19 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub(super) fn new(live: Arc<Live>, socket: Socket, peer: Peer, switches: Switches) -> Self {
+    pub(super) fn new(
+        live: Arc<Live>,
+        socket: Socket,
+        peer: Peer,
+        visitor: Visitor,
+        switches: Switches,
+    ) -> Self {
         let imitation = live.imitation;
         let replay = live.replay.clone().map(Replay::new);
         let mut id = 0;
         live.backend.journal.send_modify(|journal| id = journal.connect(peer.remote));
-        let origin = Origin { socket: Some(id), name: None };
+        let origin = visitor.origin(Some(id), None);
+        live.backend.journal.send_modify(|journal| journal.note_device(id, &origin));
         live.backend.tap(&origin, Passage::Event("connected"));
         Self {
             imitation,
@@ -70,6 +78,7 @@ impl Connection {
             origin,
             ending: "it hung up without a close frame, or stopped reading",
             peer,
+            visitor,
             switches,
             grant: Grant::new(None, imitation.enforces_grant),
             cursor: live.backend.world.cursor(),
@@ -88,8 +97,7 @@ impl Connection {
         }
     }
 
-    /// A socket that the token let in is given its `rotations`, and ends at the first.
-    pub(super) async fn run(&mut self, rotations: Option<watch::Receiver<Token>>) {
+    pub(super) async fn run(&mut self) {
         let (mut switches, cuts) = (self.live.backend.world.switches(), self.switches.cuts);
         // Raced from outside, so that it also cuts a socket that is stuck in a write.
         tokio::select! {
@@ -97,19 +105,18 @@ impl Connection {
             _ = async { switches.wait_for(|now| now.cuts != cuts).await.map(drop) } => {
                 self.ending = "every socket was dropped";
             }
-            _ = self.serve(rotations) => {}
+            _ = self.serve() => {}
         }
     }
 
-    async fn serve(&mut self, rotations: Option<watch::Receiver<Token>>) -> Result<(), Gone> {
+    async fn serve(&mut self) -> Result<(), Gone> {
         let mut changes = self.live.backend.world.changes();
         let mut switches = self.live.backend.world.switches();
         let mut timer = pin!(sleep_until(self.opened));
-        let is_rotated = || rotations.as_ref().is_some_and(|it| it.has_changed().unwrap_or(false));
         loop {
             changes.mark_unchanged();
-            if is_rotated() {
-                self.ending = "its token was replaced";
+            if self.visitor.is_shut_out() {
+                self.ending = "its token was revoked or replaced";
                 return Err(self.socket.close(Some((CLOSE_UNAUTHORIZED, "Unauthorized"))).await);
             }
             self.switches = *switches.borrow_and_update();
@@ -130,7 +137,8 @@ impl Connection {
             }
             // These go before a command that has arrived. It is `changes` that wakes the task.
             let is_switched = poll_fn(|_| {
-                let is_switched = is_rotated() || switches.has_changed().unwrap_or(false);
+                let is_switched =
+                    self.visitor.is_shut_out() || switches.has_changed().unwrap_or(false);
                 if is_switched { Poll::Ready(()) } else { Poll::Pending }
             });
             tokio::select! {
@@ -141,6 +149,12 @@ impl Connection {
                 _ = changes.changed() => {}
                 () = &mut timer, if due.is_some() => {}
             }
+        }
+    }
+
+    fn note_presence(&self) {
+        if let Some(pass) = self.visitor.pass.as_ref().filter(|pass| pass.role.is_some()) {
+            self.live.backend.keys.devices(|devices| devices.hear(pass));
         }
     }
 
@@ -199,6 +213,7 @@ impl Connection {
         if passed(self.ping_due()) {
             (self.next_ping, self.owes_pong) = (now + PING_EVERY, true);
             self.socket.ping().await?;
+            self.note_presence();
             self.tap(Passage::Control(In, "ping"));
         }
         Ok(())
@@ -217,7 +232,7 @@ impl Connection {
                     "type": "state_update",
                     "state": "idle",
                     "agentType": "daemon",
-                    "pairingUrl": format!("ws://{}?token={}", self.peer.local, self.live.backend.token().expose()),
+                    "pairingUrl": format!("ws://{}?token={}", self.peer.local, self.live.backend.token_to_show(&self.visitor).expose()),
                 });
                 self.send(&update.to_string()).await
             }
@@ -378,7 +393,8 @@ impl Connection {
                 Err(self.end("the fault drop-on-command cut it"))
             }
             Request::Act(press) => {
-                let press = Press { by: Some(self.origin.clone()), ..press };
+                let inside = self.visitor.agents_above(&world).await;
+                let press = Press { by: Some(Origin { inside, ..self.origin.clone() }), ..press };
                 let outcome = command::perform(press, self.imitation, &world);
                 let looked_at_old_roster =
                     matches!(outcome, Err(Refusal::WrongQuestion | Refusal::WrongPrompt));

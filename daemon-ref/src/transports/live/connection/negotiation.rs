@@ -44,6 +44,7 @@ impl Connection {
                 .transpose(),
         };
         let welcome = match answer {
+            Ok(welcome) if self.visitor.only_views() => welcome.map(grant::for_viewing),
             Ok(welcome) => welcome,
             Err(error) => return Err(self.reject(frame, error).await),
         };

@@ -37,6 +37,14 @@ pub(super) fn apply(
     let Portable { backend, imitation, .. } = portable;
     let (digest, now) = (pushed.digest(), backend.world.now().ms);
     let mut change = db.transaction()?;
+    // Past the ledger, from which such a device could otherwise push others' decisions.
+    if pushed.by.only_views {
+        let earlier = ledger::recall(&change, &digest)?;
+        return Ok(earlier.or_else(|| {
+            backend.record(pushed.by, pushed.json, Some(&Refusal::OnlyViews));
+            Some(refused(portable, &Refusal::OnlyViews))
+        }));
+    }
     // With no nonce, a second press looks like a replay. After a failure, either may be tried.
     if !imitation.knows_replays || imitation.checks_decisions && !pushed.has_nonce() {
         ledger::forget(&change, &digest, imitation.knows_replays)?;
@@ -135,6 +143,7 @@ fn refused(portable: &Portable, refusal: &Refusal) -> Outcome {
         | Refusal::WrongQuestion
         | Refusal::WrongPrompt
         | Refusal::TooSoon => Expired,
+        Refusal::OnlyViews | Refusal::InsideAgent => Rejected,
         // The real daemons answer before they know whether anything was delivered.
         _ if !portable.imitation.checks_decisions => {
             return Outcome { took_effect: false, ..Outcome::EFFECT };

@@ -28,8 +28,9 @@ use crate::transports::http;
 use crate::world::Origin;
 use decision::Pushed;
 
-pub(super) async fn push(caller: Caller, body: Body) -> Result<Response, Refusal> {
+pub(super) async fn push(mut caller: Caller, body: Body) -> Result<Response, Refusal> {
     let identity = caller.identity(&Capability::OutboxPush)?;
+    caller.inside = caller.visitor.agents_above(&caller.portable.backend.world).await;
     let body = to_bytes(body, caller.portable.imitation.max_push_bytes).await.ok();
     // Once begun, a push is finished even if its reader hangs up.
     off_thread(move || {
@@ -66,7 +67,8 @@ pub(super) fn answer(
 
 fn origin(caller: &Caller, identity: Option<&Identity>) -> Origin {
     let board = identity.map_or("a reader", |identity| identity.target.board.as_str());
-    Origin { socket: None, name: Some(format!("{board} at {}", caller.address())) }
+    let name = Some(format!("{board} at {}", caller.address()));
+    Origin { inside: caller.inside.clone(), ..caller.visitor.origin(None, name) }
 }
 
 fn invalid(status: u16, message: impl Into<String>) -> Refusal {
