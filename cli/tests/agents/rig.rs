@@ -55,7 +55,7 @@ impl Home {
 
     pub(crate) async fn start_daemon(&self, configure: impl FnOnce(&mut Config)) -> Daemon {
         let mut config = Config::new(self.path().join(".deckwire"));
-        (config.hooks, config.hook_wait) = (true, PATIENCE);
+        config.hook_wait = PATIENCE;
         configure(&mut config);
         Daemon::start(config).await.unwrap()
     }
@@ -101,7 +101,8 @@ impl Rig {
 
     pub(crate) fn post(&self, route: &str) -> reqwest::RequestBuilder {
         let client = reqwest::Client::builder().no_proxy().build().unwrap();
-        client.post(format!("http://127.0.0.1:{}{route}", self.daemon.port()))
+        let request = client.post(format!("http://127.0.0.1:{}{route}", self.daemon.port()));
+        request.bearer_auth(self.daemon.token().expose())
     }
 
     pub(crate) fn hook_input(&self, event: &str, mut fields: Value) -> Value {

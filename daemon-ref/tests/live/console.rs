@@ -14,7 +14,8 @@ struct Page {
 
 impl Page {
     async fn open(rig: &Rig, query: &str) -> Self {
-        let stream = soon(rig.request("GET", &format!("/operator/events?{query}")).send()).await;
+        let request = rig.request("GET", &format!("/operator/events?{query}"));
+        let stream = soon(request.bearer_auth(rig.token().expose()).send()).await;
         Self { stream: stream.unwrap().error_for_status().unwrap(), unread: Vec::new() }
     }
 

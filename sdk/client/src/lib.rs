@@ -37,6 +37,7 @@ mod hub;
 mod live_client;
 mod local;
 mod options;
+mod owner;
 mod pair;
 mod read_only;
 #[cfg(feature = "reader")]
@@ -84,9 +85,10 @@ pub use subscribe::{Events, States};
 pub use {
     dial::connect,
     http::request as http_request,
+    owner::{as_owner, as_tester_of},
     replace::replace_file,
     tls::Transport,
-    trust::{as_owner, as_tester_of, vouched, vouched_and_pinned},
+    trust::{vouched, vouched_and_pinned},
 };
 
 /// [`Error`], by the name that it has in every language.

@@ -1,20 +1,16 @@
 //! Asking a daemon for its proof. Core judges the answer.
 
-use std::path::Path;
 use std::time::Duration;
 
 use deckwire_core::trust::proof::Challenge;
-use deckwire_protocol::local::FOLDER_HEADER;
 use deckwire_protocol::text::decode;
-use percent_encoding::percent_decode;
-use reqwest::header::HeaderMap;
 use tokio::time::timeout;
 
 use crate::http::{self, Broken};
-use crate::{Address, Error, ErrorCode, local, tls};
+use crate::{Address, Error, ErrorCode, tls};
 
-const ANSWER_WITHIN: Duration = Duration::from_secs(6);
-const MAX_REPLY_BYTES: usize = 256 * 1024;
+pub(crate) const ANSWER_WITHIN: Duration = Duration::from_secs(6);
+pub(crate) const MAX_REPLY_BYTES: usize = 256 * 1024;
 
 pub(crate) fn random<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
@@ -62,37 +58,4 @@ pub async fn vouched_and_pinned(address: &Address) -> Result<Address, Error> {
     let proof = address.token().and_then(|token| challenge.proof_in(&reply, token));
     let may_pin = tls::IS_BUILT && !route.is_secure();
     Ok(proof.and_then(|it| it.pinned(&route)).filter(|_| may_pin).unwrap_or(route))
-}
-
-/// `address` with the owner's token, if it has none and leads to the daemon of that data folder.
-/// Without a folder, the default one is meant.
-pub async fn as_owner(address: Address, data_dir: Option<&Path>) -> Address {
-    let folder = data_dir.map(Path::to_owned).or_else(local::default_data_dir);
-    let is_local = address.token().is_none() && address.is_loopback() && !address.is_secure();
-    match folder.filter(|_| is_local) {
-        Some(folder) => local::with_owners_token(&address, &folder).await.unwrap_or(address),
-        None => address,
-    }
-}
-
-/// The same after a refusal, by which a test's daemon names its folder.
-pub(crate) async fn as_tester(refused: &Address, headers: &HeaderMap) -> Option<Address> {
-    let named = percent_decode(headers.get(FOLDER_HEADER)?.as_bytes()).decode_utf8().ok()?;
-    // Windows would sign in to a share on another machine.
-    if refused.token().is_some() || named.chars().take(2).all(std::path::is_separator) {
-        return None;
-    }
-    let address = as_owner(refused.clone(), Some(Path::new(&*named))).await;
-    address.token().is_some().then_some(address)
-}
-
-/// `address` with the owner's token, if it has none and leads to a test's daemon.
-pub async fn as_tester_of(address: Address) -> Address {
-    if address.token().is_some() || !address.is_loopback() {
-        return address;
-    }
-    let asked =
-        http::exchange(http::request(&address, "/health", None), MAX_REPLY_BYTES, ANSWER_WITHIN);
-    let Ok(reply) = asked.await else { return address };
-    as_tester(&address, &reply.headers).await.unwrap_or(address)
 }

@@ -8,7 +8,7 @@ use deckwire_protocol::local::DEVICE_HEADER;
 use tokio::time::timeout;
 
 use crate::http::{self, Broken, Response};
-use crate::{Address, Error, ErrorCode, trust};
+use crate::{Address, Error, ErrorCode, owner, trust};
 
 const SILENCE_AT_MOST: Duration = Duration::from_secs(20);
 const EXCHANGE_WITHIN: Duration = Duration::from_secs(120);
@@ -22,7 +22,7 @@ pub(super) async fn send(
     let vouched = vouched.map_err(|error| Failure { error, may_have_arrived: false })?;
     let mut response = exchange(&vouched, request, device_id).await?;
     let is_refused = response.status == 401 || request.route == "/health";
-    if is_refused && let Some(with_token) = trust::as_tester(to, &response.headers).await {
+    if is_refused && let Some(with_token) = owner::as_tester(to, &response.headers).await {
         response = exchange(&with_token, request, device_id).await?;
     }
     let headers = (response.headers.iter())

@@ -10,7 +10,7 @@ use deckwire_core::{AddressBook, Pairing};
 
 use self::file::PairingsFile;
 pub(crate) use self::file::private;
-use crate::{Address, Error, ErrorCode, SavedDaemon, trust};
+use crate::{Address, Error, ErrorCode, SavedDaemon, owner};
 
 /// A connection waits no longer for another writer of the file.
 const LEARN_WITHIN: Duration = Duration::from_millis(100);
@@ -121,7 +121,7 @@ impl Saved {
         if found.pairing != pairing && self.learn(&pairing, &found.pairing).await.is_err() {
             tokio::spawn(self.clone().learn_later(pairing, found.pairing));
         }
-        Ok(trust::as_owner(found.address?, folder.as_deref()).await)
+        Ok(owner::as_owner(found.address?, folder.as_deref()).await)
     }
 
     async fn learn(&self, before: &Pairing, after: &Pairing) -> Result<(), Error> {

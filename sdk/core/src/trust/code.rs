@@ -147,7 +147,7 @@ fn refusal(at: &Address, status: u16, reply: &str) -> Error {
         ),
         _ => (
             ErrorCode::Incompatible,
-            format!("What answers at {at} does not pair by such a code. Use its pairing URL."),
+            format!("What answers at {at} does not pair by code. Use its pairing URL."),
         ),
     };
     Error::new(code, message)
