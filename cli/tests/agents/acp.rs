@@ -219,10 +219,10 @@ async fn a_session_reopens_where_the_agent_can_and_only_when_the_operator_asks()
 
 #[tokio::test]
 async fn only_a_local_caller_with_the_token_can_start_a_command() {
-    let rig = Rig::new().await;
+    let rig = Rig::with(|config| config.require_token = Some(false)).await;
     let body =
         json!({ "projectName": "shop", "cwd": rig.home.path(), "command": ["touch", "ran"] });
-    let create = || rig.post("/operator/sessions").json(&body);
+    let create = || rig.post_as_nobody("/operator/sessions").json(&body);
     let with_token = || create().bearer_auth(rig.daemon.token().expose());
     for (request, status) in [
         (create(), 401),

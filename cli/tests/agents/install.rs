@@ -187,9 +187,9 @@ async fn a_press_reaches_claude_through_the_installed_command() {
     let deck = rig.controller().await;
     rig.home.succeed(&["hooks", "install"]).await;
     let input = rig.hook_input("PermissionRequest", bash("make"));
-    let press = async { deck.allow(shown(&deck, "make").await.ticket.unwrap()).await.unwrap() };
-    let (ran, _) = tokio::join!(run_hook(&rig.home, &input, None), press);
-    let reply: Value = serde_json::from_str(&ran.out).unwrap();
+    let mut claude = start_claude(&rig.home, &input, "");
+    deck.allow(shown(&deck, "make").await.ticket.unwrap()).await.unwrap();
+    let reply: Value = serde_json::from_str(&reply_to(&mut claude).await).unwrap();
     assert_eq!(reply["hookSpecificOutput"]["decision"], json!({ "behavior": "allow" }));
 }
 
@@ -457,6 +457,13 @@ pub(crate) fn start_claude(home: &Home, input: &Value, variables: &str) -> tokio
     claude.stdout(Stdio::piped()).kill_on_drop(true).spawn().unwrap()
 }
 
+/// A process to name as Claude's. The test's own would make each of its surfaces Claude's descendant.
+pub(crate) fn idle_process(home: &Home) -> (tokio::process::Child, u32) {
+    let child = home.command("/bin/sleep", &["600"]).kill_on_drop(true).spawn().unwrap();
+    let pid = child.id().unwrap();
+    (child, pid)
+}
+
 pub(crate) async fn reply_to(claude: &mut tokio::process::Child) -> String {
     let mut lines = BufReader::new(claude.stdout.take().unwrap()).lines();
     soon(lines.next_line()).await.unwrap().unwrap()
@@ -484,14 +491,15 @@ async fn a_killed_claude_leaves_the_roster_and_one_that_a_daemon_started_never_j
 async fn a_gate_lasts_as_long_as_the_dialog_that_claudes_status_file_reports() {
     let rig = Rig::with(|config| config.hook_wait = Duration::from_nanos(1)).await;
     rig.home.succeed(&INSTALL).await;
-    let file = rig.home.path().join(format!(".claude/sessions/{}.json", std::process::id()));
+    let (_process, pid) = idle_process(&rig.home);
+    let file = rig.home.path().join(format!(".claude/sessions/{pid}.json"));
     fs::create_dir_all(file.parent().unwrap()).unwrap();
     let report = |status: &str| {
         let now = json!({ "sessionId": "c1", "status": status, "statusUpdatedAt": u64::MAX });
         fs::write(&file, now.to_string()).unwrap();
     };
     let gate = rig.hook_input("PermissionRequest", bash("make"));
-    let pid = format!("CLAUDE_PID={}", std::process::id());
+    let pid = format!("CLAUDE_PID={pid}");
 
     report("waiting");
     let mut claude = start_claude(&rig.home, &gate, &pid);

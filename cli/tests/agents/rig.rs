@@ -100,9 +100,12 @@ impl Rig {
     }
 
     pub(crate) fn post(&self, route: &str) -> reqwest::RequestBuilder {
+        self.post_as_nobody(route).bearer_auth(self.daemon.token().expose())
+    }
+
+    pub(crate) fn post_as_nobody(&self, route: &str) -> reqwest::RequestBuilder {
         let client = reqwest::Client::builder().no_proxy().build().unwrap();
-        let request = client.post(format!("http://127.0.0.1:{}{route}", self.daemon.port()));
-        request.bearer_auth(self.daemon.token().expose())
+        client.post(format!("http://127.0.0.1:{}{route}", self.daemon.port()))
     }
 
     pub(crate) fn hook_input(&self, event: &str, mut fields: Value) -> Value {

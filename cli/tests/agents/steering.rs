@@ -288,9 +288,10 @@ async fn after_a_restart_claudes_own_report_gives_the_state() {
 async fn a_gate_beside_claudes_dialog_can_be_answered_again_after_a_restart() {
     let rig = Rig::new().await;
     rig.home.succeed(&INSTALL).await;
-    report(&rig, std::process::id(), "c1", "waiting");
+    let (_process, pid) = crate::install::idle_process(&rig.home);
+    report(&rig, pid, "c1", "waiting");
     let gate = rig.hook_input("PermissionRequest", bash("make"));
-    let mut claude = start_claude(&rig.home, &gate, &format!("CLAUDE_PID={}", std::process::id()));
+    let mut claude = start_claude(&rig.home, &gate, &format!("CLAUDE_PID={pid}"));
     rig.until(CLAUDE, |row| row.request_id.is_some()).await;
     let rig = restarted(rig).await;
     let deck = rig.controller().await;

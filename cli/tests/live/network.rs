@@ -20,7 +20,8 @@ async fn the_token_comes_from_any_source_and_reaches_no_output() {
     let wrong = format!("{pairing}0");
     for (args, variable, status) in [
         (&["status"][..], ("UNUSED", ""), 0),
-        (&["status", "--url", &url], ("UNUSED", ""), 5),
+        (&["status", "--url", &url], ("UNUSED", ""), 0),
+        (&["status", "--url", &url], ("DECKWIRE_HOME", "/nowhere"), 5),
         (&["status", "--url", &wrong], ("UNUSED", ""), 5),
         (&["status", "--url", &wrong, "--token", token], ("UNUSED", ""), 0),
         (&["status", "--json"], ("DECKWIRE_URL", &pairing), 0),
@@ -81,7 +82,9 @@ async fn a_tunnel_is_reached_over_tls_only_if_its_certificate_is_trusted() {
         );
     let acceptor = TlsAcceptor::from(Arc::new(config.unwrap()));
     let (tunnel, port) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), rig.daemon.port());
-    let url = format!("wss://localhost:{}", tunnel.local_addr().unwrap().port());
+    let token = rig.daemon.add_device("phone", deckwire_daemon::Role::Answer).unwrap();
+    let url =
+        format!("wss://localhost:{}?token={}", tunnel.local_addr().unwrap().port(), token.expose());
     tokio::spawn(async move {
         loop {
             if let Ok(mut outer) = acceptor.accept(tunnel.accept().await.unwrap().0).await {

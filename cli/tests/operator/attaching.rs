@@ -71,7 +71,7 @@ fn a_listener_that_is_no_daemon_is_a_hard_error() {
 #[test]
 fn up_attaches_to_any_compatible_daemon_and_down_stops_only_ours() {
     let (home, neighbour) = (Home::new(), Home::new());
-    let (_theirs, url) = neighbour.serve(&[]);
+    let (_theirs, url) = neighbour.serve(&["--no-require-token"]);
     let real = listener_saying(json!({ "status": "ok", "mode": "daemon", "pid": 1 })).to_string();
     for port in [port_of(&url), &real] {
         let attached = home.json(&["up", "--port", port]);

@@ -36,7 +36,7 @@ fn ask_says_by_its_status_why_there_is_no_answer() {
 
     home.run(&["ask", "s9", "Allow?"]).fails(3, "s1 (shop, idle)");
     home.run(&["ask", "s1", " "]).fails(2, "characters");
-    home.run(&["ask", "s1", "Allow?", "--url", &url]).fails(5, "--token");
+    Home::new().run(&["ask", "s1", "Allow?", "--url", &url]).fails(5, "--token");
     home.run(&["ask", "s1", "Allow?", "--timeout", "0.05"]).fails(6, "in time");
 
     let asker = home.start(&["ask", "s1", "Allow?"]);

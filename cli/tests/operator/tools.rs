@@ -60,8 +60,12 @@ fn doctor_gives_a_mend_for_each_thing_that_is_wrong() {
         0,
         &["legacy, so read-only", "update the daemon", "--legacy-gates", "even a sign"],
     );
-    advises(&["--url", &url], 5, &["No token was sent", "deckwire pair"]);
-    advises(&["--url", &url, "--token", "old"], 5, &["wrong, or was replaced"]);
+    advises(
+        &["--url", &url, "--data-dir", "elsewhere"],
+        5,
+        &["No token was sent", "deckwire pair"],
+    );
+    advises(&["--url", &url, "--token", "old"], 5, &["wrong, or was revoked"]);
 }
 
 #[test]

@@ -49,6 +49,7 @@ impl Drop for Process {
 
 pub(crate) struct Served {
     pub(crate) port: u16,
+    pub(crate) token: String,
     _process: Process,
 }
 
@@ -65,14 +66,18 @@ impl Served {
             Process::start(serve.args(["serve", "--port", "0"]).args(flags.split_whitespace()));
         let port = line.trim().rsplit(':').next().unwrap().parse();
         let port = port.unwrap_or_else(|_| panic!("{}", fs::read_to_string(log).unwrap()));
-        Self { port, _process: process }
+        let token = fs::read_to_string(folder.join("auth-token")).unwrap().trim().to_owned();
+        Self { port, token, _process: process }
     }
 
     /// Sends a request, whose reply [`reply`] reads.
     pub(crate) fn send(&self, method_and_path: &str, body: &str) -> TcpStream {
         let mut stream = TcpStream::connect(("127.0.0.1", self.port)).unwrap();
-        let head =
-            format!("Host: localhost\r\nConnection: close\r\nContent-Length: {}", body.len());
+        let head = format!(
+            "Host: localhost\r\nAuthorization: Bearer {}\r\nConnection: close\r\nContent-Length: {}",
+            self.token,
+            body.len()
+        );
         stream
             .write_all(format!("{method_and_path} HTTP/1.1\r\n{head}\r\n\r\n{body}").as_bytes())
             .unwrap();

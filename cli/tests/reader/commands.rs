@@ -84,7 +84,7 @@ fn failures_have_their_exit_statuses_and_print_no_token() {
     let url = format!("127.0.0.1:{}", rig.daemon.as_ref().unwrap().port);
     let paired = format!("--url {url}?token={}", token.trim());
     for (arguments, status) in [
-        (format!("sync --url {url}"), 5),
+        (format!("sync --url {url}?token=wrong"), 5),
         (format!("sync {paired} --product-id org.example.pad --board pi"), 4),
         ("sync --board pi".into(), 2),
         ("sync --manifest missing.json".into(), 2),
@@ -124,7 +124,8 @@ fn show_hides_nothing_of_a_prompt() {
 #[test]
 fn another_daemon_gets_a_decision_only_after_a_rebind() {
     let (rig, other) = (Rig::new(""), Rig::new(""));
-    let sync = format!("sync --url 127.0.0.1:{}", other.daemon.as_ref().unwrap().port);
+    let daemon = other.daemon.as_ref().unwrap();
+    let sync = format!("sync --url 127.0.0.1:{}?token={}", daemon.port, daemon.token);
     rig.ok("prompt session:shop deploy");
     let (status, said) = rig.run(&sync);
     assert!(status == 4 && said.contains("reader rebind") && other.effects().is_empty(), "{said}");

@@ -78,6 +78,7 @@ impl Trial {
         let mut plan = Plan { point, skip: self.dice.u32(..=most_skips), delay };
         let url = self.network.local_addr().unwrap();
         let mut command = self.rig.command(&format!("{arguments} --json --url {url}"));
+        command.env("DECKWIRE_TOKEN", &self.rig.daemon.as_ref().unwrap().token);
         let mut reader = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let journal = self.rig.home().join("store/reader.sqlite-journal");
         let (started, mut was_writing) = (Instant::now(), journal.exists());

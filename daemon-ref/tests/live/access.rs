@@ -32,7 +32,7 @@ async fn a_required_token_is_read_from_a_sockets_url_only() {
 
 #[tokio::test]
 async fn a_web_page_or_a_proxy_gets_no_trust_from_loopback() {
-    let rig = Rig::new().await;
+    let rig = Rig::open().await;
     let own = format!("http://127.0.0.1:{}", rig.port());
     let with_token = format!("/?token={}", rig.token().expose());
     for (host, header, trusted) in [
@@ -75,7 +75,7 @@ async fn health_names_the_daemon_and_nothing_shows_the_token() {
     });
     assert_eq!(reply(rig.request("GET", "/health").bearer_auth(&token)).await.1, expected);
     expected["authRequired"] = json!(true);
-    assert_eq!(rig.ok("GET", "/health", Value::Null).await, expected);
+    assert_eq!(reply(rig.request("GET", "/health")).await.1, expected);
 
     let mut client = rig.dial("127.0.0.1", &format!("/?token={token}"), &[]).await.unwrap();
     rig.verdict(&mut client, json!({ "type": "hello", "token": token })).await;

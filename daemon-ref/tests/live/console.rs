@@ -91,7 +91,10 @@ async fn a_late_press_is_listed_under_the_prompt_that_it_named_and_not_the_one_s
         ]
     );
     assert_eq!(verdicts(&gate["presses"]), ["allow: not_granted", "deny: accepted"]);
-    assert_eq!(gate["presses"][1]["by"], json!({ "socket": 1, "name": "org.example.test" }));
+    assert_eq!(
+        gate["presses"][1]["by"],
+        json!({ "socket": 1, "name": "org.example.test", "device": "owner" })
+    );
     assert_eq!(verdicts(&history["strays"]), ["allow: unknown_request"]);
 }
 
@@ -142,7 +145,7 @@ async fn traffic_goes_only_to_a_page_that_asks_and_has_no_token() {
     let (mut page, mut other) =
         (Page::open(&rig, "traffic=true").await, Page::open(&rig, "").await);
     let (token, mut client) = (rig.token(), rig.connect().await);
-    client.text_with(token.expose()).await;
+    client.text_with("pairingUrl").await;
     rig.verdict(&mut client, prompt("s1", token.expose())).await;
 
     let mut lines = Vec::new();
@@ -169,7 +172,9 @@ async fn a_rotation_ends_the_stream_only_of_a_page_that_the_token_let_in() {
         let mut page = Page::open(&rig, &format!("token={}", rig.token().expose())).await;
         page.next().await;
         rig.rotate_token().unwrap();
-        let told = page.until(|update| update["cutOff"] == true || update["rotated"] == true).await;
+        rig.set_fault(deckwire_daemon::Fault::Silence, true);
+        let told =
+            page.until(|update| update["cutOff"] == true || update["faults"].is_array()).await;
         assert_eq!(told == json!({ "cutOff": true }), require_token);
         assert_eq!(page.next().await.is_none(), require_token);
     }

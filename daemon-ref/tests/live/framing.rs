@@ -7,7 +7,7 @@ use crate::rig::*;
 
 #[tokio::test]
 async fn another_version_is_told_which_one_the_daemon_speaks() {
-    let rig = Rig::new().await;
+    let rig = Rig::open().await;
     let request = rig.request("GET", "/").header("connection", "upgrade");
     let request = request.header("upgrade", "websocket").header("sec-websocket-version", "8");
     let request = request.header("sec-websocket-key", "AAAAAAAAAAAAAAAAAAAAAA==");

@@ -30,7 +30,12 @@ async fn each_real_daemon_opens_in_its_own_order_and_sends_the_token() {
         let rig = like(daemon).await;
         assert_eq!(rig.connect().await.kinds_until(order[5]).await, order, "{daemon:?}");
         let update = rig.connect().await.next_of("state_update").await;
-        assert_eq!(update["pairingUrl"], format!("{}?token={}", rig.url(), rig.token().expose()));
+        let shown = rig.ok("GET", "/health", ().into()).await["pairingToken"].take();
+        assert_eq!(
+            update["pairingUrl"],
+            format!("{}?token={}", rig.url(), shown.as_str().unwrap())
+        );
+        assert_ne!(shown, rig.token().expose());
     }
 }
 
@@ -40,7 +45,7 @@ async fn node_refuses_after_the_upgrade_and_swift_instead_of_it() {
         Rig::with(move |config| (config.like, config.require_token) = (Some(daemon), Some(true)))
     };
     assert_eq!(
-        locked(Like::Node).await.connect().await.try_text().await,
+        locked(Like::Node).await.dial("127.0.0.1", "/", &[]).await.unwrap().try_text().await,
         Err(End::Closed(Some(4001)))
     );
     assert_eq!(locked(Like::Swift).await.dial("127.0.0.1", "/", &[]).await.err(), Some(401));

@@ -298,11 +298,8 @@ async fn a_restart_gives_a_hook_session_time_to_return() {
         "the rest is applied"
     );
 
-    rig.request("POST", "/hooks/UserPromptSubmit")
-        .json(&json!({ "session_id": "7f3a", "prompt": "hi" }))
-        .send()
-        .await
-        .unwrap();
+    rig.ok("POST", "/hooks/UserPromptSubmit", json!({ "session_id": "7f3a", "prompt": "hi" }))
+        .await;
     assert_eq!(push(&rig, &decisions[0]).await, "applied");
     until(rig.world(), |world| world.session(id)?.queued_directives).await;
 }

@@ -99,7 +99,7 @@ async fn a_socket_hears_only_what_it_was_granted() {
 
 #[tokio::test]
 async fn a_socket_that_makes_no_offer_is_served_as_the_bitfocus_module_needs() {
-    let rig = Rig::new().await;
+    let rig = Rig::open().await;
     let mut gate = rig.world().ask("s1", Ask::gate("Allow?")).unwrap();
     let mut question = rig.world().ask("s2", Ask::question("Which?", &["A", "B"])).unwrap();
     let mut client = rig.dial("127.0.0.1", "/?clientType=companion", &[]).await.unwrap();

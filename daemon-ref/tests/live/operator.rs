@@ -34,7 +34,7 @@ async fn a_test_in_any_language_can_raise_a_prompt_and_read_its_answer() {
 
 #[tokio::test]
 async fn a_prompt_goes_when_its_asker_hangs_up_or_its_time_is_over() {
-    let rig = Rig::new().await;
+    let rig = Rig::open().await;
     let asker = tokio::spawn(
         rig.request("POST", "/operator/sessions/s1/ask").body(r#"{"question":"Allow?"}"#).send(),
     );

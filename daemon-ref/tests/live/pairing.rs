@@ -17,7 +17,7 @@ async fn open(rig: &Rig, terms: Value) -> String {
 }
 
 async fn redeem(rig: &Rig, code: &str) -> (u16, Value) {
-    rig.http("POST", "/pair", json!({ "code": code, "name": "Kitchen sign" })).await
+    reply(rig.request("POST", "/pair").json(&json!({ "code": code, "name": "Kitchen sign" }))).await
 }
 
 fn other_than(code: &str) -> &'static str {
@@ -25,15 +25,21 @@ fn other_than(code: &str) -> &'static str {
 }
 
 #[tokio::test]
-async fn a_code_gives_the_token_to_as_many_devices_as_it_was_opened_for() {
+async fn a_code_gives_a_token_each_to_as_many_devices_as_it_was_opened_for() {
     let rig = locked().await;
     assert_eq!(redeem(&rig, "123456").await.0, 401);
-    assert_eq!(rig.http("POST", "/pair/open", Value::Null).await.0, 401);
+    assert_eq!(reply(rig.request("POST", "/pair/open")).await.0, 401);
 
     let code = open(&rig, json!({ "redemptions": 2 })).await;
-    let paired = (200, json!({ "token": rig.token().expose(), "port": rig.port() }));
-    assert_eq!(redeem(&rig, &code).await, paired);
-    assert_eq!(redeem(&rig, &format!("{}-{}", &code[..3], &code[3..])).await, paired);
+    let (_, first) = redeem(&rig, &code).await;
+    let (_, second) = redeem(&rig, &format!("{}-{}", &code[..3], &code[3..])).await;
+    assert!(first["token"] != second["token"] && first["token"] != rig.token().expose());
+    assert_eq!(first["port"], rig.port());
+    let devices = rig.ok("GET", "/operator/devices", Value::Null).await;
+    assert_eq!(
+        [0, 1].map(|at| &devices["devices"][at]["name"]),
+        ["Kitchen sign", "Kitchen sign-2"]
+    );
     assert_eq!(redeem(&rig, &code).await.0, 401);
 }
 
@@ -93,7 +99,7 @@ async fn the_operator_can_tell_whether_the_latest_code_still_pairs() {
 async fn the_pairing_url_and_the_console_are_for_the_operator_alone() {
     let rig = Rig::new().await;
     let pairing = rig.ok("GET", "/operator/pairing", Value::Null).await;
-    assert_eq!(pairing["urls"], json!([format!("{}?token={}", rig.url(), rig.token().expose())]));
+    assert_eq!(pairing["urls"], json!([rig.url()]));
     for route in [
         "/operator/pairing",
         "/operator/events",

@@ -75,6 +75,11 @@ impl Rig {
         Self::with(|_| {}).await
     }
 
+    /// One that lets this machine in without a token.
+    pub(crate) async fn open() -> Self {
+        Self::with(|config| config.require_token = Some(false)).await
+    }
+
     pub(crate) async fn stop(self) -> TempDir {
         self.daemon.shutdown().await;
         self.folder

@@ -77,7 +77,7 @@ async fn the_swift_daemon_repeats_its_roster_but_never_pings() {
 
 #[tokio::test]
 async fn a_request_that_never_finishes_is_cut() {
-    let rig = Rig::new().await;
+    let rig = Rig::open().await;
     for unfinished in [
         "GET /health HTTP/1.1\r\nHost: loc",
         "POST /operator/sessions HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\n{",
@@ -99,7 +99,7 @@ async fn a_request_that_never_finishes_is_cut() {
 #[tokio::test]
 async fn a_reply_that_is_never_read_is_cut() {
     const BYTES: usize = 3_000_000;
-    let rig = Rig::new().await;
+    let rig = Rig::open().await;
     let mut large = NewSession::new("large");
     large.row.goal = Some("x".repeat(BYTES));
     rig.create_session(large).unwrap();

@@ -13,7 +13,12 @@ struct Socket(WebSocketStream<TcpStream>);
 impl Socket {
     async fn offer(rig: &Rig, product: &str) -> Self {
         let stream = TcpStream::connect(("127.0.0.1", rig.daemon.port())).await.unwrap();
-        let (mut socket, _) = client_async(format!("{}/", rig.daemon.url()), stream).await.unwrap();
+        let (mut socket, _) = client_async(
+            format!("{}/?token={}", rig.daemon.url(), rig.daemon.token().expose()),
+            stream,
+        )
+        .await
+        .unwrap();
         let register = json!({ "type": "client_register", "clientType": "reader", "surface": {
             "protocol": 1, "clientId": "org.example.test", "clientVersion": "1", "productId": product,
             "profiles": [{ "id": "portable-reader/v1", "capabilities": ["feed.pull", "inbox.ws"] }],

@@ -80,16 +80,20 @@ pub use reader::{Reader, ReaderOptions};
 pub use saved::{add_daemon, check_daemon_name, find_saved, list_daemons, remove_daemon};
 pub use screen::Screen;
 pub use subscribe::{Events, States};
+
 // For the command, and not stable.
 #[doc(hidden)]
-pub use {
-    dial::connect,
-    http::request as http_request,
-    owner::{as_owner, as_tester_of},
-    replace::replace_file,
-    tls::Transport,
-    trust::{vouched, vouched_and_pinned},
-};
+pub use self::dial::connect;
+#[doc(hidden)]
+pub use self::http::request as http_request;
+#[doc(hidden)]
+pub use self::owner::{as_owner, as_tester_of};
+#[doc(hidden)]
+pub use self::replace::replace_file;
+#[doc(hidden)]
+pub use self::tls::Transport;
+#[doc(hidden)]
+pub use self::trust::{vouched, vouched_and_pinned};
 
 /// [`Error`], by the name that it has in every language.
 pub type DeckwireError = Error;
