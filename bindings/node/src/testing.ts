@@ -129,7 +129,7 @@ export class TestDaemon implements AsyncDisposable {
     await this.stop()
     const { program = findProgram(), args = [] } = this.#options
     const port = this.#url.split(':').at(-1) || '0'
-    const child = spawn(program, ['serve', '--port', port, '--data-dir', this.dataDir, ...args])
+    const child = spawn(program, ['serve', '--show-folder', '--port', port, '--data-dir', this.dataDir, ...args])
     this.#child = child
     let log = ''
     child.stderr.on('data', (more) => (log = (log + more).slice(-4000)))

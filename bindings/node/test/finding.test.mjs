@@ -11,13 +11,13 @@ async function connects({ url, token }) {
   await sign.waitUntilLive().finally(() => sign.close())
 }
 
-test('a pairing code gives the token', async (t) => {
+test('a pairing code gives a token of its own', async (t) => {
   const daemon = await startDaemon(t, '--require-token')
   const { code } = await daemon.operate('POST', '/pair/open', {})
   const wrong = code === '000000' ? '000001' : '000000'
   await assert.rejects(pair(daemon.url, wrong, 'Desk'), { code: 'pairing_wrong_code' })
   const address = await pair(daemon.url, code, 'Desk')
-  assert.equal(address.token, daemon.token)
+  assert.notEqual(address.token, daemon.token)
   await connects(address)
 })
 

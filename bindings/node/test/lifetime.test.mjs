@@ -6,11 +6,11 @@ import { runNode, startDaemon } from './daemon.mjs'
 
 /** Runs `body` with `Controller`, `url`, `until` and `surfaces`, against a daemon that never stops sending. */
 async function run(t, body, imports = "import { Controller } from 'deckwire'") {
-  const { url } = await startDaemon(t, '--scenario', 'crowd', '--speed', '5')
+  const { url, token } = await startDaemon(t, '--scenario', 'crowd', '--speed', '5')
   const script = `${imports}
     import { until } from './daemon.mjs'
     const url = '${url}'
-    const surfaces = async () => (await (await fetch(url.replace('ws', 'http') + '/operator/surfaces')).json()).surfaces
+    const surfaces = async () => (await (await fetch(url.replace('ws', 'http') + '/operator/surfaces?token=${token}')).json()).surfaces
     ${body}`
   return runNode(['--expose-gc', '--input-type=module', '-e', script], { cwd: import.meta.dirname })
 }

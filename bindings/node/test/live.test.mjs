@@ -97,7 +97,7 @@ test('a blocked event loop gets the latest state afterwards, not a backlog', asy
   deck.on('change', (state) => seen.push(state.sessions.find((row) => row.id === 'a').projectName))
   await until(() => seen.length > 0)
 
-  const rename = `for (let n = 1; n <= 50; n++) await fetch(process.argv[1] + '/operator/sessions/a', {
+  const rename = `for (let n = 1; n <= 50; n++) await fetch(process.argv[1] + '/operator/sessions/a?token=${daemon.token}', {
     method: 'PATCH', headers: { 'content-type': 'application/json' }, body: JSON.stringify({ projectName: 'v' + n }) })`
   execFileSync(process.execPath, ['--input-type=module', '-e', rename, daemon.url.replace('ws', 'http')])
   // The synchronous state goes on changing while the loop is blocked.

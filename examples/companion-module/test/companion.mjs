@@ -73,7 +73,7 @@ export async function connect(t, ...flags) {
   const daemon = await startDaemon(t, ...flags)
   await daemon.addSession('shop', { agentType: 'claude-code', state: 'idle' })
   await daemon.addSession('atlas', { agentType: 'codex-cli', state: 'idle', controllerInput: true })
-  const companion = await startModule(t, settingsOf(daemon))
+  const companion = await startModule(t, settingsOf(daemon), { token: daemon.token })
   await companion.shows({ agentdeck_connected: true, claude_session_count: 1, codex_session_count: 1 })
   return { daemon, companion }
 }
