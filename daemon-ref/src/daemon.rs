@@ -11,6 +11,7 @@ use tokio::sync::watch;
 use crate::folder::Folder;
 use crate::imitation::Imitation;
 use crate::sources::agents::Host;
+use crate::sources::agents::narrator::Narrator;
 use crate::sources::hooks;
 use crate::sources::simulated::Sessions;
 use crate::tasks::Tasks;
@@ -22,6 +23,7 @@ use crate::transports::lan::{self, Advertisement};
 use crate::transports::live::Live;
 use crate::transports::operator::Operator;
 use crate::transports::portable::{self, Portable};
+use crate::world::Files;
 use crate::{CommandRecord, Config, Error, Fault, NewSession, Role, Surface, World};
 
 /// A running daemon. Dropping it stops it; [`shutdown`](Self::shutdown) also waits for that.
@@ -48,6 +50,9 @@ impl Daemon {
         let imitation = Imitation::of(config.like);
         let (world, tasks) =
             (World::with_strictness(imitation.is_strict), Tasks::on_this_runtime());
+        if imitation.is_strict {
+            world.open_queue(Box::new(Files::new(&config.data_dir)), Narrator::tell)?;
+        }
         let daemon_id = imitation.is_strict.then(|| folder.daemon_id()).transpose()?;
         let backend = Backend::new(world.clone(), daemon_id, Keyring::open(&config.data_dir)?);
         let certificate = Certificate::open(&config.data_dir)?;
@@ -86,12 +91,14 @@ impl Daemon {
         if let Some(scenario) = &daemon.config.scenario {
             scenario.play(&world, &tasks)?;
         }
-        tasks.spawn(world.repeat_snapshots());
+        tasks.spawn(world.clone().repeat_snapshots());
         tasks.spawn(portable::send_hints(daemon.portable.clone()));
         daemon.sessions.restore()?;
         tasks.spawn(daemon.sessions.clone().keep_saving());
         let door = daemon.door(imitation, certificate.as_ref());
         let routes = daemon.routes(host, &door)?;
+        world.sweep_queue();
+        tasks.spawn(world.keep_sweeping_queue());
         daemon.folder.announce(bind, port)?;
         http::serve(&tasks, listeners, routes, (certificate, door.failures));
         if daemon.config.advertise && !bind.is_loopback() {
@@ -269,6 +276,7 @@ impl Drop for Daemon {
     fn drop(&mut self) {
         drop(self.tasks.take());
         self.portable.close();
+        self.backend.world.close_queue();
         self.backend.world.withdraw_all();
         self.sessions.close();
     }

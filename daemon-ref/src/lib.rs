@@ -67,6 +67,6 @@ pub use {
     sources::replay::{RecordError, Recorder},
     transports::live::inflow::{Inflow, Violation},
     transports::portable::{UpdateTarget, check_packs},
-    unplugged::{Speaker, Unplugged, overhear},
+    unplugged::{HookOffer, HookReply, Speaker, Unplugged, overhear},
     world::AGENT_VARIABLE,
 };

@@ -1,6 +1,8 @@
 //! The daemon's decisions as plain calls, for a simulation: no socket, thread or file.
 
 mod agents;
+mod disk;
+mod hooks;
 
 use std::sync::Arc;
 
@@ -11,18 +13,23 @@ use deckwire_protocol::{DaemonMessage, Token, TurnState};
 use tokio::time::Instant;
 
 pub use agents::{Speaker, overhear};
+pub use hooks::{HookOffer, HookReply};
 
 use crate::clock::Clock;
 use crate::endpoint::Access;
 use crate::imitation::Imitation;
+use crate::sources::agents::narrator::Narrator;
+use crate::tasks::lock;
 use crate::transports::Backend;
 use crate::transports::http::Door;
 use crate::transports::keys::Keyring;
 use crate::transports::live::command::{self, Request};
 use crate::transports::live::grant;
 use crate::transports::portable::Portable;
-use crate::world::Snapshot;
+use crate::world::{Performed, Snapshot, Taking};
 use crate::{Fault, Like, Refusal, World};
+use disk::Disk;
+use hooks::Hooks;
 
 /// A daemon that is called directly. Its only clock is tokio's, which reads noon on 1 January 2026
 /// when it is made or reset, and all its ids follow from a seed.
@@ -31,6 +38,16 @@ pub struct Unplugged {
     portable: Arc<Portable>,
     clock: Clock,
     seeds: fastrand::Rng,
+    disk: Disk,
+    hooks: Option<Hooks>,
+}
+
+fn new_world(imitation: &Imitation, seed: u64, clock: Clock, disk: &Disk) -> World {
+    let world = World::seeded(imitation.is_strict, seed, clock);
+    if imitation.is_strict {
+        world.open_queue(Box::new(disk.clone()), Narrator::tell).expect("no file is read");
+    }
+    world
 }
 
 impl Unplugged {
@@ -52,7 +69,8 @@ impl Unplugged {
         let (imitation, clock) = (Imitation::of(like), Clock::Virtual(Instant::now()));
         let mut seeds = fastrand::Rng::with_seed(seed);
         let [id, token] = [(); 2].map(|()| format!("{:032x}", seeds.u128(..)));
-        let world = World::seeded(imitation.is_strict, seeds.u64(..), clock);
+        let disk = Disk::default();
+        let world = new_world(imitation, seeds.u64(..), clock, &disk);
         let backend = Backend::new(
             world,
             imitation.is_strict.then_some(id),
@@ -60,18 +78,27 @@ impl Unplugged {
         );
         let portable = Portable::in_memory(backend.clone(), &imitation.readers, before, false);
         let door = Door::open(backend, imitation, DEFAULT_PORT, 1);
-        Self { door, portable: Arc::new(portable), clock, seeds }
+        Self { door, portable: Arc::new(portable), clock, seeds, disk, hooks: None }
     }
 
-    /// Dies and starts again with a new, empty world. The store, the id and the token stay.
+    /// Dies and starts again with a new, empty world. Its files, id and token stay.
     pub fn restart(&mut self) {
         let Door { backend, imitation, pid, .. } = &mut self.door;
+        self.disk = self.disk.copy();
+        backend.world.close_queue();
         backend.world.withdraw_all();
-        backend.world = World::seeded(imitation.is_strict, self.seeds.u64(..), self.clock);
+        backend.world = new_world(imitation, self.seeds.u64(..), self.clock, &self.disk);
         *pid += 1;
         let (readers, before) = (&imitation.readers, Some(&*self.portable));
         self.portable =
             Arc::new(Portable::in_memory(backend.clone(), readers, before, imitation.is_strict));
+        self.hooks = self.hooks.take().map(|hooks| hooks.restarted(backend, &self.disk));
+        backend.world.sweep_queue();
+    }
+
+    /// Makes every new file fail, or ends that. The ledger is not affected.
+    pub fn fill_disk(&self, is_full: bool) {
+        lock(&self.disk.0).is_full = is_full;
     }
 
     /// Loses the ledger, as a restart does on the real builds that keep theirs in memory.
@@ -94,10 +121,13 @@ impl Unplugged {
         self.world().report_turns(session_id);
     }
 
-    /// A surface's prompt has reached the agent, or else never will.
-    pub fn begin_turn(&self, session_id: &str, text: &str, is_dropped: bool) {
+    /// A surface's prompt is to leave for the agent, or else never will. Says whether it does.
+    pub fn begin_turn(&self, session_id: &str, text: &str, is_dropped: bool) -> bool {
         match is_dropped {
-            true => self.world().drop_turn(session_id, text),
+            true => {
+                self.world().drop_turn(session_id, text);
+                false
+            }
             false => self.world().begin_turn(session_id, text),
         }
     }
@@ -124,17 +154,28 @@ impl Unplugged {
 
     /// Obeys a frame from a socket that is granted everything.
     pub fn command(&self, frame: &str) -> Result<(), Refusal> {
+        self.perform(frame).map(drop)
+    }
+
+    /// The same, and gives its receipt if it has one. `meanwhile` is a hook's time to take an answer.
+    pub fn command_while(&self, frame: &str, meanwhile: &mut dyn FnMut()) -> Option<String> {
+        let outcome = match self.perform(frame) {
+            Ok(Some(taking)) => {
+                meanwhile();
+                taking.so_far()?
+            }
+            outcome => outcome.map(drop),
+        };
+        let receipt = command::receipt(frame, outcome.as_ref().err())?;
+        Some(DaemonMessage::CommandReceipt(&receipt).to_json())
+    }
+
+    fn perform(&self, frame: &str) -> Performed {
         let sockets = &self.door.imitation.sockets;
         match command::parse(frame, sockets, self.world())? {
             Request::Act(press) => command::perform(press, sockets, self.world()),
-            _ => Ok(()),
+            _ => Ok(None),
         }
-    }
-
-    /// The frame that tells a socket with receipts what [`command`](Self::command) gave.
-    pub fn receipt(frame: &str, outcome: &Result<(), Refusal>) -> Option<String> {
-        let receipt = command::receipt(frame, outcome.as_ref().err())?;
-        Some(DaemonMessage::CommandReceipt(&receipt).to_json())
     }
 
     /// The present `sessions_list` frame. It is the same `Arc` until the roster changes.
@@ -145,6 +186,21 @@ impl Unplugged {
 
     /// The status and body for `/health`, `/feed` or `/outbox`. `target` may have a query.
     pub fn http(&self, target: &str, headers: &[(&str, &str)], body: &str) -> (u16, String) {
+        self.http_while(target, headers, body, &mut || {})
+    }
+
+    /// The same. `meanwhile` is a hook's time to take an answer.
+    pub fn http_while(
+        &self,
+        target: &str,
+        headers: &[(&str, &str)],
+        body: &str,
+        meanwhile: &mut dyn FnMut(),
+    ) -> (u16, String) {
+        let wait = &mut |taking: Taking| {
+            meanwhile();
+            taking.so_far()
+        };
         let header = |(name, value): &(&str, &str)| Some((name.parse().ok()?, value.parse().ok()?));
         let headers: Option<HeaderMap> = headers.iter().map(header).collect();
         let (Ok(uri), Some(mut headers)) = (target.parse::<axum::http::Uri>(), headers) else {
@@ -157,8 +213,8 @@ impl Unplugged {
                 let access = Access { local: true, surface: true, ..Access::default() };
                 (200, self.door.health(access, &Default::default()).to_string())
             }
-            "/feed" if serves_readers => self.portable.answer(uri, headers, None),
-            "/outbox" if serves_readers => self.portable.answer(uri, headers, Some(body)),
+            "/feed" if serves_readers => self.portable.answer(uri, headers, None, wait),
+            "/outbox" if serves_readers => self.portable.answer(uri, headers, Some(body), wait),
             _ => (404, r#"{"error":"no such route"}"#.to_owned()),
         }
     }

@@ -4,6 +4,7 @@ CORE = "sdk/core/src/"
 READER = CORE + "reader/"
 WORLD = "daemon-ref/src/world/"
 PORTABLE = "daemon-ref/src/transports/portable/"
+HOOKS = "daemon-ref/src/sources/hooks/"
 
 # fmt: off
 MODEL = [
@@ -67,6 +68,46 @@ SIMULATION = [
      "Some(earlier) = «ledger::recall(&change, &digest)?»", "None"),
     ("a delivery that a crash cut short is not made again", PORTABLE + "outbox/apply.rs",
      "«imitation.checks_decisions && outlives_daemon(portable, &press)»", "false"),
+    # Its queue.
+    ("a queued prompt outlives a restart", WORLD + "queue.rs",
+     "«shelf.load(MAX_QUEUED + MAX_NOTICES)?»", "(Vec::new(), 0)"),
+    ("a prompt that may have left is not sent again", WORLD + "turns.rs",
+     "self.begin(session_id, text, «Some(Stage::Handed)»)", "Some(Stage::Queued)"),
+    ("a prompt that cannot be saved is refused", WORLD + "queue.rs",
+     "deliver(«stored.clone().map(drop)»)", "Ok(())"),
+    ("a reader is told of a lost prompt", WORLD + "queue.rs",
+     "«sent.decision.is_some()».then_some(notice)", "false"),
+    ("a prompt that may have left is not called unsent", WORLD + "queue.rs",
+     "_ => («Stage::Unsure», ", "Stage::Unsent"),
+    ("a prompt that is applied afresh is first taken back", WORLD + "queue.rs",
+     "|queue| «queue.forget_all(is_it)»", "!queue.find(is_it).is_empty()"),
+    # Its hooks.
+    ("an answer counts once its hook has taken it", WORLD + "action.rs",
+     "«held.ask.taking.take()»", "None"),
+    ("a prompt counts once its hook has taken it", HOOKS + "handover.rs",
+     "«lock(&self.session).prompt_unconfirmed(self.turn)»",
+     "lock(&self.session).prompt_taken(self.turn)"),
+    ("a hook that gave up is handed no prompt", HOOKS + "handover.rs",
+     "«lock(&self.session).prompt_unclaimed(self.turn)»",
+     "{ let mut it = lock(&self.session); it.hand_prompt(self.turn); it.prompt_taken(self.turn) }"),
+    ("an interrupt counts once its hook has taken it", HOOKS + "session.rs",
+     "«Some(Offered::Stop(key, reply::stop_before_tool()))»",
+     "{ self.ruling_taken(self.turn.ended, &key, Effect::Stopped, None);"
+     " Some(Offered::Stop(key, reply::stop_before_tool())) }"),
+    ("a prompt never waits for an idle Claude's next task", HOOKS + "session/turns.rs",
+     "«self.steering.drop_queue(&self.narrator, why_unsent)»", "()"),
+    ("no more prompts go in a row than Claude obeys", HOOKS + "turn.rs",
+     "«self.block_cap.filter(|cap| *cap > 0).unwrap_or(USUAL_BLOCK_CAP)»", "u32::MAX"),
+    ("a command is not sent as prose", HOOKS + "turn.rs",
+     "if «is_command(text)» =>", "false"),
+    ("one turn's end completes no other", HOOKS + "session/turns.rs",
+     "«self.cut_turn_short(\"Turn ended without a report\", TurnState::Unconfirmed)»", "()"),
+    ("a resumed prompt follows only its own turn", HOOKS + "session/turns.rs",
+     "«Some(self.known.queued_in.clone().unwrap_or_default())»", "None"),
+    ("Claude's sessions come back after a restart", HOOKS + "mod.rs",
+     "«registry.restore()»", "()"),
+    ("a session is not idle until that is known", HOOKS + "session.rs",
+     "(None, Phase::Unknown) => «None»", "Some(SessionState::Idle)"),
     # Live clients.
     ("a live press echoes the prompt id", CORE + "control.rs",
      "let prompt_id = «session.prompt_id.clone()»;", "None"),

@@ -9,6 +9,7 @@ mod install;
 mod npm;
 mod played;
 mod prime;
+mod queue;
 mod recorded;
 mod review;
 mod rig;

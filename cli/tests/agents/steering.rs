@@ -3,6 +3,7 @@
 use std::fs;
 use std::time::Duration;
 
+use deckwire::Outcome;
 use deckwire::SessionState::{AwaitingPermission, Idle, Processing};
 use deckwire_daemon::protocol::TurnState;
 use deckwire_daemon::{Action, Refusal};
@@ -101,6 +102,23 @@ async fn a_prompt_whose_hook_died_with_it_is_neither_completed_nor_sent_again() 
     step(&rig, "Confirm", &ticket).await;
     assert_eq!(fate(&rig, waiter).await, TurnState::Unconfirmed);
     assert!(!rig.timeline().contains(&"chat_start commit".to_owned()));
+}
+
+#[tokio::test]
+async fn an_answer_is_cleared_only_once_its_hook_has_taken_it() {
+    for (confirms, outcome) in [(true, Outcome::Cleared), (false, Outcome::Unconfirmed)] {
+        let rig = working().await;
+        let deck = rig.controller().await;
+        let ticket = offered(&rig, "PermissionRequest", bash("make")).await;
+        let hook = async {
+            assert!(step(&rig, "Claim", &ticket).await.contains("allow"));
+            if confirms {
+                step(&rig, "Confirm", &ticket).await;
+            }
+        };
+        let press = async { deck.allow(shown(&deck, "make").await.ticket.unwrap()).await };
+        assert_eq!(tokio::join!(hook, press).1, Ok(outcome));
+    }
 }
 
 #[tokio::test]

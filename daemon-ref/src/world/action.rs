@@ -13,7 +13,7 @@ use super::history::{Origin, Status};
 use super::prompt::{Form, Held, LATE_PRESS, Withdrawn};
 use super::roster::is_waiting;
 use super::turns::TURN_SIZE;
-use super::{Answer, Choice, Fault, Input, State, World};
+use super::{Answer, Choice, Fault, Input, State, Taking, World};
 
 /// A surface's command, whichever transport brought it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,11 +46,29 @@ pub(crate) struct Press {
     pub(crate) turn_id: Option<String>,
     /// Who pressed, for the history.
     pub(crate) by: Option<Origin>,
+    /// The ledger's name for it, if it came from a reader.
+    pub(crate) decision: Option<String>,
+}
+
+impl Press {
+    /// Its session and its text, if it is a prompt and no answer.
+    pub(super) fn as_prompt(&self) -> Option<(&str, &str)> {
+        match self {
+            Self { action: Action::Prompt { session_id, text }, prompt_id: None, .. } => {
+                Some((session_id, text))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn turn_name(&self) -> Option<&str> {
+        self.turn_id.as_deref().filter(|name| name.chars().count() <= MAX_NAME_CHARS)
+    }
 }
 
 impl From<Action> for Press {
     fn from(action: Action) -> Self {
-        Self { action, prompt_id: None, turn_id: None, by: None }
+        Self { action, prompt_id: None, turn_id: None, by: None, decision: None }
     }
 }
 
@@ -134,6 +152,9 @@ impl Refusal {
     }
 }
 
+/// A press that has a [`Taking`] has counted only if that says so.
+pub(crate) type Performed = Result<Option<Taking>, Refusal>;
+
 /// What a valid action would do. Numbers are positions in the roster.
 enum Plan {
     Decide(usize, Decision),
@@ -151,29 +172,33 @@ impl World {
     /// Validates an action, delivers it, and then ends the prompt that it answers, all in one
     /// step. After a refusal, nothing has changed.
     pub fn perform(&self, action: &Action) -> Result<(), Refusal> {
-        self.press(&action.clone().into())
+        self.press(&action.clone().into()).map(drop)
     }
 
     pub(crate) fn check_press(&self, press: &Press) -> Result<(), Refusal> {
         self.read(|state| state.plan(press).map(drop))
     }
 
-    pub(crate) fn press(&self, press: &Press) -> Result<(), Refusal> {
+    pub(crate) fn press(&self, press: &Press) -> Performed {
+        self.storing(press, |stored| self.deliver(press, stored))
+    }
+
+    fn deliver(&self, press: &Press, stored: Result<(), Refusal>) -> Performed {
         let fails = self.faults().has(Fault::FailDelivery);
         self.change(|state| {
             state.check_sender(press)?;
             let target = state.target(press);
-            let outcome = state.plan(press).and_then(|plan| match plan {
+            let outcome = stored.and_then(|()| state.plan(press)).and_then(|plan| match plan {
                 Plan::Focus(session_id) => {
                     state.focus = session_id;
-                    Ok(())
+                    Ok(None)
                 }
                 _ if fails => Err(Refusal::Undelivered("the fault fail-delivery is on".to_owned())),
                 Plan::Decide(position, decision) => {
                     state.answer(position, Answer::Decided(decision))
                 }
                 Plan::Choose(position, choice) => state.choose(position, choice),
-                Plan::Send(position, input) => state.send(position, input),
+                Plan::Send(position, input) => state.send(position, input).map(|()| None),
             });
             if let Some(target) = target.filter(|_| outcome.is_ok()) {
                 state.note_accepted(press, target);
@@ -312,14 +337,8 @@ impl State {
     }
 
     fn note_turn(&mut self, press: &Press, state: TurnState) {
-        let Press { action: Action::Prompt { session_id, text }, prompt_id: None, turn_id, .. } =
-            press
-        else {
-            return;
-        };
-        let name = turn_id.as_deref().filter(|name| {
-            name.chars().count() <= MAX_NAME_CHARS && self.roster.make_room(TURN_SIZE).is_ok()
-        });
+        let Some((session_id, text)) = press.as_prompt() else { return };
+        let name = press.turn_name().filter(|_| self.roster.make_room(TURN_SIZE).is_ok());
         if let Ok(position) = self.roster.position(session_id)
             && self.roster.entries()[position].turns.is_some()
             && (name.is_some() || state == TurnState::Pending)
@@ -332,30 +351,32 @@ impl State {
         }
     }
 
-    fn choose(&mut self, position: usize, choice: Choice) -> Result<(), Refusal> {
+    fn choose(&mut self, position: usize, choice: Choice) -> Performed {
         let next_id = self.roster.ids.prompt_id();
         let held = self.roster.edit(position).prompts.front_mut().ok_or(Refusal::NotWaiting)?;
         let answered = held.question().text.clone();
-        if held.choices.len() + 1 < held.ask.questions.len() {
+        let taking = if held.choices.len() + 1 < held.ask.questions.len() {
             held.choices.push(choice);
             held.prompt_id = next_id;
+            None
         } else {
             let choices = held.choices.iter().cloned().chain([choice]).collect();
-            self.answer(position, Answer::Chosen(choices))?;
-        }
+            self.answer(position, Answer::Chosen(choices))?
+        };
         if let Some(next) = self.roster.edit(position).prompts.front_mut() {
             next.follows = Some((answered, Instant::now()));
         }
-        Ok(())
+        Ok(taking)
     }
 
-    fn answer(&mut self, position: usize, answer: Answer) -> Result<(), Refusal> {
+    fn answer(&mut self, position: usize, answer: Answer) -> Performed {
         let held = self.roster.edit(position).prompts.front_mut().ok_or(Refusal::NotWaiting)?;
         if let Some(deliver) = &mut held.ask.deliver {
             deliver(&answer).map_err(Refusal::Undelivered)?;
         }
+        let taking = held.ask.taking.take();
         self.resolve(position, answer);
-        Ok(())
+        Ok(taking)
     }
 
     fn resolve(&mut self, position: usize, answer: Answer) {

@@ -1,7 +1,7 @@
 //! The one world that sources feed and transports serve.
 //!
-//! Every method takes one short lock and never waits, so a source cannot be held up by a surface,
-//! nor a surface by a source.
+//! Every method takes one short lock, so a source cannot be held up by a surface, nor a surface by
+//! a source. Only those that store a prompt wait, on the disk, and not under that lock.
 
 mod action;
 mod broadcast;
@@ -10,26 +10,29 @@ mod history;
 mod ids;
 mod journal;
 mod prompt;
+mod queue;
 mod recording;
 mod report;
 mod roster;
 pub(crate) mod scripted;
 mod senders;
+mod shelf;
 mod size;
+mod taking;
 mod timeline;
 mod turns;
 mod visits;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::fmt;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use deckwire_protocol::{HostDisplay, Session, TimelineEntry, Usage};
 use tokio::sync::{mpsc, watch};
 
 pub use action::{Action, Refusal};
-pub(crate) use action::{Press, echoes};
+pub(crate) use action::{Performed, Press, echoes};
 pub(crate) use broadcast::{Audience, Cursor, MAX_HISTORY_ROWS, Snapshot};
 pub use fault::Fault;
 pub(crate) use fault::{Faults, Switches};
@@ -44,7 +47,9 @@ pub use roster::NewSession;
 pub(crate) use roster::{check_id, check_roster, timeline_id};
 pub use senders::AGENT_VARIABLE;
 pub(crate) use senders::agent_mark;
+pub(crate) use shelf::{Files, Shelf, Shelved, Stage};
 pub(crate) use size::Size;
+pub(crate) use taking::{Taking, Verdict, Witness};
 pub(crate) use timeline::{Kept, MAX_TIMELINE_BYTES, MAX_TIMELINE_ROWS};
 pub(crate) use visits::OfferState;
 
@@ -53,6 +58,7 @@ use crate::clock::{Clock, LocalTime};
 use crate::tasks::lock;
 use broadcast::Broadcast;
 use ids::Ids;
+use queue::Queue;
 use roster::Roster;
 use timeline::Timeline;
 
@@ -80,6 +86,10 @@ pub enum Input {
 pub struct Inbox {
     session_id: String,
     inputs: mpsc::Receiver<Input>,
+    /// The prompts that an earlier run of the daemon had queued.
+    resumed: VecDeque<String>,
+    /// The world, if it stores prompts.
+    keeper: Option<Weak<Shared>>,
 }
 
 impl Inbox {
@@ -88,9 +98,30 @@ impl Inbox {
         &self.session_id
     }
 
+    /// The prompts of an earlier run, for a source that must have them before it hears anything.
+    pub(crate) fn take_resumed(&mut self) -> VecDeque<String> {
+        std::mem::take(&mut self.resumed)
+    }
+
     /// The next input, or `None` once the session was removed. Safe to cancel.
+    ///
+    /// A prompt counts as delivered once this gives it. Until then the daemon keeps it on disk,
+    /// and after a restart gives it to the session with the same id.
     pub async fn next(&mut self) -> Option<Input> {
-        self.inputs.recv().await
+        loop {
+            let input = match self.resumed.pop_front() {
+                Some(text) => Input::Prompt(text),
+                None => self.inputs.recv().await?,
+            };
+            let (Input::Prompt(text), Some(keeper)) = (&input, &self.keeper) else {
+                return Some(input);
+            };
+            let (world, id) = (World(keeper.upgrade()?), &self.session_id);
+            // A source that reports on turns says itself when its agent has a prompt.
+            if world.reports_turns(id) || world.release(id, text, None) {
+                return Some(input);
+            }
+        }
     }
 }
 
@@ -100,6 +131,7 @@ pub struct World(Arc<Shared>);
 
 struct Shared {
     state: Mutex<State>,
+    queue: Mutex<Option<Queue>>,
     changes: watch::Sender<()>,
     switches: watch::Sender<Switches>,
 }
@@ -167,8 +199,8 @@ impl World {
             prompts_raised: 0,
             history: watch::Sender::new(History::new(clock)),
         };
-        let (changes, switches) = Default::default();
-        Self(Arc::new(Shared { state: Mutex::new(state), changes, switches }))
+        let (queue, changes, switches) = Default::default();
+        Self(Arc::new(Shared { state: Mutex::new(state), queue, changes, switches }))
     }
 
     pub(crate) fn now(&self) -> LocalTime {
@@ -248,14 +280,24 @@ impl World {
         let (sender, inputs) = mpsc::channel(INBOX_CAPACITY);
         let session_id = row.id.clone();
         self.change(|state| state.roster.add(row, sender))?;
-        Ok(Inbox { session_id, inputs })
+        let keeper = self.has_queue().then(|| Arc::downgrade(&self.0));
+        Ok(Inbox { resumed: self.resume_queue(&session_id), session_id, inputs, keeper })
     }
 
     /// Edits a session's row, but for its id. `edit` must not call the world.
     ///
     /// An open prompt covers the row's state and prompt fields until it ends.
     pub fn update_session(&self, id: &str, edit: impl FnOnce(&mut Session)) -> Result<(), Error> {
-        self.change(|state| state.roster.update(id, edit))
+        let mut is_dead = false;
+        let edit = |row: &mut Session| {
+            edit(row);
+            is_dead = row.alive == Some(false);
+        };
+        self.change(|state| state.roster.update(id, edit))?;
+        if is_dead {
+            self.abandon_queue(id);
+        }
+        Ok(())
     }
 
     /// Removes a session. Its prompts are withdrawn and its inbox ends; its timeline rows stay.
@@ -263,7 +305,9 @@ impl World {
         self.change(|state| {
             state.focus.take_if(|focus| focus == id);
             state.roster.remove(id)
-        })
+        })?;
+        self.abandon_queue(id);
+        Ok(())
     }
 
     /// Edits the usage figures, unless they would be over 64 KiB. `edit` must not call the world.

@@ -10,7 +10,7 @@ use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use super::history::{Status, Trace};
-use super::{Size, World, digest};
+use super::{Size, Taking, Witness, World, digest, taking};
 use crate::Error;
 
 const MAX_QUEUED_PROMPTS: usize = 8;
@@ -83,6 +83,7 @@ pub struct Ask {
     pub(super) questions: Vec<Question>,
     pub(super) request_id: Option<String>,
     pub(super) deliver: Option<Deliver>,
+    pub(super) taking: Option<Taking>,
     replace: bool,
     is_also_gate: bool,
 }
@@ -94,6 +95,7 @@ impl Ask {
             questions,
             request_id: None,
             deliver: None,
+            taking: None,
             replace: false,
             is_also_gate: false,
         }
@@ -153,6 +155,13 @@ impl Ask {
     ) -> Self {
         self.deliver = Some(Box::new(deliver));
         self
+    }
+
+    /// Has a press reported as taken only once the witness has said that the agent has the answer.
+    pub(crate) fn witnessed(&mut self) -> Witness {
+        let (witness, taking) = taking::pair();
+        self.taking = Some(taking);
+        witness
     }
 
     /// Says what is wrong with the prompt and how to mend it, if anything is.

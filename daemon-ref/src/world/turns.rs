@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use deckwire_protocol::limits::MAX_NAME_CHARS;
 use deckwire_protocol::{Turn, TurnState};
 
-use super::{INBOX_CAPACITY, Size, World, digest};
+use super::{INBOX_CAPACITY, Size, Stage, World, digest};
 
 const MAX_LISTED: usize = 16;
 
@@ -74,29 +74,58 @@ impl Sent {
 impl World {
     /// Promises to tell the world of each prompt's turn. Only then does the row have `turns`.
     pub(crate) fn report_turns(&self, session_id: &str) {
+        let mut turns = Turns::default();
+        for (name, text) in self.queued_turns(session_id) {
+            turns.add(name.as_deref(), &text, TurnState::Pending);
+        }
         self.change(|state| {
             if let Ok(position) = state.roster.position(session_id) {
-                state.roster.edit(position).turns = state.is_strict.then(Turns::default);
+                state.roster.edit(position).turns = state.is_strict.then_some(turns);
             }
         });
     }
 
-    /// A surface's prompt has reached the agent.
-    pub(crate) fn begin_turn(&self, session_id: &str, text: &str) {
-        self.edit_turns(session_id, |turns| {
-            turns.queued(text).into_iter().for_each(|sent| sent.has_begun = true)
-        });
+    pub(super) fn reports_turns(&self, session_id: &str) -> bool {
+        self.read(|state| state.roster.get(session_id).is_some_and(|entry| entry.turns.is_some()))
     }
 
-    /// A surface's prompt never will.
-    pub(crate) fn drop_turn(&self, session_id: &str, text: &str) {
+    /// Asks to send a surface's prompt to the agent. Follow it with [`Self::confirm_turn`].
+    #[must_use = "after false, the prompt must not be sent"]
+    pub(crate) fn begin_turn(&self, session_id: &str, text: &str) -> bool {
+        self.begin(session_id, text, Some(Stage::Handed))
+    }
+
+    /// The same for an agent inside this process, which has the prompt at once.
+    #[must_use = "after false, the prompt must not be sent"]
+    pub(crate) fn take_turn(&self, session_id: &str, text: &str) -> bool {
+        self.begin(session_id, text, None)
+    }
+
+    fn begin(&self, session_id: &str, text: &str, to: Option<Stage>) -> bool {
+        let may = self.release(session_id, text, to);
         self.edit_turns(session_id, |turns| {
-            turns.queued(text).into_iter().for_each(|sent| sent.state = TurnState::Dropped)
+            turns.queued(text).into_iter().for_each(|sent| sent.has_begun = may)
         });
+        may
+    }
+
+    /// A surface's prompt will not be sent. False if a later run of the daemon may still send it,
+    /// or if its loss has been reported already.
+    pub(crate) fn drop_turn(&self, session_id: &str, text: &str) -> bool {
+        let is_dropped = self.give_up(session_id, text);
+        self.edit_turns(session_id, |turns| {
+            let sent = turns.queued(text).filter(|_| is_dropped);
+            sent.into_iter().for_each(|sent| sent.state = TurnState::Dropped)
+        });
+        is_dropped
     }
 
     /// Ends the turn of every prompt that has begun.
     pub(crate) fn end_turn(&self, session_id: &str, end: TurnState) {
+        match end {
+            TurnState::Completed => self.confirm_turn(session_id),
+            _ => self.doubt_turn(session_id),
+        }
         self.edit_turns(session_id, |turns| {
             let running = turns
                 .0

@@ -127,19 +127,21 @@ async fn on_1_0_15_a_questions_press_depends_on_the_rows_terminal() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_death_during_a_push_is_unconfirmed_here_and_repeats_it_on_node() {
-    for (like, delivers, status, times) in [
-        (None, true, "error", 1),
-        (None, false, "error", 0),
-        (Some(Like::Node), true, "applied", 2),
+async fn a_death_during_a_push_never_repeats_it_here_as_it_does_on_node() {
+    for (like, delivers, is_taken, status, times) in [
+        (None, true, true, "error", 1),
+        (None, true, false, "applied", 1),
+        (None, false, false, "error", 0),
+        (Some(Like::Node), true, true, "applied", 2),
     ] {
         let mut daemon = Unplugged::new(like, 1);
         let mut before = session(&daemon, "s1", None);
         daemon.die_during_push("/outbox", &[], &prompt_to("s1"), delivers);
+        let taken = if is_taken { heard(&mut before) } else { 0 };
         daemon.restart();
         let mut after = session(&daemon, "s1", None);
         assert_eq!(push(&daemon, &prompt_to("s1")), status);
-        assert_eq!(heard(&mut before) + heard(&mut after), times);
+        assert_eq!(taken + heard(&mut after), times);
     }
 }
 

@@ -149,11 +149,26 @@ async fn two_identical_prompts_are_both_delivered_and_a_replay_is_not() {
 }
 
 #[tokio::test]
+async fn a_prompt_that_was_not_taken_outlives_a_restart_or_its_replay_says_that_it_was_lost() {
+    let rig = Rig::start().await;
+    let _agents = ["shop", "docs"].map(|id| rig.session(id));
+    let batch = [prompt("shop", "one", "n1"), prompt("docs", "two", "n2")];
+    assert_eq!(rig.push(&batch).await, ["applied"; 2]);
+    rig.daemon.world().remove_session("docs").unwrap();
+
+    let rig = rig.restart().await;
+    let mut agents = ["shop", "docs"].map(|id| rig.session(id));
+    assert_eq!(rig.push(&batch).await, ["applied", "expired"]);
+    assert_eq!(agents.each_mut().map(received), [vec!["one"], vec![]]);
+}
+
+#[tokio::test]
 async fn a_replay_after_a_restart_gets_the_first_result_and_applies_nothing() {
     let rig = Rig::start().await;
-    let _shop = rig.session("shop");
+    let mut shop = rig.session("shop");
     let batch = [prompt("shop", "one", "n1"), prompt("late", "two", "n2")];
     assert_eq!(rig.push(&batch).await, ["applied", "unknown_card"]);
+    assert_eq!(received(&mut shop), ["one"]);
 
     let rig = rig.restart().await;
     let mut agents = ["shop", "late"].map(|id| rig.session(id));

@@ -8,13 +8,17 @@ use deckwire_daemon::{Answer, Ask, Inbox, Input, Pending, Question, Unplugged};
 use deckwire_protocol::{AgentType, ControlMode, Decision, PromptOption, Session, TurnState};
 use fastrand::Rng;
 
-use crate::oracle::{Effect, Oracle, Place, Sight};
+use crate::claude::Claude;
+use crate::oracle::{Effect, Notices, Oracle, Place, Sight, Told};
 
-/// One is typed into, one is known only by its hooks, and one cannot be steered.
-pub(crate) const SESSIONS: [&str; 3] = ["api", "observed:claude:web", "observed:hermes:ops"];
-const MANAGED: usize = 0;
+/// One is typed into, one comes back only some time after a restart, and one cannot be steered.
+/// The last is [`Claude`]'s, which has a daemon to itself.
+pub(crate) const SESSIONS: [&str; 4] =
+    ["api", "observed:claude:web", "observed:hermes:ops", "observed:claude:real"];
+pub(crate) const MANAGED: usize = 0;
 pub(crate) const HOOKED: usize = 1;
 pub(crate) const WATCHED: usize = 2;
+pub(crate) const CLAUDE: usize = 3;
 
 /// The first is a prefix of the second, and long enough to pass for a cut echo of it.
 const QUESTIONS: [&str; 2] =
@@ -56,16 +60,15 @@ pub(crate) struct Host<'a> {
     pub(crate) run: u32,
     index: usize,
     has_ids: bool,
-    agents: [Agent; 3],
+    agents: [Agent; CLAUDE],
+    pub(crate) claude: Option<Claude>,
     asked: i64,
 }
 
 impl<'a> Host<'a> {
     pub(crate) fn new(daemon: &'a mut Unplugged, index: usize, port: u16, has_ids: bool) -> Self {
-        let mut host =
-            Self { daemon, port, run: 0, index, has_ids, agents: Default::default(), asked: 0 };
-        [MANAGED, HOOKED].into_iter().for_each(|session| host.open_session(session));
-        host
+        let agents = Default::default();
+        Self { daemon, port, run: 0, index, has_ids, agents, claude: None, asked: 0 }
     }
 
     pub(crate) fn open_session(&mut self, session: usize) {
@@ -80,19 +83,25 @@ impl<'a> Host<'a> {
             HOOKED => (Some(ControlMode::Observed), Some(AgentType::ClaudeCode), None),
             _ => (Some(ControlMode::Observed), Some(AgentType::Hermes), None),
         };
-        self.agents[session].inbox = Some(self.daemon.world().add_session(row).unwrap());
+        let agent = &mut self.agents[session];
+        let inbox = agent.inbox.insert(self.daemon.world().add_session(row).unwrap());
         self.daemon.report_turns(SESSIONS[session]);
+        while let Some(Some(Input::Prompt(text))) = at_once(inbox.next()) {
+            agent.queued.push_back(text);
+        }
     }
 
     /// Every session comes back at once, but for the one that needs a hook.
     pub(crate) fn restart(&mut self, forgets_ledger: bool, oracle: &mut Oracle<'_>) {
+        self.read_timeline(oracle);
         self.daemon.restart();
+        self.claude.iter_mut().for_each(Claude::daemon_restarts);
         if forgets_ledger {
             self.daemon.forget_ledger();
         }
         self.run += 1;
         oracle.daemon_restarts(self.index);
-        for session in 0..SESSIONS.len() {
+        for session in 0..CLAUDE {
             let agent = &mut self.agents[session];
             let was_open = agent.inbox.is_some();
             *agent = Agent { wording: agent.wording, ..Agent::default() };
@@ -179,9 +188,37 @@ impl<'a> Host<'a> {
             self.daemon.end_turn(id, end);
         }
         if let Some(text) = agent.queued.pop_front() {
-            let is_dropped = rng.u8(..5) == 0;
-            self.daemon.begin_turn(id, &text, is_dropped);
-            agent.working_on = (!is_dropped).then_some(text);
+            let runs = self.daemon.begin_turn(id, &text, rng.u8(..5) == 0);
+            if runs && self.has_ids {
+                oracle.agent_runs(&text, None);
+            }
+            agent.working_on = runs.then_some(text);
+        }
+    }
+
+    /// Lets every agent run out of work, and reads what the daemon says of the prompts.
+    pub(crate) fn wind_up(&mut self, rng: &mut Rng, oracle: &mut Oracle<'_>, cards: &mut Notices) {
+        for session in 0..CLAUDE {
+            while self.agents[session].working_on.is_some()
+                || !self.agents[session].queued.is_empty()
+            {
+                self.work(session, rng, oracle);
+            }
+        }
+        self.read_timeline(oracle);
+        let feed = self.daemon.http("/feed", &[], "").1;
+        cards.sure += feed.matches("was not delivered").count();
+        cards.unsure += feed.matches("may not have been delivered").count();
+    }
+
+    fn read_timeline(&self, oracle: &mut Oracle<'_>) {
+        for row in self.daemon.world().timeline() {
+            oracle.daemon_tells(match row.raw.rsplit_once(": ") {
+                Some((why, text)) if why.starts_with("Not sent") => Told::NotSent(text.to_owned()),
+                None if row.raw.starts_with("task ") => Told::Began(row.raw),
+                None if row.raw == "Stopped from a surface" => Told::StoppedFromASurface,
+                _ => continue,
+            });
         }
     }
 
@@ -192,7 +229,7 @@ impl<'a> Host<'a> {
         oracle: &mut Oracle<'_>,
     ) -> Vec<(Place, Effect)> {
         let mut effects = Vec::new();
-        for (session, id) in SESSIONS.into_iter().enumerate() {
+        for (session, id) in SESSIONS.into_iter().enumerate().take(CLAUDE) {
             let (agent, place) = (&mut self.agents[session], Place { daemon: self.index, session });
             while let Some(open) = agent.open.front_mut() {
                 let answers: Vec<_> = match at_once(open.pending.answer()) {
@@ -282,7 +319,7 @@ fn looks(
     parts.map(Option::unwrap_or_default).collect::<Vec<_>>().join("|")
 }
 
-fn at_once<T>(future: impl Future<Output = T>) -> Option<T> {
+pub(crate) fn at_once<T>(future: impl Future<Output = T>) -> Option<T> {
     match pin!(tokio::task::unconstrained(future)).poll(&mut Context::from_waker(Waker::noop())) {
         Poll::Ready(output) => Some(output),
         Poll::Pending => None,

@@ -7,11 +7,10 @@ use deckwire_core::{
     Action, Address, Answer, CallId, Config, Disconnect, ErrorCode, ErrorKind, Machine, Now,
     Outcome, Output, Reply, Ticket,
 };
-use deckwire_daemon::Unplugged;
 use deckwire_protocol::{Capability, Profile, Session};
 use serde_json::{Value, json};
 
-use crate::host::{place_of, sight_of};
+use crate::host::{CLAUDE, SESSIONS, place_of, sight_of};
 use crate::oracle::{Grounds, PressId, Report, Tick, Wish};
 use crate::stage::{self, Notification, Run, Stage};
 
@@ -125,13 +124,19 @@ impl Live {
     pub(crate) fn send_text(&mut self, stage: &mut Stage<'_>) {
         let state = self.machine.state().clone();
         let Some(row) = stage.rng.choice(state.sessions.iter().collect::<Vec<_>>()) else { return };
-        let text = format!("task {}", stage.unique());
+        let is_command = stage.has_claude() && stage.mishap(10);
+        let text = format!("{} {}", if is_command { "/clear" } else { "task" }, stage.unique());
         // A daemon that does not report turns shows a failed one as it shows a good one.
         let action = match stage.like {
             None => Action::PromptAndWait(&row.id, &text, Duration::from_secs(5)),
             Some(_) => Action::Prompt(&row.id, &text),
         };
         self.call(stage, action, row, Wish::Text(text.clone()), text.clone());
+    }
+
+    /// The oracle hears only of what the daemon then says that it did.
+    pub(crate) fn interrupt_claude(&mut self, stage: &Stage<'_>) {
+        let _ = self.machine.call(now(stage), Action::Interrupt(SESSIONS[CLAUDE]));
     }
 
     fn press(&mut self, stage: &mut Stage<'_>, aim: &Aim, row: &Session) -> Option<PressId> {
@@ -197,11 +202,12 @@ impl Live {
                 }
             }
             Event::Arrives(run, socket, frame, press) if stage.is_alive(run) => {
-                let outcome = stage.hosts[run.host].daemon.command(&frame);
+                let receipt =
+                    stage.request(run, |daemon, meanwhile| daemon.command_while(&frame, meanwhile));
                 let (press, grounds) = press.unzip();
                 let grounds = grounds.unwrap_or(Grounds { looked: None, greeted: 0 });
                 stage.judge_request(run, press.as_slice(), grounds, &[]);
-                if let Some(receipt) = Unplugged::receipt(&frame, &outcome)
+                if let Some(receipt) = receipt
                     && self.socket.as_ref().is_some_and(|it| it.number == socket)
                 {
                     self.send_roster(stage, false);
@@ -290,7 +296,8 @@ impl Live {
             }
         }
         while let Some((id, reply)) = self.machine.poll_reply() {
-            let call = self.calls.remove(self.calls.iter().position(|it| it.id == id).unwrap());
+            let Some(at) = self.calls.iter().position(|it| it.id == id) else { continue };
+            let call = self.calls.remove(at);
             let report = match reply.map_err(|error| error.code().clone()) {
                 Ok(Reply::Outcome(Outcome::Cleared)) => {
                     Report::Cleared(self.socket.as_ref().unwrap().roster_at)

@@ -277,7 +277,7 @@ impl Reader {
             stage.swap_ports();
         }
         // The worst moment for a restart is just before a replay.
-        let is_replay = exchange.carried.iter().any(|press| stage.oracle.was_delivered(*press));
+        let is_replay = exchange.carried.iter().any(|press| stage.oracle.was_accepted(*press));
         if let Some(run) = stage.run_at(exchange.port).filter(|_| is_replay && stage.mishap(2)) {
             stage.restart(run.host);
         }
@@ -392,7 +392,8 @@ fn serve(stage: &mut Stage<'_>, run: Run, exchange: &Exchange) -> Ending {
         return LOST;
     }
     let written = stage.oracle.tick();
-    let (status, reply) = stage.hosts[run.host].daemon.http(&target, &headers, body);
+    let (status, reply) = stage
+        .request(run, |daemon, meanwhile| daemon.http_while(&target, &headers, body, meanwhile));
     if !is_push {
         return if stage.mishap(40) { LOST } else { Ending::Reply(status, reply, written) };
     }

@@ -6,9 +6,10 @@ use std::time::Duration;
 use deckwire_daemon::{Fault, Like, Unplugged};
 use fastrand::Rng;
 
-use crate::host::{Host, WATCHED};
+use crate::claude::Claude;
+use crate::host::{HOOKED, Host, MANAGED, WATCHED};
 use crate::live::Live;
-use crate::oracle::{Abilities, Oracle, Totals};
+use crate::oracle::{Abilities, Notices, Oracle, Totals};
 use crate::reader::Reader;
 use crate::stage::{Event, PORTS, Stage};
 
@@ -32,9 +33,10 @@ pub(crate) async fn play(
     is_traced: bool,
 ) {
     let mut rng = Rng::with_seed(seed);
-    let like = [None, Some(Like::Node), Some(Like::Node1_0_15)][seed as usize % 3];
+    let like = [None, Some(Like::Node), Some(Like::Node1_0_15), None][seed as usize % 4];
+    let has_claude = seed % 4 == 3;
     let abilities = Abilities { has_ids: like.is_none(), forgets_ledger: like == Some(Like::Node) };
-    let count = 1 + rng.usize(..3) / 2;
+    let count = if has_claude { 1 } else { 1 + rng.usize(..3) / 2 };
     let hosts = daemons.iter_mut().take(count).enumerate().map(|(index, daemon)| {
         daemon.reset(like, rng.u64(..));
         Host::new(daemon, index, PORTS[index], abilities.has_ids)
@@ -45,25 +47,41 @@ pub(crate) async fn play(
     let lives = (0..lives).map(|index| Live::new(index, &mut stage)).collect();
     let readers = (0..readers).map(Reader::new).collect();
     let mut schedule = Schedule { stage, lives, readers, is_traced };
+    schedule.open(has_claude);
     schedule.storm().await;
     schedule.calm().await;
     let refused: Vec<_> = schedule.readers.iter().flat_map(Reader::refused).collect();
-    schedule.stage.oracle.finish(&refused);
+    let Stage { hosts, rng, oracle, .. } = &mut schedule.stage;
+    let mut notices = Notices::default();
+    if abilities.has_ids {
+        hosts.iter_mut().for_each(|host| host.wind_up(rng, oracle, &mut notices));
+    }
+    schedule.stage.oracle.finish(&refused, notices);
 }
 
 impl Schedule<'_> {
-    async fn storm(&mut self) {
+    fn open(&mut self, has_claude: bool) {
         let stage = &mut self.stage;
+        if has_claude {
+            return stage.start_claude();
+        }
         for host in &mut stage.hosts {
+            [MANAGED, HOOKED].into_iter().for_each(|session| host.open_session(session));
             if stage.rng.u8(..8) == 0 {
                 host.open_session(WATCHED);
             }
             host.ask(stage.rng.usize(..2), &mut stage.rng, &mut stage.oracle);
         }
-        self.readers.iter_mut().for_each(|reader| reader.sync(stage));
-        for _ in 0..self.stage.rng.u32(MOVES) {
+    }
+
+    async fn storm(&mut self) {
+        self.readers.iter_mut().for_each(|reader| reader.sync(&mut self.stage));
+        // Much must go right before a hook brings anything.
+        let rounds = if self.stage.has_claude() { 2 } else { 1 };
+        for _ in 0..rounds * self.stage.rng.u32(MOVES) {
             // Now and then long enough for a card to expire.
-            let pause = if self.stage.mishap(250) { 70_000 } else { self.stage.delay() + 30 };
+            let is_long = !self.stage.has_claude() && self.stage.mishap(250);
+            let pause = if is_long { 70_000 } else { self.stage.delay() + 30 };
             self.pass(pause).await;
             let party = self.stage.rng.usize(..self.lives.len() + self.readers.len());
             match party.checked_sub(self.lives.len()) {
@@ -79,7 +97,7 @@ impl Schedule<'_> {
         let stage = &mut self.stage;
         let index = stage.rng.usize(..4) / 3 % stage.hosts.len();
         let (host, session) = (&mut stage.hosts[index], stage.rng.usize(..3) / 2);
-        let roll = stage.rng.u8(..20);
+        let roll = stage.rng.u8(..21);
         if self.is_traced {
             println!("{:>6} daemon {index}, session {session}: move {roll}", stage.now_ms);
         }
@@ -91,6 +109,9 @@ impl Schedule<'_> {
             2 if stage.like.is_none() => {
                 host.daemon.set_fault(Fault::FailDelivery, stage.rng.bool())
             }
+            20 => host.daemon.fill_disk(stage.rng.bool()),
+            3..=5 if host.claude.is_some() => stage.restart(index),
+            _ if host.claude.is_some() => stage.with_claude(Claude::act),
             3..=6 => host.withdraw(session, &mut stage.oracle),
             _ => host.ask(session, &mut stage.rng, &mut stage.oracle),
         }
@@ -125,6 +146,8 @@ impl Schedule<'_> {
             2 | 3 => live.stall(stage),
             4..=7 => live.send_text(stage),
             8..=11 => live.answer_notification(stage),
+            12..=15 if stage.has_claude() => live.send_text(stage),
+            16 | 17 if stage.has_claude() => live.interrupt_claude(stage),
             _ => live.look(stage),
         }
     }
@@ -132,9 +155,12 @@ impl Schedule<'_> {
     async fn calm(&mut self) {
         self.stage.is_calm = true;
         self.pass(SETTLE_MS).await;
-        self.stage.hosts.iter().for_each(|host| host.daemon.set_fault(Fault::FailDelivery, false));
+        for host in &self.stage.hosts {
+            host.daemon.set_fault(Fault::FailDelivery, false);
+            host.daemon.fill_disk(false);
+        }
         // Refusing everything would keep both promises.
-        let tries_a_press = self.stage.rng.u8(..4) == 0;
+        let tries_a_press = self.stage.rng.u8(..4) == 0 && !self.stage.has_claude();
         for index in 0..self.readers.len() {
             let reader = &mut self.readers[index];
             let owner =
@@ -151,6 +177,12 @@ impl Schedule<'_> {
         }
         if let Some(host) = self.lives.first().and_then(Live::host).filter(|_| tries_a_press) {
             self.press_on_deck(host).await;
+        }
+        // A daemon that missed the end of Claude's turn learns of it from the next.
+        if self.stage.has_claude() {
+            self.stage.with_claude(Claude::begin_turn);
+            self.stage.after(0, Event::ClaudeActs);
+            self.pass(SETTLE_MS).await;
         }
     }
 
@@ -199,11 +231,16 @@ impl Schedule<'_> {
             if next > self.stage.now_ms {
                 tokio::time::advance(Duration::from_millis(next - self.stage.now_ms)).await;
                 self.stage.now_ms = next;
+                // The daemon's own tasks get their turn, timers and all.
+                if self.stage.has_claude() {
+                    tokio::task::yield_now().await;
+                }
             }
             match self.stage.events.first_entry().filter(|entry| entry.key().0 == next) {
                 Some(entry) => {
                     let event = entry.remove();
                     self.handle(event);
+                    self.stage.with_claude(|claude, around| claude.check_row(around));
                 }
                 None if next == end => return,
                 None => {}
@@ -220,6 +257,17 @@ impl Schedule<'_> {
             Event::Live(index, event) => self.lives[index].handle(stage, event),
             Event::Reader(index, event) => self.readers[index].handle(stage, event),
             Event::SessionReturns(host) => stage.return_session(host),
+            Event::ClaudeActs => {
+                let mut is_at_rest = false;
+                stage.with_claude(|claude, around| {
+                    claude.act(around);
+                    is_at_rest = around.is_calm && claude.is_at_rest();
+                });
+                if !is_at_rest {
+                    let delay = stage.rng.u64(1..600);
+                    stage.after(delay, Event::ClaudeActs);
+                }
+            }
             Event::AgentWorks(place) => {
                 stage.hosts[place.daemon].work(place.session, &mut stage.rng, &mut stage.oracle);
             }

@@ -1,11 +1,13 @@
 //! Readers, live clients, daemons and agents against each other, with no socket and no real clock.
 //!
 //! The clients are core's own machines, and the daemons run the reference daemon's own decisions:
-//! as itself, as Node, and as 1.0.15. `DECKWIRE_SEEDS=FIRST..END` chooses the schedules, and a
+//! as itself, as Node, and as 1.0.15. Every fourth schedule has a Claude behind its hooks.
+//! `DECKWIRE_SEEDS=FIRST..END` chooses the schedules, and a
 //! single seed prints all that happens in it.
 
 #![cfg(test)]
 
+mod claude;
 mod host;
 mod live;
 mod oracle;
@@ -17,7 +19,7 @@ use std::ops::Range;
 
 use deckwire_daemon::Unplugged;
 
-const QUICK_BATCH: Range<u64> = 0..1_500;
+const QUICK_BATCH: Range<u64> = 0..2_000;
 
 /// Names the seed of a schedule that fails.
 struct Playing(u64);
@@ -49,5 +51,6 @@ async fn both_promises_hold_and_each_outcome_is_true() {
         schedule::play(seed, &mut daemons, &mut totals, is_traced).await;
     }
     println!("seeds {seeds:?}: {totals:?}");
-    assert!(totals.delivered > 0, "nothing was tried");
+    let tried = [totals.delivered, totals.prompts_run, totals.hooks_answered];
+    assert!(is_traced || !tried.contains(&0), "nothing was tried");
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use deckwire_daemon::Like;
+use deckwire_daemon::{Like, Unplugged};
 use fastrand::Rng;
 
-use crate::host::{HOOKED, Host};
+use crate::claude::{Around, BLOCK_CAP, Claude};
+use crate::host::{HOOKED, Host, MANAGED};
 use crate::oracle::{Grounds, Oracle, Place, PressId};
 use crate::{live, reader};
 
@@ -19,6 +20,7 @@ pub(crate) enum Event {
     Reader(usize, reader::Event),
     SessionReturns(usize),
     AgentWorks(Place),
+    ClaudeActs,
 }
 
 /// One run of one daemon.
@@ -110,8 +112,48 @@ impl<'a> Stage<'a> {
 
     pub(crate) fn restart(&mut self, host: usize) {
         self.hosts[host].restart(self.like == Some(Like::Node), &mut self.oracle);
-        let delay = self.rng.u64(..4_000);
-        self.after(delay, Event::SessionReturns(host));
+        if !self.has_claude() {
+            let delay = self.rng.u64(..4_000);
+            self.after(delay, Event::SessionReturns(host));
+        }
+    }
+
+    pub(crate) fn has_claude(&self) -> bool {
+        self.hosts[0].claude.is_some()
+    }
+
+    pub(crate) fn start_claude(&mut self) {
+        self.hosts[0].daemon.take_hooks(BLOCK_CAP);
+        self.hosts[0].claude = Some(self.around(0, |_, around| Claude::start(around)));
+        self.after(0, Event::ClaudeActs);
+    }
+
+    pub(crate) fn with_claude(&mut self, act: impl FnOnce(&mut Claude, &mut Around<'_, '_>)) {
+        self.around(0, |claude, around| claude.map(|claude| act(claude, around)));
+    }
+
+    /// Makes a request of a daemon, during which Claude's hook may take an answer.
+    pub(crate) fn request<T>(
+        &mut self,
+        run: Run,
+        request: impl FnOnce(&Unplugged, &mut dyn FnMut()) -> T,
+    ) -> T {
+        self.around(run.host, |mut claude, around| {
+            request(around.daemon, &mut || claude.iter_mut().for_each(|it| it.listen(around)))
+        })
+    }
+
+    fn around<T>(
+        &mut self,
+        host: usize,
+        act: impl FnOnce(Option<&mut Claude>, &mut Around<'_, '_>) -> T,
+    ) -> T {
+        let Self { rng, oracle, now_ms, is_calm, hosts, .. } = self;
+        let Host { daemon, claude, .. } = &mut hosts[host];
+        act(
+            claude.as_mut(),
+            &mut Around { daemon, rng, oracle, now_ms: *now_ms, is_calm: *is_calm },
+        )
     }
 
     /// Each daemon starts again on the other port.
@@ -124,13 +166,16 @@ impl<'a> Stage<'a> {
 
     /// Now and then an agent asks anew at the worst moment: just as its daemon has spoken.
     pub(crate) fn race(&mut self, run: Run) {
-        if self.mishap(7) {
+        if !self.has_claude() && self.mishap(7) {
             self.hosts[run.host].ask(self.rng.usize(..2), &mut self.rng, &mut self.oracle);
         }
     }
 
     pub(crate) fn return_session(&mut self, host: usize) {
         self.hosts[host].open_session(HOOKED);
+        for session in [MANAGED, HOOKED] {
+            self.after(0, Event::AgentWorks(Place { daemon: host, session }));
+        }
     }
 
     /// Tells the oracle what a request that carried these presses did, and gives the sessions that
@@ -142,6 +187,9 @@ impl<'a> Stage<'a> {
         grounds: Grounds,
         touched: &[usize],
     ) -> Vec<usize> {
+        self.oracle
+            .presses_arrive(carried, self.hosts[run.host].claude.as_ref().and_then(Claude::turn));
+        self.with_claude(Claude::listen);
         let (mut carried, mut changed) = (carried.to_vec(), Vec::new());
         for (place, effect) in self.hosts[run.host].effects(&mut self.rng, &mut self.oracle) {
             let is_touched = touched.contains(&place.session) || changed.contains(&place.session);

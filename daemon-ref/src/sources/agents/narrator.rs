@@ -42,8 +42,14 @@ impl Narrator {
 
     /// Reports that a prompt which a surface sent will not reach the agent.
     pub(crate) fn drop_prompt(&self, why: &str, prompt: &str) {
-        self.say(TimelineKind::UserAction, &format!("Not sent, {why}: {prompt}"));
-        self.world.drop_turn(&self.id, prompt);
+        if self.world.drop_turn(&self.id, prompt) {
+            self.say(TimelineKind::UserAction, &format!("Not sent, {why}: {prompt}"));
+        }
+    }
+
+    /// How the world's queue reports the prompts that it gives up itself.
+    pub(crate) fn tell(world: &World, id: &str, words: &str) {
+        Self { world: world.clone(), id: id.to_owned() }.say(TimelineKind::UserAction, words);
     }
 
     pub(crate) fn tool_requested(&self, call_id: &str, tool: &str, detail: &str) {

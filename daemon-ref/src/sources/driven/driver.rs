@@ -33,6 +33,9 @@ pub(super) trait Dialect: Send + Sized + 'static {
 
     fn prompt(&mut self, text: String);
 
+    /// Whether an event shows that the agent has the prompt which it was last sent.
+    fn confirms_prompt(event: &Self::Event) -> bool;
+
     /// Stops the turn, if one runs. The open requests are dismissed afterwards.
     fn cancel(&mut self, is_in_turn: bool);
 
@@ -49,6 +52,8 @@ struct Driver<D: Dialect> {
     dialect: D,
     stage: Stage<D::Request>,
     queued: VecDeque<String>,
+    /// Whether the agent has yet to show that it has the last prompt.
+    is_unconfirmed: bool,
     /// The turn and the queue's length, as the row has them.
     shown: (Turn, usize),
 }
@@ -57,7 +62,13 @@ pub(super) async fn drive(host: Host, folder: PathBuf, dialect: impl Dialect, mu
     let narrator = Narrator { world: host.world, id: inbox.session_id().to_owned() };
     let mut reviewer = Reviewer::new(narrator.clone(), host.review_command);
     let stage = Stage::new(narrator.clone());
-    let mut driver = Driver { dialect, stage, queued: VecDeque::new(), shown: (Turn::None, 0) };
+    let mut driver = Driver {
+        dialect,
+        stage,
+        queued: VecDeque::new(),
+        is_unconfirmed: false,
+        shown: (Turn::None, 0),
+    };
     driver.dialect.begin(&mut driver.stage);
     loop {
         driver.advance();
@@ -82,7 +93,7 @@ pub(super) async fn drive(host: Host, folder: PathBuf, dialect: impl Dialect, mu
                 driver.stage.transcript.redraw();
             }
             event = driver.dialect.next() => match event {
-                Some(event) => driver.dialect.hear(event, &mut driver.stage),
+                Some(event) => driver.hear(event),
                 None => break,
             },
         }
@@ -93,15 +104,17 @@ pub(super) async fn drive(host: Host, folder: PathBuf, dialect: impl Dialect, mu
 impl<D: Dialect> Driver<D> {
     /// Starts the next turn if it can, and brings the row up to date.
     fn advance(&mut self) {
-        if self.stage.turn == Turn::None
+        while self.stage.turn == Turn::None
             && self.dialect.is_ready()
             && let Some(text) = self.queued.pop_front()
         {
+            if !self.stage.narrator.world.begin_turn(&self.stage.narrator.id, &text) {
+                continue;
+            }
             self.stage.transcript.flush();
             self.stage.narrator.say(TimelineKind::ChatStart, &text);
-            self.stage.narrator.world.begin_turn(&self.stage.narrator.id, &text);
             self.dialect.prompt(text);
-            self.stage.turn = Turn::Running;
+            (self.stage.turn, self.is_unconfirmed) = (Turn::Running, true);
         }
         let (turn, queued) = (self.stage.turn, self.queued.len());
         if std::mem::replace(&mut self.shown, (turn, queued)) != (turn, queued) {
@@ -113,6 +126,14 @@ impl<D: Dialect> Driver<D> {
                 row.queued_directives = count(queued);
             });
         }
+    }
+
+    fn hear(&mut self, event: D::Event) {
+        if self.is_unconfirmed && D::confirms_prompt(&event) {
+            self.is_unconfirmed = false;
+            self.stage.narrator.world.confirm_turn(&self.stage.narrator.id);
+        }
+        self.dialect.hear(event, &mut self.stage);
     }
 
     fn cancel(&mut self) {

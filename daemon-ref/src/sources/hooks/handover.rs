@@ -16,7 +16,7 @@ use super::hold::Hold;
 use super::session::ClaudeSession;
 use super::{Shared, reply};
 use crate::tasks::lock;
-use crate::world::Journal;
+use crate::world::{Journal, Witness};
 
 /// A hook waits a second longer for the reply to its claim, so a claim that is honoured is heard.
 pub(crate) const CLAIM_WITHIN: Duration = Duration::from_secs(3);
@@ -66,7 +66,7 @@ impl Offer {
                 (reply::go_on_with(&prompt), Sent::Prompt)
             }
             Offered::Stop(call, body) => {
-                (body, Sent::Ruling { call, effect: Effect::Stopped, wait: None })
+                (body, Sent::Ruling { call, effect: Effect::Stopped, wait: None, witness: None })
             }
             Offered::Answer(hold) => hold.wait(&self.session, self.journal.clone()).await?,
         };
@@ -92,6 +92,7 @@ pub(super) enum Sent {
         call: CallKey,
         effect: Effect,
         wait: Option<u64>,
+        witness: Option<Witness>,
     },
 }
 
@@ -109,8 +110,9 @@ impl Handover {
     pub(crate) fn confirm(mut self) {
         match self.sent.take() {
             Some(Sent::Prompt) => lock(&self.session).prompt_taken(self.turn),
-            Some(Sent::Ruling { call, effect, wait }) => {
+            Some(Sent::Ruling { call, effect, wait, witness }) => {
                 lock(&self.session).ruling_taken(self.turn, &call, effect, wait);
+                witness.into_iter().for_each(|witness| witness.tell(true));
             }
             None => {}
         }

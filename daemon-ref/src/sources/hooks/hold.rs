@@ -15,7 +15,7 @@ use super::origin::Terminal;
 use super::session::ClaudeSession;
 use super::{MAX_HOOK_WAIT, Settings, Shared};
 use crate::tasks::lock;
-use crate::world::Journal;
+use crate::world::{Journal, Witness};
 use crate::{Answer, Ask, Pending};
 
 /// How long a hold outlives the last surface that could answer it, which may be reconnecting.
@@ -94,12 +94,13 @@ impl Hold {
         let Self { serial, call, subject, terms, ask, mut overtaken } = self;
         let deadline = Instant::now() + terms.limit;
         // A daemon that was suspended may read a press before it sees that the time is up.
-        let ask = ask.delivered_by(move |_| match Instant::now() < deadline {
+        let mut ask = ask.delivered_by(move |_| match Instant::now() < deadline {
             true => Ok(()),
             false => Err("Claude's hook no longer waits".to_owned()),
         });
+        let witness = Some(ask.witnessed());
         let pending = lock(session).raise(serial, ask)?;
-        let mut open = Open { session, serial: Some(serial), pending };
+        let mut open = Open { session, serial: Some(serial), pending, witness };
         tokio::select! {
             biased;
             _ = &mut overtaken => return None,
@@ -116,7 +117,8 @@ impl Hold {
         let mut session = lock(session);
         match subject.reply(&answer) {
             Ok(Some(Reply { body, effect })) => {
-                return Some((body, Sent::Ruling { call, effect, wait: Some(serial) }));
+                let witness = open.witness.take();
+                return Some((body, Sent::Ruling { call, effect, wait: Some(serial), witness }));
             }
             Ok(None) => {}
             Err(why) => session.report(&format!("An answer was not passed on: {why}")),
@@ -132,10 +134,13 @@ struct Open<'a> {
     /// The wait's, until it has been settled.
     serial: Option<u64>,
     pending: Pending,
+    /// Until an answer is on its way to the hook.
+    witness: Option<Witness>,
 }
 
 impl Drop for Open<'_> {
     fn drop(&mut self) {
+        self.witness.take().into_iter().for_each(|witness| witness.tell(false));
         let Some(serial) = self.serial else { return };
         let mut session = lock(self.session);
         if let Some(Answer::Decided(_) | Answer::Chosen(_)) = self.pending.answer().now_or_never() {

@@ -31,6 +31,8 @@ pub(crate) struct Known {
     pub(super) process: Option<Process>,
     /// Its latest reading, so that an older one of another session cannot come first after a restart.
     pub(super) limits: Windows,
+    /// While prompts are queued, the `prompt_id` of the turn that they are to follow.
+    pub(super) queued_in: Option<String>,
 }
 
 pub(super) struct Memory {

@@ -111,7 +111,7 @@ impl Registry {
         row.agent_type = Some(AgentType::ClaudeCode);
         (row.control_mode, row.controller_input) = (Some(ControlMode::Observed), Some(true));
         let narrator = Narrator { world: self.host.world.clone(), id: row.id.clone() };
-        let inbox = self.host.world.add_session(row)?;
+        let mut inbox = self.host.world.add_session(row)?;
         self.host.world.report_turns(&narrator.id);
         let reviewer = Reviewer::new(narrator.clone(), self.host.review_command.clone());
         let session = Arc::new(Mutex::new(ClaudeSession::new(
@@ -120,6 +120,7 @@ impl Registry {
             self.memory.clone(),
             self.limits.clone(),
         )));
+        lock(&session).resume(inbox.take_resumed());
         self.host.tasks.spawn(attend(session.clone(), inbox, reviewer));
         self.running.insert(session_id, session.clone());
         Ok(session)
@@ -132,6 +133,7 @@ async fn attend(session: Shared<ClaudeSession>, mut inbox: Inbox, mut reviewer: 
     sweeps.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     loop {
         tokio::select! {
+            biased;
             input = inbox.next() => match input {
                 Some(Input::Prompt(text)) => lock(&session).queue(text),
                 Some(Input::Interrupt | Input::Escape) => lock(&session).request_stop(),

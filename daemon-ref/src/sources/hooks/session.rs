@@ -97,6 +97,7 @@ impl ClaudeSession {
         if self.turn.phase == Phase::Unknown {
             self.heed_report();
         }
+        self.review_queue();
         self.show();
         offered
     }
@@ -332,6 +333,7 @@ impl ClaudeSession {
             None => {}
         }
         self.steering.expire(&self.narrator);
+        self.review_queue();
         self.waits.expire();
         self.background.expire(false);
         self.show();

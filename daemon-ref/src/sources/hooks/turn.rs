@@ -34,7 +34,7 @@ pub(super) struct Turn {
     pub(super) phase: Phase,
     /// Grows at each end, so that what was meant for one turn never acts on the next.
     pub(super) ended: u64,
-    id: Option<String>,
+    pub(super) id: Option<String>,
     past: VecDeque<String>,
     /// Whether its `UserPromptSubmit` has been heard.
     pub(super) is_prompted: bool,

@@ -364,8 +364,10 @@ impl Actor {
 
     /// A prompt that comes during such a turn joins it, and makes it last longer.
     fn begin_prompted_turn(&mut self, text: &str) {
+        if !self.world.take_turn(&self.id, text) {
+            return;
+        }
         self.turn = Turn::Prompted(Instant::now() + self.draw_time(REACTION));
-        self.world.begin_turn(&self.id, text);
         self.world.note(&self.id, TimelineKind::ChatStart, text);
         self.set(|row| {
             (row.state, row.current_task) = (Some(SessionState::Processing), Some(headline(text)))

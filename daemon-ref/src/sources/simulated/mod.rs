@@ -166,15 +166,16 @@ impl Sessions {
     /// Ends a session, and forgets it and its timeline.
     fn delete(&self, id: &str) -> Result<(), Error> {
         let mut shelf = lock(&self.shelf);
-        if let Some(saved) = shelf.find(id) {
+        let removed = if let Some(saved) = shelf.find(id) {
             saved.delete()?;
             shelf.saved.retain(|saved| saved.row.id != id);
-            let _ = self.host.world.remove_session(id);
+            self.host.world.remove_session(id).or(Ok(()))
         } else {
-            self.host.world.remove_session(id)?;
-        }
-        self.host.world.forget_rows(id);
-        Ok(())
+            self.host.world.remove_session(id)
+        };
+        // Also for a session that has ended by itself, and left only its lost prompts.
+        self.host.world.forget_queue(id);
+        removed.map(|()| self.host.world.forget_rows(id))
     }
 
     pub(crate) fn stopped(&self) -> Vec<Session> {

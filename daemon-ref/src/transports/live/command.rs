@@ -7,7 +7,7 @@ use deckwire_protocol::{Capability, Decision, Receipt, json};
 
 use super::grant::read;
 use crate::imitation::Sockets;
-use crate::world::Press;
+use crate::world::{Performed, Press};
 use crate::{Action, Refusal, World};
 
 pub(crate) enum Request<'a> {
@@ -97,6 +97,7 @@ pub(crate) fn parse<'a>(
         prompt_id: name("promptId"),
         turn_id: name("turnId"),
         by: None,
+        decision: None,
     }))
 }
 
@@ -143,7 +144,7 @@ fn echo(json: &str) -> Option<String> {
 }
 
 /// Performs a press, with the imitated daemon's own carelessness over selections.
-pub(crate) fn perform(press: Press, imitation: &Sockets, world: &World) -> Result<(), Refusal> {
+pub(crate) fn perform(press: Press, imitation: &Sockets, world: &World) -> Performed {
     let Action::Select { session_id, index, .. } = &press.action else {
         return world.press(&press);
     };

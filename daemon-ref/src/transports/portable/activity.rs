@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::text;
 use crate::World;
 use crate::clock::LocalTime;
-use crate::world::timeline_id;
+use crate::world::{Shelved, timeline_id};
 
 const MAX_WRAPUP_LINES: usize = 4;
 const NAME_BYTES: usize = 30;
@@ -64,6 +64,8 @@ pub(super) struct Activity {
     pub(super) usage: Usage,
     /// The rows that end a turn, oldest first.
     pub(super) turns: Vec<TimelineEntry>,
+    /// Readers' prompts that were called applied, and then lost.
+    pub(super) lost: Vec<Shelved>,
 }
 
 impl Activity {
@@ -72,7 +74,7 @@ impl Activity {
         sessions.sort_by_key(Phase::of);
         let mut turns = world.timeline();
         turns.retain(|row| matches!(row.kind, TimelineKind::ChatResponse | TimelineKind::ChatEnd));
-        Self { sessions, usage: world.usage(), turns }
+        Self { sessions, usage: world.usage(), turns, lost: world.lost_prompts() }
     }
 
     pub(super) fn in_phase(&self, phase: Phase) -> impl Iterator<Item = &Session> {

@@ -136,7 +136,7 @@ impl Portable {
         let products = Products::load(manifests)?;
         let packs = pack_dir.as_deref().map(Packs::load).transpose()?.unwrap_or_default();
         let failed = |error| store::unusable(data_dir, &error);
-        outbox::ledger::recover(&store.lock()).map_err(failed)?;
+        outbox::ledger::recover(&store.lock(), &backend.world).map_err(failed)?;
         Ok(Self {
             backend,
             imitation,

@@ -45,6 +45,7 @@ impl Portable {
         uri: Uri,
         headers: HeaderMap,
         body: Option<&str>,
+        wait: outbox::Wait<'_>,
     ) -> (u16, String) {
         let here = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
         let caller = Caller::new(
@@ -53,7 +54,7 @@ impl Portable {
             headers,
             Peer { remote: here, local: here, is_tls: false },
         );
-        let reply = || match body {
+        let mut reply = || match body {
             None => Ok((
                 200,
                 feed::write(&caller, caller.identity(&Capability::FeedPull)?.as_ref(), None)?,
@@ -61,7 +62,7 @@ impl Portable {
             Some(body) => {
                 let identity = caller.identity(&Capability::OutboxPush)?;
                 let (status, reply) =
-                    outbox::answer(&caller, identity.as_ref(), Some(body.as_bytes()))?;
+                    outbox::answer(&caller, identity.as_ref(), Some(body.as_bytes()), wait)?;
                 Ok((status.as_u16(), reply.to_string()))
             }
         };

@@ -111,6 +111,17 @@ impl Dialect for Session {
         self.link.send(Purpose::Turn, message("session/prompt", params));
     }
 
+    fn confirms_prompt(event: &Event) -> bool {
+        use SessionUpdate::{AgentMessageChunk, AgentThoughtChunk, Plan, ToolCall};
+        match event {
+            Event::Update(news) => matches!(
+                news.update,
+                AgentMessageChunk(_) | AgentThoughtChunk(_) | ToolCall(_) | Plan(_)
+            ),
+            event => matches!(event, Event::Reply(Purpose::Turn, _) | Event::Permission(..)),
+        }
+    }
+
     fn cancel(&mut self, is_in_turn: bool) {
         if is_in_turn {
             self.link.notify(self.about_session("session/cancel"));

@@ -148,6 +148,10 @@ impl Dialect for Session {
         self.progress = Progress { unaccepted: Some(id), awaits_echo: true, ..Progress::default() };
     }
 
+    fn confirms_prompt(event: &Event) -> bool {
+        matches!(event, Event::Message(it) if it["command"] == "prompt" && it["success"] == true)
+    }
+
     fn cancel(&mut self, is_in_turn: bool) {
         if is_in_turn {
             self.link.send("abort", json!({}));

@@ -29,7 +29,7 @@ impl ClaudeSession {
     /// Places a hook among the turns. One of a new turn shows that the last has ended unheard.
     pub(super) fn place(&mut self, prompt_id: Option<String>) -> Whose {
         let whose = self.turn.place(prompt_id);
-        if whose == Whose::ANewTurns && self.turn.is_running() {
+        if whose == Whose::ANewTurns && (self.turn.is_running() || self.steering.queued() > 0) {
             self.lose_turn();
         }
         whose
@@ -116,9 +116,7 @@ impl ClaudeSession {
 
     /// What a background subagent asks outlasts the turn.
     fn close_turn(&mut self, mut how: TurnState) {
-        if let Delivery::Handed(prompt) = std::mem::replace(&mut self.delivery, Delivery::None) {
-            let words = format!("Perhaps not sent, as Claude's hook went silent: {prompt}");
-            self.narrator.say(TimelineKind::UserAction, &words);
+        if let Delivery::Handed(_) = std::mem::replace(&mut self.delivery, Delivery::None) {
             how = TurnState::Unconfirmed;
         }
         self.waits.end(|wait| wait.asker().is_none());
@@ -134,7 +132,25 @@ impl ClaudeSession {
             Some(why) => self.narrator.drop_prompt(&format!("as {why}"), &prompt),
             None => self.steering.queue(prompt),
         }
+        self.review_queue();
         self.show();
+    }
+
+    /// Takes the prompts of the daemon's last run. They leave only if their turn still runs.
+    pub(crate) fn resume(&mut self, prompts: impl IntoIterator<Item = String>) {
+        for prompt in prompts {
+            self.steering.queue(prompt);
+            // If the turn's id was not saved in time, every turn with an id is another.
+            self.turn.id = Some(self.known.queued_in.clone().unwrap_or_default());
+        }
+    }
+
+    /// Gives up a resumed queue whose turn turns out to be over, and notes that of any other.
+    pub(super) fn review_queue(&mut self) {
+        if self.turn.phase == Phase::Idle {
+            self.steering.drop_queue(&self.narrator, "as Claude's turn ended unheard");
+        }
+        self.known.queued_in = self.turn.id.clone().filter(|_| self.steering.queued() > 0);
     }
 
     pub(crate) fn request_stop(&mut self) {
@@ -147,11 +163,13 @@ impl ClaudeSession {
     /// Takes the next prompt off the queue, for the hook of the `Stop` that ended `turn`.
     pub(crate) fn hand_prompt(&mut self, turn: u64) -> Option<String> {
         let is_due = turn == self.turn.ended;
-        let Some(prompt) = is_due.then(|| self.steering.next_prompt())? else {
+        let prompt = is_due.then(|| self.steering.next_prompt())?;
+        let Some(prompt) =
+            prompt.filter(|it| self.narrator.world.begin_turn(&self.narrator.id, it))
+        else {
             self.prompt_unclaimed(turn);
             return None;
         };
-        self.narrator.world.begin_turn(&self.narrator.id, &prompt);
         self.delivery = Delivery::Handed(prompt.clone());
         self.show();
         Some(prompt)
@@ -168,6 +186,7 @@ impl ClaudeSession {
         if let Delivery::Handed(prompt) = &self.delivery
             && turn == self.turn.ended
         {
+            self.narrator.world.confirm_turn(&self.narrator.id);
             self.narrator.say(TimelineKind::ChatStart, prompt);
             self.delivery = Delivery::Taken;
         }

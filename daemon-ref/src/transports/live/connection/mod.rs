@@ -24,7 +24,7 @@ use crate::transports::http::Peer;
 use crate::transports::traffic::Direction::{In, Out};
 use crate::transports::traffic::Passage;
 use crate::transports::visitor::Visitor;
-use crate::world::{Audience, Cursor, MAX_HISTORY_ROWS, Origin, Press, Snapshot, Switches};
+use crate::world::{Audience, Cursor, MAX_HISTORY_ROWS, Origin, Press, Snapshot, Switches, Taking};
 use crate::{Fault, Refusal, text};
 
 const PING_EVERY: Duration = Duration::from_secs(15);
@@ -342,6 +342,12 @@ impl Connection {
         }
     }
 
+    /// An answer that the agent is not known to have taken or missed gets no receipt.
+    async fn await_agent(&mut self, frame: &str, taking: Taking) {
+        let verdict = tokio::task::spawn_blocking(|| taking.wait()).await.ok().flatten();
+        self.receipt = verdict.and_then(|it| command::receipt(frame, it.as_ref().err()));
+    }
+
     /// The roster goes first, so that whoever is told of a command already sees what it did.
     async fn give_receipt(&mut self) -> Result<(), Gone> {
         let Some(receipt) = self.receipt.take() else { return Ok(()) };
@@ -398,7 +404,14 @@ impl Connection {
                 let outcome = command::perform(press, self.imitation, &world);
                 let looked_at_old_roster =
                     matches!(outcome, Err(Refusal::WrongQuestion | Refusal::WrongPrompt));
+                let (outcome, taking) = match outcome {
+                    Ok(taking) => (Ok(()), taking),
+                    Err(refusal) => (Err(refusal), None),
+                };
                 self.record(frame, outcome);
+                if let Some(taking) = taking.filter(|_| self.receipt.is_some()) {
+                    self.await_agent(frame, taking).await;
+                }
                 if looked_at_old_roster {
                     self.send_snapshot(Snapshot::Roster).await
                 } else {

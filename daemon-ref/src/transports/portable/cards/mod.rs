@@ -16,6 +16,7 @@ use super::digest::short_signature;
 use super::text::{self, count};
 use crate::clock::{HOUR_MS, LocalTime};
 use crate::world::scripted::ScriptedCard;
+use crate::world::{Shelved, Stage};
 pub(super) use draft::Draft;
 use draft::choice;
 use feedback::{Feedback, PREFERENCE};
@@ -33,10 +34,12 @@ pub(super) struct Sources<'a> {
     pub(super) now: &'a LocalTime,
 }
 
-/// The scenario's unanswered cards, then the best of the daemon's own, one for each topic.
+/// News of lost prompts, the scenario's unanswered cards, and then the best of the daemon's own,
+/// one for each topic.
 pub(super) fn choose(db: &Connection, from: &Sources<'_>) -> rusqlite::Result<Vec<Draft>> {
     let mut chosen = Vec::new();
-    for draft in from.scripted.iter().map(|card| from.scripted(card)) {
+    let lost = from.activity.lost.iter().map(|prompt| from.lost(prompt));
+    for draft in lost.chain(from.scripted.iter().map(|card| from.scripted(card))) {
         if !feedback::is_answered(db, &draft.id)? {
             chosen.push(draft);
         }
@@ -86,6 +89,20 @@ impl Sources<'_> {
         let choices = choices.into_iter().map(|it| choice(&it.id, &it.label, it.intent)).collect();
         let id = format!("{id}:{}", self.day());
         Draft { id, kind, topic: "scenario", title, question, context, choices, session_id: None }
+    }
+
+    /// Every reader gets it, so it leaves the prompt's text to the session's timeline.
+    fn lost(&self, Shelved { stage, sent, .. }: &Shelved) -> Draft {
+        let (project, time) = (text::line(&sent.project, 60), self.now.hm(sent.at));
+        let fate = if *stage == Stage::Unsent { "was not" } else { "may not have been" };
+        let question = format!("The prompt that came for {project} at {time} {fate} delivered.");
+        let subject = short_signature(sent.decision.as_deref().unwrap_or_default());
+        Draft {
+            id: format!("module:nudge:undelivered:{subject}"),
+            choices: vec![choice("seen", "OK", Some(ChoiceIntent::Neutral))],
+            session_id: Some(sent.session_id.clone()),
+            ..self.draft(ModuleKind::Nudge, "undelivered", "", question)
+        }
     }
 
     /// Each card that could be shown, with its score before feedback.

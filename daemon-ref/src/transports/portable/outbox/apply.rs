@@ -3,8 +3,9 @@
 //! A card's answer lives in the store, so it commits in one transaction with its ledger entry.
 //! An agent cannot join a transaction. For it, a claim is committed first, the decision is
 //! delivered, and then the outcome is committed. A claim that a crash left open is settled by who
-//! the agent was: one that left no trace when the daemon died gets the decision afresh; any other
-//! may have it, so the reader is told "unconfirmed" and nothing is sent again.
+//! the agent was: one that left no trace when the daemon died gets the decision afresh, as does
+//! one whose prompt was still queued; any other may have it,
+//! so the reader is told "unconfirmed" and nothing is sent again.
 
 use std::time::Duration;
 
@@ -16,11 +17,14 @@ use super::decision::{Pushed, Wish};
 use super::ledger::{self, Outcome};
 use crate::transports::portable::Portable;
 use crate::transports::portable::cards::feedback::{self, Answered};
-use crate::world::Press;
+use crate::world::{Press, Stage, Taking, Verdict};
 use crate::{Action, Refusal};
 
 /// How long after a restart a session that only its hooks announce is waited for.
 const RETURN_WITHIN: Duration = Duration::from_secs(120);
+
+/// How to learn whether an agent took an answer.
+pub(crate) type Wait<'a> = &'a mut dyn FnMut(Taking) -> Verdict;
 
 enum Step {
     Done(Outcome),
@@ -33,6 +37,7 @@ pub(super) fn apply(
     portable: &Portable,
     db: &mut Connection,
     pushed: &Pushed<'_>,
+    wait: Wait<'_>,
 ) -> rusqlite::Result<Option<Outcome>> {
     let Portable { backend, imitation, .. } = portable;
     let (digest, now) = (pushed.digest(), backend.world.now().ms);
@@ -50,7 +55,7 @@ pub(super) fn apply(
         ledger::forget(&change, &digest, imitation.knows_replays)?;
     }
     if let Some(earlier) = ledger::recall(&change, &digest)? {
-        return change.commit().map(|()| Some(earlier));
+        return change.commit().map(|()| Some(loss_of(portable, &digest).unwrap_or(earlier)));
     }
     let outcome = match plan(portable, &change, pushed, now)? {
         Step::Wait => return Ok(None),
@@ -62,14 +67,35 @@ pub(super) fn apply(
             let is_kept = imitation.checks_decisions && outlives_daemon(portable, &press);
             ledger::claim(&change, &digest, pushed, is_kept, now)?;
             change.commit()?;
-            let delivery = backend.world.press(&Press { by: Some(pushed.by.clone()), ..press });
+            let (by, decision) = (Some(pushed.by.clone()), Some(digest.clone()));
+            let delivery = backend.world.press(&Press { by, decision, ..press });
             backend.record(pushed.by, pushed.json, delivery.as_ref().err());
+            let verdict = match delivery {
+                Ok(Some(taking)) => wait(taking),
+                delivery => Some(delivery.map(drop)),
+            };
+            // The claim stays open, so a replay is told the same.
+            let Some(delivery) = verdict else { return Ok(Some(unconfirmed())) };
             change = db.transaction()?;
             delivery.map_or_else(|refusal| refused(portable, &refusal), |()| Outcome::EFFECT)
         }
     };
     ledger::settle(&change, &digest, pushed, &outcome, imitation.ledger_entries, now)?;
     change.commit().map(|()| Some(outcome))
+}
+
+/// What a replay is told, if its prompt was queued and then lost.
+fn loss_of(portable: &Portable, digest: &str) -> Option<Outcome> {
+    let lost = portable.backend.world.lost_prompts();
+    let prompt = lost.iter().find(|it| it.sent.decision.as_deref() == Some(digest))?;
+    Some(match prompt.stage {
+        Stage::Unsent => Outcome::no_effect(Expired, "it was queued, and then not delivered"),
+        _ => unconfirmed(),
+    })
+}
+
+fn unconfirmed() -> Outcome {
+    Outcome::no_effect(Error, "unconfirmed: the agent did not say that it has this")
 }
 
 /// An answer may go to someone outside who asked, and a lasting session saves what it was told.

@@ -8,10 +8,10 @@ use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
 
 use super::decision::Pushed;
-use crate::Error;
 use crate::transports::portable::store;
 use crate::transports::portable::text;
 use crate::world::timeline_id;
+use crate::{Error, World};
 
 /// The oldest go first.
 const MAX_EFFECTS: u32 = 20_000;
@@ -46,7 +46,7 @@ pub(super) fn recall(db: &Connection, digest: &str) -> rusqlite::Result<Option<O
         Some(status) => Outcome { status: status.as_str().into(), reason, took_effect: false },
         None => Outcome::no_effect(
             OutboxStatus::Error,
-            "unconfirmed: the daemon stopped while delivering this, so it may have reached the agent",
+            "unconfirmed: its delivery was cut short, so it may have reached the agent",
         ),
     }))
 }
@@ -126,8 +126,14 @@ pub(crate) fn erase(db: &Connection, session_id: &str) -> rusqlite::Result<()> {
     if entries + effects > 0 { store::scrub(db) } else { Ok(()) }
 }
 
-/// Forgets the open claims whose effect, if there was one, died with the last process.
-pub(crate) fn recover(db: &Connection) -> rusqlite::Result<()> {
+/// Forgets the open claims whose effect, if there was one, died with the last process or is a
+/// prompt that can be taken back. Their replays are then applied afresh.
+pub(crate) fn recover(db: &Connection, world: &World) -> rusqlite::Result<()> {
+    let mut open = db.prepare_cached("SELECT digest FROM ledger WHERE status ISNULL")?;
+    let open: Vec<String> = open.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
+    for digest in open.iter().filter(|digest| world.take_back(digest)) {
+        forget(db, digest, false)?;
+    }
     db.execute("DELETE FROM ledger WHERE status ISNULL AND NOT outlives", []).map(drop)
 }
 

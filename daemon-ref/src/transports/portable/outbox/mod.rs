@@ -25,7 +25,8 @@ use crate::Fault;
 use crate::imitation::Readers;
 use crate::tasks::lock;
 use crate::transports::http;
-use crate::world::Origin;
+use crate::world::{Origin, Taking};
+pub(crate) use apply::Wait;
 use decision::Pushed;
 
 pub(super) async fn push(mut caller: Caller, body: Body) -> Result<Response, Refusal> {
@@ -34,7 +35,8 @@ pub(super) async fn push(mut caller: Caller, body: Body) -> Result<Response, Ref
     let body = to_bytes(body, caller.portable.imitation.max_push_bytes).await.ok();
     // Once begun, a push is finished even if its reader hangs up.
     off_thread(move || {
-        let (status, reply) = answer(&caller, identity.as_ref(), body.as_deref())?;
+        let (status, reply) =
+            answer(&caller, identity.as_ref(), body.as_deref(), &mut Taking::wait)?;
         if status.is_success() && drops_reply(&caller.portable) {
             return Ok(http::hang_up());
         }
@@ -48,6 +50,7 @@ pub(super) fn answer(
     caller: &Caller,
     identity: Option<&Identity>,
     body: Option<&[u8]>,
+    wait: Wait<'_>,
 ) -> Result<(StatusCode, Value), Refusal> {
     let imitation = caller.portable.imitation;
     let body = match read_body(body, caller.headers.contains_key(CONTENT_LENGTH), imitation) {
@@ -60,6 +63,7 @@ pub(super) fn answer(
         &caller.portable,
         &origin(caller, identity),
         &decisions(&body, identity, imitation)?,
+        wait,
     )?;
     let failed = results.iter().any(|result| result.status == OutboxStatus::Error);
     Ok((StatusCode::OK, json!(OutboxReply { ok: !failed || imitation.is_always_ok, results })))
@@ -120,6 +124,7 @@ fn apply_all(
     portable: &Portable,
     by: &Origin,
     decisions: &[&str],
+    wait: Wait<'_>,
 ) -> Result<Vec<OutboxResult>, Refusal> {
     // Held throughout, so that two pushes cannot interleave or claim one decision together.
     let mut db = portable.store.lock();
@@ -129,7 +134,7 @@ fn apply_all(
             return Err(Refusal::new(503, "daemon_stopping", "The daemon is stopping. Try again."));
         }
         let pushed = Pushed::new(json, by, portable.imitation.checks_decisions);
-        let Some(outcome) = apply::apply(portable, &mut db, &pushed)? else { continue };
+        let Some(outcome) = apply::apply(portable, &mut db, &pushed, wait)? else { continue };
         let mut result = OutboxResult::default();
         (result.card_id, result.status, result.reason) =
             (pushed.card_id, outcome.status, outcome.reason);

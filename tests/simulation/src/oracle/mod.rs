@@ -3,7 +3,18 @@
 //! It imports nothing from either side. It checks that no unseen prompt is answered, that no
 //! decision is lost or silently repeated, and that each report is true.
 
+macro_rules! promise {
+    ($holds:expr, $($what:tt)*) => {
+        assert!($holds, "A promise is broken: {}", format_args!($($what)*))
+    };
+}
+
+mod agent_side;
+
 use std::collections::HashMap;
+
+use agent_side::AgentSide;
+pub(crate) use agent_side::{Notices, Told};
 
 /// Orders all that the oracle is told.
 pub(crate) type Tick = usize;
@@ -69,6 +80,7 @@ pub(crate) enum Report {
 /// What the daemons of a schedule can do.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Abilities {
+    /// With ids come receipts, and a queue that lasts.
     pub(crate) has_ids: bool,
     pub(crate) forgets_ledger: bool,
 }
@@ -78,7 +90,11 @@ struct Press {
     place: Place,
     wish: Wish,
     is_recorded: bool,
+    /// Whether the daemon has passed it on, if only to a queue.
+    is_accepted: bool,
     deliveries: u32,
+    /// The turns of Claude's during which it reached the daemon.
+    turns: Vec<u32>,
     /// Whether the daemon answered one of its requests with a failure. It may have acted on that
     /// request all the same, or on a copy.
     met_failure: bool,
@@ -96,6 +112,11 @@ pub(crate) struct Totals {
     /// Presses that met another prompt within their last round trip, on a daemon with no ids.
     pub(crate) lost_races: u64,
     pub(crate) stated_repeats: u64,
+    /// On the reference daemon: prompts that an agent worked on, and answers that a hook brought.
+    pub(crate) prompts_run: u64,
+    pub(crate) hooks_answered: u64,
+    /// Readers' prompts that were applied and then lost, with a card to say so.
+    pub(crate) stated_losses: u64,
 }
 
 pub(crate) struct Oracle<'a> {
@@ -104,19 +125,14 @@ pub(crate) struct Oracle<'a> {
     shown: HashMap<Place, Vec<(Tick, Option<Sight>)>>,
     restarted: HashMap<usize, Tick>,
     presses: Vec<Press>,
+    agent_side: AgentSide,
     totals: &'a mut Totals,
-}
-
-macro_rules! promise {
-    ($holds:expr, $($what:tt)*) => {
-        assert!($holds, "A promise is broken: {}", format_args!($($what)*))
-    };
 }
 
 impl<'a> Oracle<'a> {
     pub(crate) fn new(abilities: Abilities, totals: &'a mut Totals) -> Self {
-        let (shown, restarted) = Default::default();
-        Self { abilities, now: 0, shown, restarted, presses: Vec::new(), totals }
+        let (shown, restarted, agent_side) = Default::default();
+        Self { abilities, now: 0, shown, restarted, presses: Vec::new(), agent_side, totals }
     }
 
     pub(crate) fn tick(&mut self) -> Tick {
@@ -146,7 +162,9 @@ impl<'a> Oracle<'a> {
             place,
             wish,
             is_recorded,
+            is_accepted: false,
             deliveries: 0,
+            turns: Vec::new(),
             met_failure: false,
             has_good_turn: false,
             report: None,
@@ -158,8 +176,8 @@ impl<'a> Oracle<'a> {
         self.presses[press].place
     }
 
-    pub(crate) fn was_delivered(&self, press: PressId) -> bool {
-        self.presses[press].deliveries > 0
+    pub(crate) fn was_accepted(&self, press: PressId) -> bool {
+        self.presses[press].is_accepted || self.presses[press].deliveries > 0
     }
 
     pub(crate) fn daemon_fails(&mut self, press: PressId) {
@@ -197,7 +215,11 @@ impl<'a> Oracle<'a> {
         promise!(id.is_some(), "nobody pressed for {effect:?}");
         let id = id.unwrap_or_default();
         self.check_aim(id, place, effect, grounds);
-        self.count_delivery(id, grounds);
+        self.presses[id].is_accepted = true;
+        // A prompt in a queue that lasts is delivered only once it runs.
+        if !self.abilities.has_ids || matches!(effect, Effect::Answer(..)) {
+            self.count_delivery(id, grounds);
+        }
         id
     }
 
@@ -239,14 +261,12 @@ impl<'a> Oracle<'a> {
         let press = &self.presses[id];
         promise!(press.report.is_none(), "it ended twice: {press:?}, then {report:?}");
         match (report, &press.wish) {
-            (Report::Delivered { .. }, _) => {
+            (Report::Delivered { .. }, _) if !self.abilities.has_ids => {
                 promise!(press.deliveries > 0, "it was reported as applied: {press:?}");
             }
             (Report::Cleared(at), Wish::Answer(seen, _)) => {
                 let is_open = self.shown_at(press.place, at) == Some(seen);
                 promise!(!is_open, "it was reported as cleared: {press:?}");
-                let has_counted = press.deliveries > 0 || !self.abilities.has_ids;
-                promise!(has_counted, "it was reported as cleared, and did not count: {press:?}");
             }
             (Report::TurnEndedWell, _) => {
                 promise!(press.has_good_turn, "its turn was reported as good: {press:?}");
@@ -268,7 +288,7 @@ impl<'a> Oracle<'a> {
             self.presses[id].report.get_or_insert(Report::Unknown);
         }
         for &id in revived {
-            check_report(&self.presses[id]);
+            check_report(&self.presses[id], self.abilities);
             self.presses[id].report = None;
         }
     }
@@ -280,11 +300,14 @@ impl<'a> Oracle<'a> {
     }
 
     /// Nothing is in flight any more. Only the `refused` may still wait in an Outbox.
-    pub(crate) fn finish(self, refused: &[PressId]) {
+    pub(crate) fn finish(mut self, refused: &[PressId], notices: Notices) {
+        if self.abilities.has_ids {
+            self.check_agent_side(notices);
+        }
         for (id, press) in self.presses.iter().enumerate() {
             let has_ended = press.report.is_some() || refused.contains(&id);
             promise!(has_ended || !press.is_recorded, "it is lost or jammed: {press:?}");
-            check_report(press);
+            check_report(press, self.abilities);
             self.totals.stated_repeats += u64::from(press.deliveries > 1);
             self.totals.delivered += u64::from(press.deliveries > 0);
             self.totals.not_delivered += u64::from(press.deliveries == 0);
@@ -302,9 +325,10 @@ impl<'a> Oracle<'a> {
 }
 
 /// What a late request could still have made false.
-fn check_report(press: &Press) {
+fn check_report(press: &Press, abilities: Abilities) {
     let is_true = match press.report {
         Some(Report::NotDelivered | Report::SessionGone(_)) => press.deliveries == 0,
+        Some(Report::Delivered { .. }) if abilities.has_ids => press.deliveries <= 1,
         Some(Report::Delivered { admits_repeat }) => press.deliveries == 1 || admits_repeat,
         Some(Report::TurnFailed) => !press.has_good_turn,
         _ => true,
