@@ -124,8 +124,8 @@ test('a diff has its colours and its indentation, and a long one says how many l
   const detail = `@@ -1 +1,200 @@\n-wipe(db)${'\n+    wipe(db)'.repeat(200)}`
   await post('/operator/sessions/shop/prompts', { question: 'Allow Edit: a.py', detail })
   for (const list of ['#sessions', '#prompts']) {
-    await see(`${list} .line:last-child`, '… 163 more lines left out')
-    const lines = page.locator(`${list} .line`)
+    await see(`${list} .detail-line:last-child`, '… 163 more lines left out')
+    const lines = page.locator(`${list} .detail-line`)
     assert.equal(await lines.nth(2).textContent(), '+    wipe(db)\n')
     assert.equal(new Set(await lines.evaluateAll((all) => all.map((it) => getComputedStyle(it).color))).size, 3)
   }

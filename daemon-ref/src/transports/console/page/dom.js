@@ -17,7 +17,7 @@ function setLines(element, lines) {
   if (element.textContent === texts.join('\n')) return
   element.replaceChildren(...lines.map(({ kind }, at) => {
     const text = texts[at] + (at + 1 < lines.length ? '\n' : '')
-    return kind ? Object.assign(document.createElement('span'), { className: `line ${kind}`, textContent: text }) : text
+    return kind ? Object.assign(document.createElement('span'), { className: `detail-line is-${kind}`, textContent: text }) : text
   }))
 }
 
