@@ -36,7 +36,12 @@ export async function startDaemon(t, ...args) {
 
 export const surfacesOf = async (daemon) => (await daemon.operate('GET', '/operator/surfaces')).surfaces
 
-export const commandsTo = async (daemon) => (await daemon.received()).map(({ command }) => command)
+/** What was sent, without the ids that only name receipts. */
+export async function commandsTo(daemon) {
+  const commands = (await daemon.received()).map(({ command }) => command)
+  for (const command of commands) delete command.commandId
+  return commands
+}
 
 /** Runs a program to its end, and says how it ended. */
 export function runProgram(program, args, options) {
