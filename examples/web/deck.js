@@ -39,7 +39,7 @@ function drawPrompt(shown = deck?.screen.show()) {
   page.prompt.hidden = !shown
   if (!shown) return
   const { prompt, position, count, showing } = shown
-  page.asker.textContent = `${displayText(prompt.projectName, 40)} asks`
+  page.asker.textContent = prompt.asker
   Object.assign(page.next, { hidden: count < 2, textContent: `${position + 1} of ${count} · Next` })
   if (showing !== drawn) {
     page.question.textContent = prompt.headline || 'See its terminal.'
@@ -73,7 +73,8 @@ function draw(state) {
   const row = (session) => {
     const status = isLive ? statusOf(session) : 'offline'
     const about = make('small', {}, displayText(session.activity ?? session.agentType ?? ''))
-    const name = make('div', {}, displayText(session.displayName ?? session.projectName), about)
+    const names = [...new Set([session.projectName, session.displayName ?? session.projectName])]
+    const name = make('div', {}, displayText(names.join(' · ')), about)
     const onclick = () => {
       const shown = deck.screen.showSession(session.id)
       drawPrompt(shown)

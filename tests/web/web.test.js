@@ -127,7 +127,7 @@ test('the example pairs, hides its token, answers, and says when it is offline',
 async function openDeck(t) {
   const daemon = await TestDaemon.start()
   t.after(() => daemon.close())
-  await daemon.addSession('shop', { agentType: 'claude-code' })
+  await daemon.addSession('shop', { agentType: 'claude-code', displayName: 'Tidy the jobs' })
   const page = await openPage(t, `/examples/web/index.html#${daemon.url}?token=${daemon.token}`)
   const input = await page.context().newCDPSession(page)
   const touch = (type, ...touchPoints) => input.send('Input.dispatchTouchEvent', { type, touchPoints })
@@ -147,9 +147,10 @@ async function openDeck(t) {
 
 test('the example draws a diff with its signs, its indentation and its colours', async (t) => {
   const { page, raise, ready } = await openDeck(t)
-  const lines = ['jobs/nightly.py', '@@ -41,4 +41,4 @@', ' if args.reset:', '     backup(db)', '-wipe(db)', '+    wipe(db)', ' print("<b>done</b>")']
+  const lines = ['Edit jobs/nightly.py', '@@ -41,4 +41,4 @@', ' if args.reset:', '     backup(db)', '-wipe(db)', '+    wipe(db)', ' print("<b>done</b>")']
   await raise('Allow Edit: jobs/nightly.py', lines.join('\n'))
   await ready('Allow')
+  assert.equal(await page.locator('#asker').innerText(), 'shop · claude-code · Tidy the jobs')
   assert.deepEqual(await page.locator('#detail span').allInnerTexts(), lines)
   const colours = await page.locator('#detail span').evaluateAll((all) => all.map((it) => globalThis.getComputedStyle(it).color))
   assert.equal(new Set(colours).size, 4)

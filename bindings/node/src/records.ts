@@ -785,6 +785,8 @@ export interface Prompt {
    * characters on 5 lines. Without it, a notification must not offer Allow.
    */
   readonly brief?: string | null
+  /** Who asks, ready to draw: the project, the agent and the session's title, if it has one. */
+  readonly asker?: string
 }
 
 /** Why a prompt has no ticket. */

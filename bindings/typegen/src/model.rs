@@ -10,7 +10,7 @@ const ADDED: &[(&str, &[&str])] = &[
     ("Card", &["fingerprint"]),
     ("DeckState", &["daemons"]),
     ("Prompt", &["fingerprint", "headline", "possiblyCut", "promptId", "daemon"]),
-    ("Prompt", &["detail", "isWhole", "brief"]),
+    ("Prompt", &["detail", "isWhole", "brief", "asker"]),
     ("ShownPrompt", &["showing", "unseen"]),
 ];
 

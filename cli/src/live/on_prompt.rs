@@ -53,6 +53,7 @@ fn command(script: &str, prompt: &Prompt) -> Command {
         ("DECKWIRE_FINGERPRINT", prompt.fingerprint.clone().unwrap_or_default()),
         ("DECKWIRE_QUESTION", question),
         ("DECKWIRE_BRIEF", gate.and(prompt.brief.clone()).unwrap_or_default()),
+        ("DECKWIRE_ASKER", prompt.asker.clone()),
         ("DECKWIRE_PROJECT", display_text_within(&prompt.project_name, MAX_CHARS)),
         ("DECKWIRE_SESSION_ID", display_text_within(id, MAX_CHARS)),
         ("DECKWIRE_DAEMON", prompt.daemon.clone().unwrap_or_default()),

@@ -74,13 +74,16 @@ async fn the_manuals_notification_offers_allow_only_beside_the_whole_call() {
     let mut short = rig.daemon.world().ask("s1", Ask::gate(r"a <b>&\n")).unwrap();
     let mut watch = rig.follow(&["watch", "--on-prompt", &script]);
     let shown = watch.line_with("shown").await;
-    assert_eq!(shown, r"shown -A allow=Allow -A deny=Deny -- shop a &lt;b>&amp;\\n");
+    assert_eq!(shown, r"shown -A allow=Allow -A deny=Deny -- shop · claude-code a &lt;b>&amp;\\n");
     assert_eq!(short.answer().await, Answer::Decided(Decision::Allow));
 
     let cut = Ask::gate("Allow Edit").detail("… 9 more lines left out");
     let _cut = rig.daemon.world().ask("s1", cut).unwrap();
     let shown = watch.line_with("shown").await;
-    assert_eq!(shown, "shown -A open=Open -- shop Not all of it fits here. Allow Edit");
+    assert_eq!(
+        shown,
+        "shown -A open=Open -- shop · claude-code Not all of it fits here. Allow Edit"
+    );
     assert_eq!(watch.line_with("opened").await, "opened -e deckwire watch");
 }
 

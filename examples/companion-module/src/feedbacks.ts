@@ -12,7 +12,7 @@ import { COMMANDS } from './commands.js'
 import { whyBlank, whyDark } from './link.js'
 import { METRICS, gaugeOf } from './metrics.js'
 import type { Panel } from './panel.js'
-import { TILE_COLUMNS, capitalised, plain } from './text.js'
+import { TILE_COLUMNS, capitalised, nameOf, plain } from './text.js'
 import { COLOURS, type Tile, gaugeTile, petTile, sessionTile } from './tiles.js'
 
 const STATUSES = ['approval', 'input', 'review', 'working', 'idle', 'offline']
@@ -131,7 +131,7 @@ function tile(panel: Panel, agent: Agent, { id, controlId, options }: CompanionF
     )
   const status = panel.sessionStatus(session.id)
   const note = session.daemon ? `@${plain(session.daemon, TILE_COLUMNS - 1)}` : capitalised(status)
-  const text = `${plain(session.displayName || session.projectName, TILE_COLUMNS)}\n${note}`
+  const text = `${plain(nameOf(session), TILE_COLUMNS)}\n${note}`
   const isChosen = panel.targets.chosen(agent.id)?.id === session.id
   return sessionTile(agentNamed(panel.agentOf(session.id)).colour, status, text, session.contextPercent, isChosen)
 }

@@ -1,4 +1,4 @@
-import { type Prompt, displayText, promptLines, promptText, wrapText } from 'deckwire/web'
+import { type Prompt, type Session, displayText, promptLines, promptText, wrapText } from 'deckwire/web'
 
 export const TILE_COLUMNS = 11
 const VARIABLE_COLUMNS = 500
@@ -11,6 +11,12 @@ const literal = (text: string) => text.replace(/\$(?=\()|\\(?=[nrt])/g, '$& ')
 /** A name or another label, for a button. */
 export function plain(text: string | null | undefined, columns = VARIABLE_COLUMNS): string {
   return literal(displayText(text ?? '', columns))
+}
+
+/** A session's title follows its project, unless it starts with that, as `shop #2` does. */
+export function nameOf({ projectName, displayName }: Session): string {
+  if (!displayName) return projectName
+  return displayName.startsWith(projectName) ? displayName : `${projectName} · ${displayName}`
 }
 
 /** Part of a prompt on one line, with nothing hidden. */

@@ -10,6 +10,7 @@ import {
   detailOnLine,
   duration,
   exact,
+  nameOf,
   onKey,
   plain,
   questionOnKey,
@@ -41,7 +42,7 @@ function ofAgent({ id, name }: Agent): Variable[] {
     own('session_count', 'sessions', (panel) => panel.summary(id)?.sessionIds.length ?? 0),
     own('working_count', 'sessions at work', (panel) => panel.summary(id)?.working ?? 0),
     own('approval_count', 'sessions that wait', (panel) => panel.summary(id)?.waiting ?? 0),
-    ofSession('active_project', 'project', (row) => plain(row.displayName || row.projectName)),
+    ofSession('active_project', 'project', (row) => plain(nameOf(row))),
     ofSession('model', 'model', (row) => plain(row.modelName)),
     ofSession('effort', 'effort', (row) => plain(row.effortLevel)),
     ofSession('tool', 'tool', (row) => plain(row.currentTool)),
@@ -79,7 +80,7 @@ function askerName(panel: Panel): string {
 
 function targetName(panel: Panel): string {
   const session = panel.targets.current(ANY.id)
-  return session ? plain(session.displayName || session.projectName, TILE_COLUMNS) : '–'
+  return session ? plain(nameOf(session), TILE_COLUMNS) : '–'
 }
 
 export const VARIABLES: readonly Variable[] = [
@@ -94,6 +95,7 @@ export const VARIABLES: readonly Variable[] = [
   approval('provider_name', 'agent', askerName),
   approval('daemon', 'daemon, among several', (panel) => plain(panel.active?.daemon)),
   approval('project', 'project', (panel) => plain(panel.active?.projectName)),
+  approval('asker', 'project, agent and title', (panel) => plain(panel.active?.asker)),
   approval('question', 'question', (panel) => plain(panel.active?.headline)),
   approval('question_key', 'question, fitted to a key', (panel) => questionOnKey(panel.active)),
   approval('question_detail', 'context', (panel) => detailOnLine(panel.active)),

@@ -13,7 +13,7 @@ struct CompanionView: View {
             if let notice = companion.notice { Text(notice).foregroundStyle(.red) }
 
             if let shown = companion.shown {
-                Section(displayText(shown.prompt.projectName)) {
+                Section(shown.prompt.asker) {
                     // With an id, a finger that is down on one prompt's button cannot come up on the next one's.
                     PromptView(companion: companion, shown: shown, window: window).id(shown.showing)
                 }

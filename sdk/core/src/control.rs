@@ -100,7 +100,8 @@ impl Control {
                 before.get(&session.id).is_some_and(|old| is_same_prompt(&old.session, &session));
             let entry = match same.then(|| before.remove(&session.id)).flatten() {
                 Some(old) if old.proof == proof && looks_the_same(&old.session, &session) => {
-                    Entry { session, proof, ..old }
+                    let wording = old.wording.follow(&old.session, &session);
+                    Entry { session, wording, proof, ..old }
                 }
                 Some(old) => {
                     fates.extend(old.press.as_ref().map(|press| (press.call, Fate::Reworded)));
@@ -275,6 +276,7 @@ impl Entry {
             detail: wording.detail.clone(),
             is_whole: wording.is_whole,
             brief: wording.brief.clone(),
+            asker: wording.asker.clone(),
         }
     }
 }

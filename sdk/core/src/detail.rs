@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use deckwire_protocol::{Session, open_enum};
 
-use crate::{is_possibly_cut, prompt_text};
+use crate::{display_text_within, is_possibly_cut, prompt_text};
 
 /// The most lines of one prompt's detail.
 const MAX_LINES: usize = 10_000;
 /// Deeper indentation is counted like any run of spaces, so that it pushes nothing out of sight.
 const MAX_INDENT: usize = 32;
+const NAME_COLUMNS: usize = 40;
 /// What a notification is trusted to show uncut.
 const BRIEF_CHARS: usize = 160;
 const BRIEF_LINES: usize = 5;
@@ -122,6 +123,7 @@ fn lines_in(line: &str) -> usize {
 /// What a person reads of a waiting row. It is made once for a prompt, however often the row ticks.
 #[derive(Debug)]
 pub(crate) struct Wording {
+    pub(crate) asker: String,
     pub(crate) headline: String,
     pub(crate) possibly_cut: bool,
     pub(crate) detail: Detail,
@@ -141,6 +143,24 @@ impl Wording {
         let brief = (is_whole && detail.len() < BRIEF_LINES)
             .then(|| detail.iter().fold(headline.clone(), |all, line| all + "\n" + &line.text))
             .filter(|brief| brief.chars().count() <= BRIEF_CHARS);
-        Self { headline, possibly_cut, detail: Detail(Arc::new(detail)), is_whole, brief }
+        let detail = Detail(Arc::new(detail));
+        Self { asker: asker(row), headline, possibly_cut, detail, is_whole, brief }
     }
+
+    /// For a row whose prompt is as it was. A session may get its title at any time.
+    pub(crate) fn follow(self, old: &Session, new: &Session) -> Self {
+        if names(old) == names(new) { self } else { Self { asker: asker(new), ..self } }
+    }
+}
+
+fn names(row: &Session) -> [&str; 3] {
+    let title = row.display_name.as_deref().filter(|title| *title != row.project_name);
+    let agent = row.agent_type.as_ref().map(|agent| agent.as_str());
+    [&row.project_name, agent.unwrap_or_default(), title.unwrap_or_default()]
+}
+
+fn asker(row: &Session) -> String {
+    let mut names = names(row).map(|name| display_text_within(name, NAME_COLUMNS)).to_vec();
+    names.retain(|name| !name.is_empty());
+    names.join(" · ")
 }

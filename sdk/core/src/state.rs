@@ -131,6 +131,8 @@ records! {
         /// The headline and the detail as one text, if they are whole and fit a notification: 160
         /// characters on 5 lines. Without it, a notification must not offer Allow.
         pub brief: Option<String>,
+        /// Who asks, ready to draw: the project, the agent and the session's title, if it has one.
+        pub asker: String,
     }
 
     /// The connection to one of a client's several daemons.

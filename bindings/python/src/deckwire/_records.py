@@ -982,6 +982,8 @@ class Prompt(Record):
     """The headline and the detail as one text, if they are whole and fit a notification: 160
     characters on 5 lines. Without it, a notification must not offer Allow.
     """
+    asker: str = ""
+    """Who asks, ready to draw: the project, the agent and the session's title, if it has one."""
 
 
 class PromptBlock(OpenEnum):

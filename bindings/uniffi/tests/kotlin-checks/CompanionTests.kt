@@ -30,7 +30,7 @@ private val notifications = Test("the Android example answers a notification's g
     val first = daemon.ask(shop, "ls #\nrm")
     val long = daemon.ask(daemon.createSession("blog"), "x".repeat(200))
     val (blog, stale) = alertsOnLeaving(daemon, 2).sortedBy { it.title }
-    assertEquals(Alert(stale.fingerprint, shop, "shop", "ls #↵rm", listOf("Allow", "Deny")), stale)
+    assertEquals(Alert(stale.fingerprint, shop, "shop · claude-code", "ls #↵rm", listOf("Allow", "Deny")), stale)
     assertEquals(listOf("Open", "Deny"), blog.buttons)
     assertContains(blog.text, "Not all of it fits")
     assertEquals(setOf(listOf("Open", "Deny")), alertsOnLeaving(daemon, 2, buttonsUnlock = false).map { it.buttons }.toSet())
@@ -44,7 +44,7 @@ private val notifications = Test("the Android example answers a notification's g
 
     // The same words in the same session are another gate.
     val twin = daemon.ask(shop, "ls #\nrm")
-    val fresh = alertsOnLeaving(daemon, 2).single { it.title == "shop" }
+    val fresh = alertsOnLeaving(daemon, 2).single { it.sessionId == shop }
     assertContains(daemon.pressInNewProcess(stale, "Allow"), "changed or gone")
     for ((alert, asked) in listOf(fresh to twin, blog to long)) {
         assertNull(answerAlert(daemon.store, alert.fingerprint, "Deny"))

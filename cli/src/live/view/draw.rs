@@ -18,6 +18,7 @@ use crate::live::lines::{activity, entry_text, state_name};
 const FRAME_ROWS: u16 = 2;
 const FRAME_COLUMNS: u16 = 4;
 const PROMPT_MIN_ROWS: u16 = 7;
+const ASKER_COLUMNS: usize = 16;
 const NOTICE_ROWS: usize = 3;
 const USAGE_COLUMNS: u16 = 36;
 
@@ -89,6 +90,10 @@ fn on_daemon(project: &str, daemon: Option<&str>) -> String {
     daemon.map_or_else(|| project.to_owned(), |daemon| format!("{daemon}/{project}"))
 }
 
+fn title_of(session: &Session) -> Option<&str> {
+    session.display_name.as_deref().filter(|title| *title != session.project_name)
+}
+
 fn colour(status: &Status) -> Color {
     match status {
         Status::Idle => Color::Green,
@@ -117,8 +122,10 @@ fn draw_sessions(frame: &mut Frame<'_>, area: Rect, app: &App) {
     const MARK: &str = "▸ ";
     let live = app.state.link == LinkState::Live;
     let room = area.width.saturating_sub(FRAME_COLUMNS + 2);
+    let has_long_names =
+        !app.state.daemons.is_empty() || app.state.sessions.iter().any(|it| title_of(it).is_some());
     let widths = [
-        Constraint::Max(if app.state.daemons.is_empty() { 16 } else { 24 }),
+        Constraint::Max(if has_long_names { 24 } else { 16 }),
         Constraint::Max(12),
         Constraint::Length(12),
         Constraint::Max(7),
@@ -138,7 +145,8 @@ fn draw_sessions(frame: &mut Frame<'_>, area: Rect, app: &App) {
             (None, Some(question)) => prompt_text(question),
             (_, None) => display_text(activity(session)),
         };
-        let project = session.display_name.as_ref().unwrap_or(&session.project_name);
+        let title = title_of(session).map(|title| format!(" · {title}")).unwrap_or_default();
+        let project = &(session.project_name.clone() + &title);
         cells([
             display_text(&on_daemon(project, session.daemon.as_deref())).bold(),
             display_text(session.agent_type.as_ref().map_or("", |agent| agent.as_str())).into(),
@@ -169,8 +177,7 @@ fn draw_prompt(frame: &mut Frame<'_>, area: Rect, app: &mut App, lines: Vec<Line
         let calm = Paragraph::new("Nobody is waiting for you.".fg(MUTED));
         return frame.render_widget(calm.block(boxed("Prompt", MUTED)), area);
     };
-    let asker = on_daemon(&display_text_within(&prompt.project_name, 30), prompt.daemon.as_deref());
-    let mut title = format!("{asker} asks");
+    let mut title = String::from(" asks");
     if let Some((index, count)) = prompt.ask_group_index.zip(prompt.ask_group_count) {
         title += &format!(" (question {} of {count})", index.saturating_add(1));
     }
@@ -182,7 +189,11 @@ fn draw_prompt(frame: &mut Frame<'_>, area: Rect, app: &mut App, lines: Vec<Line
         _ => String::new(),
     };
     let room = area.width.saturating_sub(2);
-    let title = display_text_within(&title, usize::from(room).saturating_sub(queue.len() + 2));
+    let columns = usize::from(room).saturating_sub(queue.len() + 2);
+    // A long name gives way to the notes after it.
+    let asker = on_daemon(&prompt.asker, prompt.daemon.as_deref());
+    let asker = display_text_within(&asker, columns.saturating_sub(title.len()).max(ASKER_COLUMNS));
+    let title = display_text_within(&(asker + &title), columns);
     let block = boxed(&title, if prompt.ticket.is_some() { Color::Yellow } else { MUTED })
         .title(Line::from(queue).right_aligned())
         .title_bottom(fit(app.panel.hint(prompt, app.is_unseen()), room));

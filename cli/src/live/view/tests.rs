@@ -170,7 +170,7 @@ async fn the_panel_shows_the_gate_of_the_marked_session_and_each_cut_is_marked()
     assert!(screen.contains("ls #↵rm") && screen.contains("rm -rf bui…"), "{screen}");
 
     rig.key(KeyCode::Down, 0);
-    assert!(rig.draw(80, 24).contains("blog asks"));
+    assert!(rig.draw(80, 24).contains("╭ blog · "));
     let ticket = rig.app.state.prompts[1].ticket.unwrap();
     assert_eq!((rig.press('y', 100), rig.press('y', 400)), (None, Some(Request::Allow(ticket))));
     rig.key(KeyCode::Tab, 0);
@@ -217,5 +217,5 @@ async fn a_view_that_a_notification_opened_starts_at_its_prompt() {
         rig.app.show(states.next().await.unwrap());
     }
     rig.app.open(rig.app.state.prompts[1].fingerprint.clone());
-    assert!(rig.draw(80, 24).contains("blog asks"));
+    assert!(rig.draw(80, 24).contains("╭ blog · "));
 }

@@ -14,7 +14,7 @@ public struct GateAlert: Sendable {
         guard gate.canDecide, let fingerprint = gate.fingerprint else { return nil }
         self.fingerprint = fingerprint
         sessionId = gate.sessionId
-        title = displayText(gate.projectName)
+        title = gate.asker
         // The notice comes first, since the system cuts a text's end.
         text = gate.brief ?? "Not all of it fits here. Open it to read it.\n\(gate.headline)"
         buttons = [gate.brief == nil ? "Open" : "Allow", "Deny"]

@@ -102,3 +102,20 @@ fn a_row_that_only_ticks_keeps_the_very_same_lines() {
     assert!(std::ptr::eq(&*first, &*ticked));
     assert_eq!(reworded[0].text, "$ rm");
 }
+
+#[test]
+fn a_prompt_names_the_project_the_agent_and_a_title_that_comes_later() {
+    let mut sim = Sim::controller();
+    let mut list = |title| {
+        let names =
+            json!({ "projectName": "shop", "agentType": "codex-cli", "displayName": title });
+        sim.roster([with(gate("a", "r1"), names)]);
+        sim.state().prompts[0].clone()
+    };
+    let (untitled, titled) = (list("shop"), list("Fix\nthe \u{1b}[8mcart"));
+    assert_eq!(untitled.asker, "shop · codex-cli");
+    assert_eq!(
+        (&*titled.asker, titled.ticket),
+        ("shop · codex-cli · Fix the cart", untitled.ticket)
+    );
+}

@@ -38,7 +38,7 @@ private func answerNotifications() async throws {
     let first = try daemon.ask(shop, "ls #\nrm")
     let long = try daemon.ask(daemon.createSession("blog"), String(repeating: "x", count: 200))
     let (blog, stale) = try await alertsOnLeaving()
-    expect([stale.title, stale.text] + stale.buttons, ["shop", "ls #↵rm", "Allow", "Deny"])
+    expect([stale.title, stale.text] + stale.buttons, ["shop · claude-code", "ls #↵rm", "Allow", "Deny"])
     expect(blog.buttons, ["Open", "Deny"])
     XCTAssert(blog.text.hasPrefix("Not all of it fits"))
     try await launch(daemon) { companion in

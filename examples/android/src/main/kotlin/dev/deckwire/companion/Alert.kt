@@ -12,7 +12,7 @@ fun DeckState.alerts(buttonsUnlock: Boolean): List<Alert> =
         // The notice comes first, since the system cuts a text's end.
         val text = gate.brief ?: "Not all of it fits here. Open it to read it.\n${gate.headline}"
         val first = if (gate.brief != null && buttonsUnlock) "Allow" else "Open"
-        gate.fingerprint?.let { Alert(it, gate.sessionId, displayText(gate.projectName), text, listOf(first, "Deny")) }
+        gate.fingerprint?.let { Alert(it, gate.sessionId, gate.asker, text, listOf(first, "Deny")) }
     }
 
 /** What the person should know of their answer, if anything. */

@@ -74,7 +74,7 @@ private fun PromptView(model: CompanionModel, shown: ShownPrompt) = Column {
     val prompt = shown.prompt
     // A line that only wraps hangs in, so that it cannot pass for a line of its own.
     val code = MaterialTheme.typography.bodySmall.copy(fontFamily = FontFamily.Monospace, textIndent = TextIndent(restLine = 24.sp))
-    Text(displayText(prompt.projectName), style = MaterialTheme.typography.labelLarge)
+    Text(prompt.asker, style = MaterialTheme.typography.labelLarge)
     Edge { model.see(shown, start = true, end = false) }
     Text(prompt.headline.ifEmpty { "Waiting in the terminal" })
     for (line in prompt.detail) Text(line.text, color = colourOf(line.kind), style = code)
