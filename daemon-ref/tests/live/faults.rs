@@ -22,7 +22,57 @@ async fn no_welcome_serves_the_baseline_until_it_is_switched_off() {
     assert_eq!(rig.surfaces()[0].profile, None);
 
     rig.ok("DELETE", "/operator/faults/no-welcome", Value::Null).await;
-    rig.controller().await;
+    assert_eq!(client.next_of("surface_welcome").await["profile"], CONTROL);
+    assert_eq!(rig.commands().len(), 1);
+}
+
+#[tokio::test]
+async fn a_fault_of_the_handshake_or_the_offer_ends_the_sockets_that_are_past_it() {
+    let rig = Rig::new().await;
+    for (fault, end, needs_offer) in [
+        (Fault::Refuse401, End::Cut, false),
+        (Fault::Refuse4001, End::Closed(Some(4001)), false),
+        (Fault::StallHandshake, End::Cut, false),
+        (Fault::NoWelcome, End::Cut, true),
+        (Fault::LateWelcome, End::Cut, true),
+        (Fault::RejectOffer, End::Cut, true),
+    ] {
+        let (mut deck, mut bare) = (rig.controller().await, rig.connect().await);
+        rig.set_fault(fault, true);
+        assert_eq!(deck.end().await, end, "{fault}");
+        if needs_offer {
+            assert_eq!(rig.verdict(&mut bare, json!({ "type": "query_usage" })).await, "applied");
+        } else {
+            assert_eq!(bare.end().await, end, "{fault}");
+        }
+        rig.set_fault(fault, false);
+    }
+}
+
+#[tokio::test]
+async fn a_fault_of_the_frames_brings_a_roster_as_it_goes_on_and_off() {
+    let rig = Rig::new().await;
+    let _asked = rig.world().ask("s1", Ask::question("Ship it?", &["Yes"])).unwrap();
+    let mut client = rig.controller().await;
+    client.next_of("sessions_list").await;
+    for fault in [Fault::OddFields, Fault::HalfEmoji] {
+        for on in [true, false] {
+            rig.set_fault(fault, on);
+            client.send(json!({ "type": "query_usage" })).await;
+            let frames = client.frames_until(|frame| frame["type"] == "usage_update").await;
+            let roster = frames.iter().rfind(|frame| frame["type"] == "sessions_list").unwrap();
+            assert_eq!(roster.to_string().contains('\u{fffd}'), on, "{fault}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_stalled_handshake_goes_on_when_the_fault_is_switched_off() {
+    let rig = with_fault(Fault::StallHandshake).await;
+    let mut connecting = std::pin::pin!(rig.connect());
+    assert!(timeout(Duration::from_millis(300), &mut connecting).await.is_err());
+    rig.set_fault(Fault::StallHandshake, false);
+    connecting.await.next_of("sessions_list").await;
 }
 
 #[tokio::test]

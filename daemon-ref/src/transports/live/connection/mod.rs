@@ -1,6 +1,7 @@
 //! The life of one client's socket.
 
 mod negotiation;
+mod switches;
 
 use std::future::poll_fn;
 use std::pin::pin;
@@ -24,7 +25,9 @@ use crate::transports::http::Peer;
 use crate::transports::traffic::Direction::{In, Out};
 use crate::transports::traffic::Passage;
 use crate::transports::visitor::Visitor;
-use crate::world::{Audience, Cursor, MAX_HISTORY_ROWS, Origin, Press, Snapshot, Switches, Taking};
+use crate::world::{
+    Audience, Cursor, Faults, MAX_HISTORY_ROWS, Origin, Press, Snapshot, Switches, Taking,
+};
 use crate::{Fault, Refusal, text};
 
 const PING_EVERY: Duration = Duration::from_secs(15);
@@ -43,6 +46,11 @@ pub(super) struct Connection {
     visitor: Visitor,
     /// The operator's switches, as they were when last looked at.
     switches: Switches,
+    /// The faults as they were when it last acted on a switch.
+    faults_met: Faults,
+    has_offered: bool,
+    /// The answer to its offer, while `no-welcome` is on.
+    withheld: Option<Box<negotiation::Answer>>,
     grant: Grant,
     cursor: Cursor,
     opened: Instant,
@@ -80,6 +88,9 @@ impl Connection {
             peer,
             visitor,
             switches,
+            faults_met: switches.faults,
+            has_offered: false,
+            withheld: None,
             grant: Grant::new(None, imitation.enforces_grant),
             cursor: live.backend.world.cursor(),
             opened: Instant::now(),
@@ -128,6 +139,7 @@ impl Connection {
                 self.owes_pong = false;
                 continue;
             }
+            self.meet_switches().await?;
             self.do_what_is_due().await?;
             self.catch_up().await?;
 

@@ -18,6 +18,8 @@ const LATE_WELCOME: Duration = Duration::from_secs(3);
 const SNAPSHOTS: [Snapshot; 4] =
     [Snapshot::Usage, Snapshot::Display, Snapshot::History, Snapshot::Roster];
 
+pub(super) type Answer = Result<Welcome, SurfaceError>;
+
 impl Connection {
     pub(super) async fn register(
         &mut self,
@@ -26,40 +28,50 @@ impl Connection {
         offer: Option<&str>,
     ) -> Result<(), Gone> {
         self.introduce(frame, name, offer.is_some());
-        let offer =
-            offer.filter(|_| self.imitation.negotiates && !self.has_fault(Fault::NoWelcome));
-        let answer = match offer {
-            Some(_) if self.has_fault(Fault::RejectOffer) => {
-                Err(surface_error("surface_profile_unsupported", "the fault reject-offer is on"))
+        let answer = offer.filter(|_| self.imitation.negotiates).map(|offer| self.judge(offer));
+        self.has_offered |= answer.is_some();
+        match answer {
+            Some(answer) if self.has_fault(Fault::NoWelcome) => {
+                self.withheld = Some(Box::new(answer));
             }
-            offer => offer
-                .map(|offer| {
-                    grant::negotiate(
-                        offer,
-                        self.imitation,
-                        &self.live.reader_products,
-                        self.live.backend.daemon_id.as_deref(),
-                    )
-                })
-                .transpose(),
-        };
-        let welcome = match answer {
-            Ok(welcome) if self.visitor.only_views() => welcome.map(grant::for_viewing),
-            Ok(welcome) => welcome,
-            Err(error) => return Err(self.reject(frame, error).await),
-        };
+            Some(answer) => return self.answer_offer(Some(frame), answer).await,
+            None => {}
+        }
         self.record(frame, Ok(()));
-        match welcome {
-            Some(welcome) if self.has_fault(Fault::LateWelcome) => {
+        if self.imitation.waits_for_offer && !self.opening.is_empty() {
+            self.send_snapshots().await?;
+        }
+        Ok(())
+    }
+
+    fn judge(&self, offer: &str) -> Answer {
+        let (products, daemon_id) = (&self.live.reader_products, &self.live.backend.daemon_id);
+        let welcome = grant::negotiate(offer, self.imitation, products, daemon_id.as_deref())?;
+        Ok(if self.visitor.only_views() { grant::for_viewing(welcome) } else { welcome })
+    }
+
+    /// `frame` is the registration, unless that has been recorded.
+    pub(super) async fn answer_offer(
+        &mut self,
+        frame: Option<&str>,
+        mut answer: Answer,
+    ) -> Result<(), Gone> {
+        if self.has_fault(Fault::RejectOffer) {
+            answer =
+                Err(surface_error("surface_profile_unsupported", "the fault reject-offer is on"));
+        }
+        if let Some(frame) = frame {
+            let why = answer.as_ref().err().map(|error| error.message.clone().unwrap_or_default());
+            self.record(frame, why.map_or(Ok(()), |why| Err(Refusal::OfferRejected(why))));
+        }
+        match answer {
+            Ok(welcome) if self.has_fault(Fault::LateWelcome) => {
                 self.late_welcome = Some((Instant::now() + LATE_WELCOME, welcome));
                 self.describe(|surface| surface.negotiation.offer = OfferState::Delayed);
                 Ok(())
             }
-            Some(welcome) => self.welcome(welcome).await,
-            None if self.imitation.waits_for_offer && !self.opening.is_empty() => {
-                self.send_snapshots().await
-            }
-            None => Ok(()),
+            Ok(welcome) => self.welcome(welcome).await,
+            Err(error) => Err(self.reject(error).await),
         }
     }
 
@@ -80,12 +92,11 @@ impl Connection {
         });
     }
 
-    async fn reject(&mut self, frame: &str, error: SurfaceError) -> Gone {
+    async fn reject(&mut self, error: SurfaceError) -> Gone {
         let (backend, why) = (&self.live.backend, error.message.clone().unwrap_or_default());
         let at = backend.world.now().ms;
-        backend.journal.send_modify(|journal| journal.note_rejection(self.id, at, why.clone()));
+        backend.journal.send_modify(|journal| journal.note_rejection(self.id, at, why));
         self.ending = "its offer was rejected";
-        self.record(frame, Err(Refusal::OfferRejected(why)));
         let _ = self.say(DaemonMessage::SurfaceError(&error)).await;
         let why =
             self.imitation.explains_close.then_some((CLOSE_OFFER_REJECTED, error.error.as_str()));
