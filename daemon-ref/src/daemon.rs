@@ -131,6 +131,7 @@ impl Daemon {
         let sessions = self.sessions.clone();
         let console = Console {
             backend: backend.clone(),
+            tasks: tasks.clone(),
             like: config.like,
             is_replaying: config.replay.is_some(),
             stopped: Box::new(move || sessions.stopped()),
@@ -155,14 +156,14 @@ impl Daemon {
         let for_operator = (operator.routes().merge(console.routes()))
             .merge(self.sessions.routes(Arc::new(move |id| stored.erase_session(id))))
             .merge(portable.clone().map(Portable::operator_routes).unwrap_or_default());
-        let for_readers = portable.map(Portable::routes);
+        let for_readers = door.for_surfaces(portable.map(Portable::routes).unwrap_or_default());
         let routes = door
             .health_route()
             .merge(door.for_operator(for_operator))
             .merge(console::entry_routes(backend.clone()))
             .merge(hooks::routes(for_hooks))
             .merge(lan::routes(door, config.bind))
-            .merge(door.for_surfaces(for_readers.unwrap_or_default()));
+            .merge(console::listing_refusals(for_readers, backend.clone()));
         Ok(door.admit(live.around(routes)))
     }
 

@@ -4,8 +4,16 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { PHONE, open, picture, tabTo } from './rig.js'
 
+function identityOf(productId) {
+  const identity = {
+    'Surface-Protocol': '1', 'Surface-Profile': 'portable-reader/v1', 'Client-Id': productId, 'Client-Version': '2.0',
+    'Product-Id': productId, 'Capabilities': 'feed.pull,ota.feed', 'Board': 'xteink_x3', 'Update-Channel': 'stable',
+  }
+  return Object.fromEntries(Object.entries(identity).map(([name, value]) => [`AgentDeck-${name}`, value]))
+}
+
 test('by keyboard alone one creates a session and raises a question that a surface answers', async (t) => {
-  const { page, run, status, see } = await open(t, ['--require-token'])
+  const { page, run, status, see } = await open(t)
   await tabTo(page, page.getByLabel('Project'))
   await page.keyboard.type('shop\n')
   await see('#sessions li', 'shop')
@@ -76,6 +84,7 @@ test('text stays text, and nothing overflows a phone', async (t) => {
   assert.doesNotMatch(await page.locator('main').textContent(), /\u202e/)
   const overflowing = (boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.id || box.outerHTML.slice(0, 80))
   assert.deepEqual(await page.locator('html, section, .box, .window, .panes > *').evaluateAll(overflowing), [])
+  assert.deepEqual(await page.locator('#traffic .who').evaluateAll(overflowing), [])
   await picture(page, 'phone')
 })
 
@@ -87,10 +96,11 @@ test('a prompt keeps its line breaks and spaces, in its question, detail and opt
   assert.deepEqual(await page.locator('#sessions .lines').allInnerTexts(), ['ls #↵\nrm -rf ~', 'in␣␣a⇥b', '[0] Yes‹ESC›[8m   [1] No'])
 })
 
-test('it shows the ledger, stages, the Glance Frame and the QR code', async (t) => {
-  const { page, home, origin, start, run, status, see, post } = await open(t, ['--scenario', 'demo'])
-  start('watch')
-  start('watch', '--profile', 'display-only/v1')
+test('it shows the ledger, stages and the Glance Frame', async (t) => {
+  const { page, home, start, run, status, see, post } = await open(t, ['--scenario', 'demo'])
+  const pair = async (name, role) => (await post('/pair/open', { name, role })).urls[0]
+  start('watch', '--url', await pair('desk pad', 'answer'))
+  start('watch', '--url', await pair('kitchen sign', 'view'), '--profile', 'display-only/v1')
   await writeFile(join(home, 'firmware.bin'), 'CrossPoint version: 2.0\0'.padEnd(8000))
   await run('stage', join(home, 'firmware.bin'), '--board', 'xteink_x4', '--product-id', 'io.pocketdaily.reader', '--update-channel', 'stable')
   await see('#sessions .prompt', 'Where should the cache live?')
@@ -105,34 +115,24 @@ test('it shows the ledger, stages, the Glance Frame and the QR code', async (t) 
   await page.getByLabel('Glance Frame').first().selectOption('trmnl_75')
   await page.waitForFunction(() => document.getElementById('frame').naturalWidth === 800)
 
-  const { qr } = await (await fetch(`${origin}/operator/pairing`)).json()
-  const drawn = await page.locator('#qr').evaluate((canvas, size) => {
-    const { data } = canvas.getContext('2d').getImageData(4, 4, size, size)
-    return data.filter((_, at) => at % 4 === 0).map((red) => (red ? 0 : 1)).join('')
-  }, qr.length)
-  assert.equal(drawn, qr.join(''))
+  await see('#devices li', 'kitchen sign')
   if (process.env.DECKWIRE_SCREENSHOTS) await see('#sessions .prompt', 'Which version is this?')
   await page.locator('#traffic li', { hasText: 'permission_decision' }).click()
   await see('#traffic-frame', '"decision": "allow"')
   await picture(page, 'demo')
 })
 
-test('a pairing code is shown only while it works', async (t) => {
-  const { page, origin, run, see } = await open(t)
-  const getCode = () => page.getByRole('button', { name: 'Get a pairing code' }).click()
-  await getCode()
-  await see('#code', /^\d{6}/)
-  const code = (await page.locator('#code').textContent()).slice(0, 6)
-  assert.equal(await run('pair', code, '--url', origin), await page.locator('#pairing-url').textContent())
-  await see('#code', /^It was used\.$/)
-
-  await page.route('**/pair/open?*', (route) => route.continue({ postData: '{"ttlMs":300}' }))
-  await getCode()
-  await see('#code', /^It has expired\.$/)
+test('a reader that is refused is listed with the reason', async (t) => {
+  const { ask, origin, see } = await open(t)
+  const refused = await ask('/feed', { headers: identityOf('org.example.unknown') })
+  assert.equal(refused.status, 422)
+  await see('#gone li', `a reader got 422 at /feed: ${(await refused.json()).message}`)
+  await fetch(`${origin}/outbox`, { method: 'POST' })
+  await see('#gone li', /a reader got 401 at \/outbox.*needs a token.*not let in/s)
 })
 
 test('the list of stages follows rebuilds and installs', async (t) => {
-  const { page, home, origin, run, see, seeNo } = await open(t)
+  const { page, home, ask, run, see, seeNo } = await open(t)
   const [productId, file] = ['io.pocketdaily.reader', (board) => join(home, `${board}.bin`)]
   const build = (board, version) => writeFile(file(board), `CrossPoint version: ${version}\0`)
   for (const board of ['xteink_x3', 'xteink_x4']) {
@@ -143,11 +143,7 @@ test('the list of stages follows rebuilds and installs', async (t) => {
   await build('xteink_x4', '2.0.1')
   await see('#stages li', /xteink_x4 2\.0\.1/)
 
-  const identity = {
-    'Surface-Protocol': '1', 'Surface-Profile': 'portable-reader/v1', 'Client-Id': productId, 'Client-Version': '2.0',
-    'Product-Id': productId, 'Capabilities': 'feed.pull,ota.feed', 'Board': 'xteink_x3', 'Update-Channel': 'stable',
-  }
-  const feed = await fetch(`${origin}/feed`, { headers: Object.entries(identity).map(([name, value]) => [`AgentDeck-${name}`, value]) })
+  const feed = await ask('/feed', { headers: identityOf(productId) })
   assert.equal(feed.status, 200, await feed.text())
   await see('#readers li', /xteink_x3.*runs 2\.0/s)
   await seeNo('#stages li', 'xteink_x3')

@@ -38,10 +38,33 @@ describe('under faults', { concurrency: 3 }, () => {
     await see('#gone li', 'hung up in the silence')
   })
 
-  test('an offer that is ignored is not called no offer', async (t) => {
-    const { start, see } = await open(t, ['--fault', 'no-welcome'])
+  test('each fault of the handshake or the offer reaches a surface that is connected', async (t) => {
+    const { page, start, see, seeNo } = await open(t)
+    for (const [fault, list, effect] of [
+      ['refuse-401', '#gone', 'the fault refuse-401 refused it'],
+      ['refuse-4001', '#gone', 'the fault refuse-4001 closed it'],
+      ['stall-handshake', '#gone', 'the fault stall-handshake left it waiting'],
+      ['late-welcome', '#surfaces', 'welcome held back'],
+      ['reject-offer', '#surfaces', 'the fault reject-offer is on'],
+    ]) {
+      const surface = start('watch')
+      await see('#surfaces li', 'companion-control/v1')
+      await page.getByLabel(fault).click()
+      await see(`${list} li`, effect)
+      surface.kill('SIGKILL')
+      await page.getByLabel(fault).click()
+      await Promise.all([seeNo('#surfaces li'), seeNo('#faults-on', fault)])
+    }
+  })
+
+  test('no-welcome takes a surface’s grant away, and gives it back on the same socket', async (t) => {
+    const { page, start, see } = await open(t)
     start('watch')
-    await see('#surfaces li', 'offer ignored')
+    await see('#surfaces li', 'companion-control/v1')
+    await page.getByLabel('no-welcome').click()
+    await see('#surfaces li', /#2.*offer ignored.*which no-welcome ignores/s)
+    await page.getByLabel('no-welcome').click()
+    await see('#surfaces li', /#2.*companion-control\/v1/s)
   })
 
   test('refuse-401 hits surfaces, and not the console', async (t) => {
@@ -57,13 +80,5 @@ describe('under faults', { concurrency: 3 }, () => {
     const { faults } = await call('GET', '/operator/faults')
     const shown = await page.locator('#faults li').allInnerTexts()
     assert.deepEqual(shown.map((text) => text.trim().split(/\n+/)), faults.map(({ name, effect, advice }) => [name, effect, advice]))
-  })
-
-  test('a new token cuts off the page that the old one let in', async (t) => {
-    const { page, run, see } = await open(t, ['--require-token'])
-    await see('#pairing-url', 'token=')
-    await run('rotate-token')
-    await see('#outage', 'no longer takes this page’s token')
-    assert.deepEqual([await page.locator('#link').textContent(), await page.locator('#pairing-url').textContent()], ['refused', ''])
   })
 })

@@ -4,6 +4,13 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { open } from './rig.js'
 
+async function exported(page, home) {
+  const [download] = await Promise.all([page.waitForEvent('download'), page.getByRole('button', { name: 'Export' }).click()])
+  const file = join(home, download.suggestedFilename())
+  await download.saveAs(file)
+  return { file, recording: await readFile(file, 'utf8') }
+}
+
 const focus = (sessionId) => ({ type: 'focus_session', sessionId })
 
 test('traffic is shown both ways with times, and can be filtered and paused', async (t) => {
@@ -16,6 +23,8 @@ test('traffic is shown both ways with times, and can be filtered and paused', as
   await see('#traffic-frame', /from Sign #2\n\{\n {2}"type": "query_usage",\n {2}"n": 1\.0,\n {2}"list": \[\]\n\}$/)
 
   const kinds = () => page.locator('#traffic li strong').allTextContents()
+  await page.getByLabel('Filter frames').fill('sign query_usage')
+  assert.deepEqual(await kinds(), ['query_usage'])
   await page.getByLabel('Traffic of').selectOption('Pad #1')
   await page.getByLabel('Direction').selectOption('out')
   await page.getByLabel('Filter frames').fill('-pong')
@@ -30,15 +39,15 @@ test('traffic is shown both ways with times, and can be filtered and paused', as
   await page.getByRole('button', { name: 'Resume' }).click()
   await see('#traffic li', 'focus_session')
 
-  await Promise.all([page.waitForResponse(/traffic=false/), page.getByLabel('Capture').uncheck()])
+  await page.getByLabel('Capture').uncheck()
+  await see('#traffic li', 'Capture was off')
   await pad({ type: 'review_run', sessionId: 'shop' })
   await see('#commands li', 'review_run')
   await seeNo('#traffic li', 'review_run')
 })
 
 test('an export has no token, keeps odd frames as they were, and plays in serve --replay', async (t) => {
-  const token = '5ec7e7'.padEnd(32, 'a1')
-  const { page, home, serve, status, see, post, addSessions, connect } = await open(t, ['--like', 'node', '--fault', 'odd-fields'], { token })
+  const { page, home, token, serve, status, see, post, addSessions, connect } = await open(t, ['--like', 'node', '--fault', 'odd-fields'])
   await addSessions(['shop'])
   await post('/operator/sessions/shop/prompts', { question: `Allow Bash: echo ${token}` })
   await connect('Sign')
@@ -49,16 +58,91 @@ test('an export has no token, keeps odd frames as they were, and plays in serve 
   await see('#notice', 'Choose the surface first')
 
   await page.getByLabel('Traffic of').selectOption('Pad #2')
-  const [download] = await Promise.all([page.waitForEvent('download'), page.getByRole('button', { name: 'Export' }).click()])
-  const file = join(home, download.suggestedFilename())
-  await download.saveAs(file)
-  const recording = await readFile(file, 'utf8')
+  const { file, recording } = await exported(page, home)
   for (const part of ['"dir":"out"', 'pairingUrl', 'red \\ud83d', '"totalTokens":1200.0']) assert.ok(recording.includes(part), part)
-  for (const part of [token, 'Sign']) assert.ok(!recording.includes(part), part)
+  for (const part of [token, 'Sign', '"gap']) assert.ok(!recording.includes(part), part)
 
-  const replay = await serve('--replay', file, '--data-dir', join(home, 'replay'))
+  const replay = await serve('--replay', file, '--data-dir', join(home, 'replay'), '--no-require-token')
   const { prompts } = await status('--url', replay.origin)
   assert.deepEqual(prompts.map(({ question }) => question), [`Allow Bash: echo ${'0'.repeat(32)}`])
+
+  const tab = await page.context().newPage()
+  await tab.goto(`${replay.origin}/console`)
+  const heard = await tab.evaluate(() => new Promise((resolve) => {
+    const [socket, frames] = [new WebSocket(`ws://${location.host}`), []]
+    const surface = { protocol: 1, clientId: 'org.example.test', clientVersion: '1', productId: 'org.example.test', profiles: [{ id: 'display-only/v1', capabilities: ['sessions.read'] }] }
+    socket.onopen = () => socket.send(JSON.stringify({ type: 'client_register', clientType: 'test', surface }))
+    socket.onmessage = ({ data }) => (data.includes('sessions_list') ? resolve(frames) : frames.push(data))
+  }))
+  assert.deepEqual(heard.slice(-3), ['{"type":"hologram","depth":3}', '{not json', 'null'])
+})
+
+test('an export has no token of an earlier time, and keeps ids apart', async (t) => {
+  const { page, home, origin, token, run, see, newLink, connect } = await open(t)
+  await run('rotate-token')
+  await see('#way-in')
+  await page.goto(await newLink())
+  await see('#link', 'live')
+  const fresh = (await readFile(join(home, 'auth-token'), 'utf8')).trim()
+  const pad = await connect('Pad', `${origin.replace('http', 'ws')}?token=${fresh}`)
+  await pad({ type: 'leak', all: [token, 'ab'.repeat(16), token, `\f${token}`, `token%3D${token}`, fresh] }, `junk ${token}`)
+  await see('#traffic li', 'junk')
+  const { recording } = await exported(page, home)
+  for (const secret of [token, fresh]) assert.ok(!recording.includes(secret))
+  const [one, other, same] = JSON.parse(recording.split('\n').find((line) => line.includes('leak'))).frame.all
+  assert.ok(one === same && one !== other)
+})
+
+test('an export says where frames are missing', async (t) => {
+  const { page, home, see, connect } = await open(t)
+  const pad = await connect('Pad')
+  await see('#traffic li', 'sessions_list')
+  await page.getByLabel('Capture').uncheck()
+  await see('#traffic li', 'Capture was off')
+  const [stream] = await Promise.all([page.waitForEvent('websocket'), page.getByLabel('Capture').check()])
+  await stream.waitForEvent('framereceived')
+  await pad({ type: 'query_usage' })
+  await see('#traffic li', 'usage_update')
+  await see('#traffic li', 'query_usage')
+  assert.match((await exported(page, home)).recording, /"gap":"Gap: Capture was off/)
+  await see('#notice', 'Frames may be missing. Gap: Capture was off.')
+
+  await page.getByRole('button', { name: 'Clear' }).click()
+  await pad({ type: 'query_usage' })
+  await see('#traffic li', 'usage_update')
+  assert.match((await exported(page, home)).recording, /^.*"gap":"Gap: the log does not have the start/)
+})
+
+test('the log outlasts a restart, which is marked, and keeps the sockets of two runs apart', async (t) => {
+  const { page, home, see, restart, connect } = await open(t)
+  await (await connect('Pad'))(focus('before'))
+  await see('#traffic li', 'before')
+  await page.getByRole('button', { name: 'Pause' }).click()
+  await restart([], () => see('#link', 'not answering'))
+  await see('#link', 'live')
+  await (await connect('Sign'))(focus('after'))
+  await see('#traffic li', 'before')
+  await page.getByRole('button', { name: 'Resume' }).click()
+  await see('#traffic', /Pad #1.*before.*The daemon restarted\..*Sign #1.*after/s)
+  await page.getByLabel('Traffic of').selectOption('Pad #1 · before a restart')
+  assert.doesNotMatch((await exported(page, home)).recording, /Sign|"gap/)
+})
+
+test('a prompt’s row stays under the pointer while others come', async (t) => {
+  const { page, see, post, addSessions } = await open(t)
+  await addSessions(['shop'])
+  const ask = async (question) => {
+    await post('/operator/sessions/shop/prompts', { question })
+    await see('#prompts > li', question)
+  }
+  await ask('The first')
+  const row = page.locator('#prompts > li', { hasText: 'The first' })
+  await row.hover()
+  const { y } = await row.boundingBox()
+  for (const question of ['The second', 'The third']) await ask(question)
+  assert.ok(Math.abs((await row.boundingBox()).y - y) < 1)
+  await page.mouse.move(0, 0)
+  assert.equal(await page.locator('#prompts').evaluate((list) => list.scrollTop), 0)
 })
 
 test('a long log follows its end, holds still under the pointer, and reaches back', async (t) => {
@@ -85,14 +169,15 @@ test('a long log follows its end, holds still under the pointer, and reaches bac
 test('the traffic log lets its oldest lines go, by count and by size', async (t) => {
   const { page } = await open(t)
   const kept = await page.evaluate(async () => {
-    const { TrafficLog } = await import('/console/traffic-log.js')
+    const { TrafficLog, framesOf } = await import('/console/traffic-log.js')
     return [[6000, 10], [20, 1_000_000]].map(([count, size]) => {
       const log = new TrafficLog()
       log.add({ missed: 7, lines: Array.from({ length: count }, (_, socket) => ({ socket, text: 'x'.repeat(size) })) })
-      return [log.lines.length, log.sockets.size, log.lost, log.lines.at(-1).socket]
+      log.add({ missed: 1, lines: [] })
+      return [log.lines.length, log.sockets.size, log.lost, log.lines.at(-2).socket, framesOf(log.lines, log.lines.at(-2).from.key).gaps.length]
     })
   })
-  assert.deepEqual(kept, [[5000, 5000, 1007, 5999], [16, 16, 11, 19]])
+  assert.deepEqual(kept, [[5000, 4999, 1010, 5999, 2], [16, 15, 14, 19, 2]])
 })
 
 test('the history says what was asked, who answered, and why other presses were refused', async (t) => {
@@ -110,9 +195,9 @@ test('the history says what was asked, who answered, and why other presses were 
   await see('#prompts > li', /shop.*answered.*Which branch\?/s)
   const presses = await page.locator('#prompts .presses li').allTextContents()
   assert.deepEqual(presses.map((text) => text.replace(/ · [\d:]+/, '').trim()), [
-    'option 9 by Pad #1 Refused, no_such_option: no listed option has that index',
-    '[1] release by Pad #1',
-    'option 0 by Outbox of a reader at 127.0.0.1 Refused, not_waiting: the session shows no prompt',
+    'option 9 by Pad #1 · owner’s token Refused, no_such_option: no listed option has that index',
+    '[1] release by Pad #1 · owner’s token',
+    'option 0 by Outbox of a reader at 127.0.0.1 · owner’s token Refused, not_waiting: the session shows no prompt',
   ])
   await page.getByLabel('With a refused press').check()
   assert.equal(await page.locator('#prompts > li').count(), 1)

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdtemp, rm, writeFile } from 'node:fs/promises'
+import { mkdtemp, readFile, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
@@ -20,14 +20,13 @@ before(async () => {
 })
 after(() => browser.close())
 
-/**
- * A daemon with its console open. The test fails if the page throws or asks any other origin.
- * The usual token is plainly no secret, since pictures of the page show it.
- */
-export async function open(t, flags = [], { token = '0'.repeat(32), ...screen } = {}) {
+export const seeOn = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor()
+
+/** A daemon with its console open. The test fails if the page throws or asks any other origin. */
+export async function open(t, flags = [], screen = {}) {
   const home = await mkdtemp(join(tmpdir(), 'deckwire-'))
-  const env = { HOME: home, DECKWIRE_HOME: home }
-  await writeFile(join(home, 'auth-token'), token)
+  // With no program on its path, `deckwire console` starts no browser.
+  const env = { HOME: home, DECKWIRE_HOME: home, PATH: home }
   const children = []
   const start = (...args) => {
     const child = spawn(DECKWIRE_BIN, args, { env, stdio: ['ignore', args[0] === 'serve' ? 'pipe' : 'ignore', 'ignore'] })
@@ -35,16 +34,17 @@ export async function open(t, flags = [], { token = '0'.repeat(32), ...screen } 
     return child
   }
   const serve = async (...args) => {
-    const daemon = start('serve', '--port', '0', ...args)
+    const daemon = start('serve', ...(args.includes('--port') ? [] : ['--port', '0']), ...args)
     const lines = createInterface(daemon.stdout)
     const [line] = await Promise.race([once(lines, 'line'), once(lines, 'close')])
     assert.ok(line, 'the daemon did not start')
     return { daemon, origin: line.replace('listening on ws', 'http') }
   }
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...screen })
+  const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...screen })
+  const page = await context.newPage()
   const problems = []
   t.after(async () => {
-    await page.close()
+    await context.close()
     for (const { child } of children) child.kill('SIGKILL')
     await Promise.all(children.map(({ ended }) => ended))
     await rm(home, { recursive: true })
@@ -52,18 +52,28 @@ export async function open(t, flags = [], { token = '0'.repeat(32), ...screen } 
   })
 
   const { daemon, origin } = await serve(...flags)
-  page.setDefaultTimeout(60_000)
+  context.setDefaultTimeout(60_000)
   page.on('pageerror', (error) => problems.push(error.message))
   page.on('console', (message) => message.text().includes('Content Security') && problems.push(message.text()))
   page.on('request', (request) => request.url().startsWith(origin) || problems.push(request.url()))
-  await page.goto(`${origin}/console${flags.includes('--require-token') ? `?token=${token}` : ''}`)
+  const run = async (...args) => (await promisify(execFile)(DECKWIRE_BIN, args, { env })).stdout.trim()
+  const newLink = async () => JSON.parse(await run('console', '--json')).url
+  const link = flags.includes('--no-require-token') ? `${origin}/console` : await newLink()
+  await page.goto(link)
 
-  const see = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor()
+  const see = (selector, hasText) => seeOn(page, selector, hasText)
   const seeNo = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor({ state: 'detached' })
   await see('#link', 'live')
-  const run = async (...args) => (await promisify(execFile)(DECKWIRE_BIN, args, { env })).stdout.trim()
   const status = async (...args) => JSON.parse(await run('status', '--json', ...args))
-  const call = async (method, route, body) => (await fetch(origin + route, { method, body: JSON.stringify(body) })).json()
+  const token = (await readFile(join(home, 'auth-token'), 'utf8')).trim()
+  const ask = (route, { headers, ...how } = {}) => fetch(origin + route, { ...how, headers: { ...headers, authorization: `Bearer ${token}` } })
+  const call = async (method, route, body) => (await ask(route, { method, body: JSON.stringify(body) })).json()
+  const restart = async (flags, meanwhile) => {
+    daemon.kill('SIGKILL')
+    await once(daemon, 'exit')
+    await meanwhile?.()
+    await serve('--port', new URL(origin).port, ...flags)
+  }
   const post = (route, body) => call('POST', route, body)
   const addSessions = async (ids, fields = { lasting: false }) => {
     for (const id of ids) await post('/operator/sessions', { id, projectName: id, ...fields })
@@ -71,18 +81,18 @@ export async function open(t, flags = [], { token = '0'.repeat(32), ...screen } 
   }
 
   /** A bare socket that registers under `label`. It lives in the page, and so ends at a reload. */
-  const connect = async (label) => {
-    const socket = await page.evaluateHandle(async () => {
-      const socket = new WebSocket(`ws://${location.host}`)
+  const connect = async (label, url = `${origin.replace('http', 'ws')}?token=${token}`) => {
+    const socket = await page.evaluateHandle(async (url) => {
+      const socket = new WebSocket(url)
       await new Promise((resolve) => (socket.onopen = resolve))
       return socket
-    })
+    }, url)
     const send = (...frames) => socket.evaluate((socket, all) => all.forEach((it) => socket.send(typeof it === 'string' ? it : JSON.stringify(it))), frames)
     await send({ type: 'client_register', clientType: 'test', clientLabel: label })
     await see('#surfaces li', label)
     return send
   }
-  return { page, home, origin, daemon, serve, start, run, status, see, seeNo, call, post, addSessions, connect }
+  return { page, home, origin, link, token, daemon, serve, restart, start, run, newLink, status, see, seeNo, ask, call, post, addSessions, connect }
 }
 
 export async function tabTo(page, target) {
@@ -93,12 +103,12 @@ export async function tabTo(page, target) {
   assert.fail(`the keyboard never reaches ${target}`)
 }
 
-/** Saves a picture of the whole page, if pictures were asked for. */
-export async function picture(page, name) {
+/** Saves a picture of the page, if pictures were asked for. */
+export async function picture(page, name, { fullPage = true } = {}) {
   if (!DECKWIRE_SCREENSHOTS) return
-  await page.evaluate(() => scrollTo(0, 0))
+  if (fullPage) await page.evaluate(() => scrollTo(0, 0))
   for (const colorScheme of ['light', 'dark']) {
     await page.emulateMedia({ colorScheme })
-    await page.screenshot({ path: join(DECKWIRE_SCREENSHOTS, `${name}-${colorScheme}.png`), fullPage: true })
+    await page.screenshot({ path: join(DECKWIRE_SCREENSHOTS, `${name}-${colorScheme}.png`), fullPage })
   }
 }

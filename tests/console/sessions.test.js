@@ -67,7 +67,7 @@ for (const [device, screen] of [['desktop', {}], ['phone', PHONE]]) {
     await addSessions(['first', 'second', 'third'])
     await page.getByRole('button', { name: 'Kill: third' }).hover()
     await page.locator('#board option').first().waitFor({ state: 'attached' })
-    const controls = await page.locator('button:visible, select:visible, input:visible, summary').elementHandles()
+    const controls = await page.locator('button:visible, select:visible, input:visible').elementHandles()
     const places = () => page.evaluate((all) => all.map((it) => it.getBoundingClientRect().toJSON()), controls)
     const before = await places()
 
@@ -84,6 +84,43 @@ for (const [device, screen] of [['desktop', {}], ['phone', PHONE]]) {
     assert.equal(await page.locator('[data-key=second] .window').evaluate((it) => it.scrollHeight - it.clientHeight), 0)
   })
 }
+
+test('the state menu changes nothing by keyboard until Enter', async (t) => {
+  const { page, see, seeNo, post, addSessions } = await open(t)
+  await addSessions(['shop'])
+  await post('/operator/sessions/shop/prompts', { question: 'Allow Bash: make' })
+  await see('#tally', '1 waiting')
+  const orders = []
+  page.on('request', (request) => request.method() !== 'GET' && orders.push(request.postDataJSON()?.state ?? request.method()))
+  const menu = page.getByLabel('State: shop')
+  const [before, press] = [await menu.inputValue(), async (...keys) => { for (const key of keys) await page.keyboard.press(key) }]
+  for (const keys of [['w', 'Tab', 'ArrowDown', 'Escape'], ['i', 'Tab']]) {
+    await press(...keys)
+    assert.equal(await menu.inputValue(), before)
+  }
+  await press('Shift+Tab', 'Home', 'ArrowDown', 'Enter')
+  await see('#sessions li[data-tone=busy]')
+  await seeNo('#sessions .prompt', 'make')
+  assert.deepEqual(orders, ['DELETE', 'processing'])
+})
+
+test('a double click makes one session, or one prompt', async (t) => {
+  const { page, see, call } = await open(t)
+  const orders = []
+  page.on('request', (request) => request.method() === 'POST' && orders.push(new URL(request.url()).pathname.split('/').at(-1)))
+  await page.getByLabel('Project').fill('shop')
+  for (const name of ['Create session', 'Gate: ', 'Question: ', 'Raise']) await page.getByRole('button', { name }).dblclick()
+  await see('#sessions li', '+2 queued')
+  assert.deepEqual([(await ids(call)).length, orders], [1, ['sessions', 'prompts', 'prompts', 'prompts']])
+})
+
+test('a terminal-only prompt does not send one to a surface', async (t) => {
+  const { page, see, addSessions } = await open(t)
+  await addSessions(['shop'])
+  await page.getByLabel('Kind').selectOption('terminal')
+  await page.getByRole('button', { name: 'Raise' }).click()
+  await see('#notice', 'Surfaces show it, but cannot answer it')
+})
 
 test('a prompt that waits behind another is shown', async (t) => {
   const { see, seeNo, run, post, addSessions } = await open(t)

@@ -47,7 +47,8 @@ pub(crate) struct Departure {
     id: Option<u64>,
     address: SocketAddr,
     name: Option<String>,
-    why: &'static str,
+    device: Option<String>,
+    why: String,
     #[serde(skip)]
     negotiation: Negotiation,
 }
@@ -80,15 +81,17 @@ impl Journal {
     pub(crate) fn disconnect(&mut self, id: u64, at: i64, why: &'static str) {
         if let Some(gone) = self.surfaces.remove(&id) {
             let (address, name, negotiation) = (gone.address, gone.name, gone.negotiation);
-            self.depart(Departure { at, id: Some(id), address, name, why, negotiation });
+            let (id, device, why) = (Some(id), gone.device, why.to_owned());
+            self.depart(Departure { at, id, address, name, device, why, negotiation });
         }
     }
 
     /// A host that keeps trying takes one place in the list.
-    pub(crate) fn turn_away(&mut self, address: SocketAddr, at: i64, why: &'static str) {
-        self.departures.retain(|it| (it.id, it.address.ip(), it.why) != (None, address.ip(), why));
-        let negotiation = Negotiation::default();
-        self.depart(Departure { at, id: None, address, name: None, why, negotiation });
+    pub(crate) fn turn_away(&mut self, address: SocketAddr, at: i64, why: &str) {
+        self.departures
+            .retain(|it| (it.id, it.address.ip(), &*it.why) != (None, address.ip(), why));
+        let (id, name, device, negotiation) = Default::default();
+        self.depart(Departure { at, id, address, name, device, why: why.to_owned(), negotiation });
     }
 
     fn depart(&mut self, departure: Departure) {

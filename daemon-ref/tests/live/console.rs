@@ -2,33 +2,21 @@
 
 use std::time::Duration;
 
-use deckwire_daemon::{Answer, Ask, Fault, Like, Question};
+use deckwire_daemon::{Answer, Ask, Fault, Like, Question, Role};
 use serde_json::{Value, json};
 
 use crate::rig::*;
 
-struct Page {
-    stream: reqwest::Response,
-    unread: Vec<u8>,
-}
+struct Page(Client);
 
 impl Page {
     async fn open(rig: &Rig, query: &str) -> Self {
-        let request = rig.request("GET", &format!("/operator/events?{query}"));
-        let stream = soon(request.bearer_auth(rig.token().expose()).send()).await;
-        Self { stream: stream.unwrap().error_for_status().unwrap(), unread: Vec::new() }
+        let path = format!("/operator/events?{query}&token={}", rig.token().expose());
+        Self(rig.dial("127.0.0.1", &path, &[]).await.unwrap())
     }
 
     async fn next(&mut self) -> Option<Value> {
-        loop {
-            while let Some(end) = self.unread.iter().position(|&byte| byte == b'\n') {
-                let line: Vec<_> = self.unread.drain(..=end).collect();
-                if let Some(data) = line.strip_prefix(b"data:") {
-                    return Some(serde_json::from_slice(data).unwrap());
-                }
-            }
-            self.unread.extend(soon(self.stream.chunk()).await.unwrap()?);
-        }
+        Some(serde_json::from_str(&self.0.try_text().await.ok()?).unwrap())
     }
 
     async fn until(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
@@ -169,7 +157,7 @@ async fn traffic_goes_only_to_a_page_that_asks_and_has_no_token() {
 async fn a_rotation_ends_the_stream_only_of_a_page_that_the_token_let_in() {
     for require_token in [true, false] {
         let rig = Rig::with(|config| config.require_token = Some(require_token)).await;
-        let mut page = Page::open(&rig, &format!("token={}", rig.token().expose())).await;
+        let mut page = Page::open(&rig, "").await;
         page.next().await;
         rig.rotate_token().unwrap();
         rig.set_fault(deckwire_daemon::Fault::Silence, true);
@@ -218,6 +206,24 @@ async fn the_focus_comes_with_the_command_that_moved_it() {
     deck.send(json!({ "type": "focus_session", "sessionId": "s2" })).await;
     let update = page.until(|update| update["commands"][0]["seq"] == 2).await;
     assert_eq!(update["world"]["focus"], "s2");
+}
+
+#[tokio::test]
+async fn the_stream_is_for_the_owner_and_for_no_other_sites_page() {
+    let rig = Rig::new().await;
+    let device = rig.add_device("pad", Role::Answer).unwrap();
+    let as_device = format!("/operator/events?token={}", device.expose());
+    assert_eq!(rig.dial("127.0.0.1", "/operator/events", &[]).await.err(), Some(401));
+    assert_eq!(rig.dial("127.0.0.1", &as_device, &[]).await.err(), Some(403));
+    let (open, elsewhere) = (Rig::open().await, [("origin", "http://127.0.0.1:1")]);
+    assert_eq!(open.dial("127.0.0.1", "/operator/events", &elsewhere).await.err(), Some(403));
+}
+
+#[tokio::test]
+async fn no_fault_touches_the_stream() {
+    let rig = Rig::with(|config| config.faults = Fault::ALL.to_vec()).await;
+    let first = Page::open(&rig, "").await.next().await.unwrap();
+    assert_eq!(first["surfaces"], json!({ "open": [], "gone": [] }));
 }
 
 #[tokio::test]

@@ -1,10 +1,12 @@
 //! Recordings of a daemon's traffic: one JSON object a line, with `t_ms`, `dir` and `frame`.
+//! A frame that is not JSON is a string under `text`.
 //!
 //! Frames stay the text that they were, because a parser would mend what makes them worth
 //! replaying, such as half an emoji.
 
 mod recorder;
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::time::Duration;
 
@@ -38,6 +40,7 @@ impl Recording {
                 ))
             })?;
             if inward {
+                let text = &*text;
                 let problem = match text {
                     _ if frames.len() == MAX_FRAMES => {
                         Some("a recording has at most 500,000 frames")
@@ -71,12 +74,13 @@ impl Recording {
     }
 }
 
-fn parse(line: &str) -> Result<(f64, bool, &str), &'static str> {
+fn parse(line: &str) -> Result<(f64, bool, Cow<'_, str>), &'static str> {
     let (mut ms, mut direction, mut frame) = (None, None, None);
     let read = json::fields(line, |key, value| match key {
         "t_ms" => ms = f64::from_wire(value),
         "dir" => direction = json::text(value),
-        "frame" => frame = Some(value),
+        "frame" => frame = Some(value.into()),
+        "text" if frame.is_none() => frame = json::text(value),
         _ => {}
     });
     read.ok_or(match line.trim() {

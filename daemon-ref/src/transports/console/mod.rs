@@ -2,36 +2,39 @@
 
 mod entry;
 mod files;
+mod refusals;
 mod shown;
 mod updates;
 
-use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::Duration;
 
-use axum::extract::State;
-use axum::response::IntoResponse;
-use axum::response::sse::{Event, Sse};
+use axum::extract::{Request, State};
+use axum::response::Response;
 use axum::routing::{get, post};
 use axum::{Extension, Router};
 use deckwire_protocol::Session;
-use futures_util::stream;
 use serde::Deserialize;
 use serde_json::json;
 
 pub(crate) use entry::entry_routes;
+pub(crate) use refusals::listing_refusals;
 
-use super::Backend;
 use super::visitor::Visitor;
+use super::{Backend, live};
 use crate::Like;
 use crate::endpoint::{Params, Reply, ok};
+use crate::tasks::Tasks;
 use updates::Updates;
+
+/// A WebSocket, since a browser keeps only six requests open to one host, for all of its tabs.
+pub(super) const EVENTS: &str = "/operator/events";
 
 /// How many commands the page gets at a time.
 const COMMANDS_AT_ONCE: u64 = 50;
 
 pub(crate) struct Console {
     pub(crate) backend: Backend,
+    pub(crate) tasks: Tasks,
     pub(crate) like: Option<Like>,
     pub(crate) is_replaying: bool,
     /// Lists the saved sessions that are off the roster.
@@ -44,7 +47,7 @@ impl Console {
     pub(crate) fn routes(self) -> Router {
         Router::new()
             .route("/operator/console", post(entry::link))
-            .route("/operator/events", get(events))
+            .route(EVENTS, get(events))
             .route("/operator/events/commands", get(older_commands))
             .with_state(Arc::new(self))
     }
@@ -60,13 +63,24 @@ async fn events(
     State(console): Shared,
     Extension(visitor): Extension<Visitor>,
     Params(wanted): Params<Wanted>,
-) -> impl IntoResponse {
-    let updates = Updates::new(console, visitor, wanted.traffic);
-    Sse::new(stream::unfold(updates, |mut updates| async move {
-        let update = updates.next().await?.to_string();
-        let event = Event::default().retry(Duration::from_secs(1)).data(update);
-        Some((Ok::<_, Infallible>(event), updates))
-    }))
+    request: Request,
+) -> Response {
+    let tasks = console.tasks.clone();
+    let mut updates = Updates::new(console, visitor, wanted.traffic);
+    live::accept(request, &tasks, |mut socket| async move {
+        loop {
+            let update = tokio::select! {
+                update = updates.next() => update,
+                // A page says nothing but goodbye.
+                _ = socket.receive() => None,
+            };
+            let Some(update) = update else { break };
+            if socket.send(&update.to_string()).await.is_err() {
+                return;
+            }
+        }
+        socket.close(None).await;
+    })
 }
 
 #[derive(Deserialize)]

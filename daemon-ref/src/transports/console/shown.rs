@@ -1,11 +1,14 @@
 //! The world as the page draws it. Prompts come marked, so the page holds no rule for their text.
 
+use std::sync::LazyLock;
+
 use deckwire_core::{DetailLine, detail_lines, prompt_lines, prompt_text};
 use deckwire_protocol::Session;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::Console;
+use crate::text;
 use crate::world::{Asked, Excerpt, History, Pressed};
 
 const SHOWN_LINES: usize = 12;
@@ -24,9 +27,11 @@ fn option(index: u32, label: &str) -> String {
 }
 
 pub(super) fn daemon(console: &Console) -> Value {
+    // Tells a restart, after which the process id may be the same.
+    static START: LazyLock<String> = LazyLock::new(|| text::random_hex(8));
     json!({
         "version": env!("CARGO_PKG_VERSION"),
-        "pid": std::process::id(),
+        "start": *START,
         "like": console.like,
         "replaying": console.is_replaying,
     })

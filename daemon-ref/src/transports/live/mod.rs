@@ -6,7 +6,7 @@ mod distort;
 pub(crate) mod grant;
 pub(crate) mod inflow;
 mod replay;
-mod socket;
+pub(crate) mod socket;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,9 +20,9 @@ use axum::{Extension, Router};
 use deckwire_protocol::CLOSE_UNAUTHORIZED;
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
 
-use super::Backend;
 use super::http::{self, Peer, Slot};
 use super::visitor::Visitor;
+use super::{Backend, console};
 use crate::endpoint::{Access, failure};
 use crate::imitation::Sockets;
 use crate::tasks::Tasks;
@@ -32,6 +32,7 @@ use connection::Connection;
 use socket::Socket;
 
 const VERSION: &str = "13";
+const LONGEST_STALL: Duration = Duration::from_secs(60);
 
 pub(crate) struct Live {
     pub(crate) backend: Backend,
@@ -43,7 +44,7 @@ pub(crate) struct Live {
 }
 
 impl Live {
-    /// A WebSocket may be opened on any path of these routes.
+    /// A WebSocket may be opened on any path of these routes, but the console's own.
     pub(crate) fn around(self, routes: Router) -> Router {
         routes.layer(middleware::from_fn_with_state(Arc::new(self), upgrade))
     }
@@ -66,27 +67,50 @@ async fn upgrade(
     Extension(peer): Extension<Peer>,
     Extension(access): Extension<Access>,
     Extension(visitor): Extension<Visitor>,
-    mut request: Request,
+    request: Request,
     next: Next,
 ) -> Response {
-    if !http::wants_upgrade(&request) {
+    if !http::wants_upgrade(&request) || request.uri().path() == console::EVENTS {
         return next.run(request).await;
     }
     // Read before the reply, so that a cut ordered after it reaches this socket.
-    let switches = *live.backend.world.switches().borrow();
+    let mut watched = live.backend.world.switches();
+    let mut switches = *watched.borrow();
     if let Some(why) = why_turned_away(access, switches.faults) {
         let at = live.backend.world.now().ms;
         live.backend.journal.send_modify(|journal| journal.turn_away(peer.remote, at, why));
     }
     if switches.faults.has(Fault::StallHandshake) {
-        tokio::time::sleep(Duration::from_secs(60)).await;
-        return http::hang_up();
+        let lifted = watched.wait_for(|now| !now.faults.has(Fault::StallHandshake));
+        match tokio::time::timeout(LONGEST_STALL, lifted).await {
+            Ok(Ok(now)) => switches = *now,
+            _ => return http::hang_up(),
+        }
     }
     let closes_instead = !access.is_exposed
         && (live.imitation.refuses_by_closing || switches.faults.has(Fault::Refuse4001));
     if switches.faults.has(Fault::Refuse401) || !access.surface && !closes_instead {
         return http::no_surface(access);
     }
+    if access.surface {
+        // Looked for now, since a caller may send its press and end at once.
+        visitor.agents_above(&live.backend.world).await;
+    }
+    accept(request, &live.tasks.clone(), move |mut socket| async move {
+        if !access.surface || switches.faults.has(Fault::Refuse4001) {
+            socket.close(Some((CLOSE_UNAUTHORIZED, "Unauthorized"))).await;
+        } else {
+            Connection::new(live, socket, peer, visitor, switches).run().await;
+        }
+    })
+}
+
+/// The reply to a handshake. If that is sound, a task of its own will `serve` the socket.
+pub(super) fn accept<F: Future<Output = ()> + Send>(
+    mut request: Request,
+    tasks: &Tasks,
+    serve: impl FnOnce(Socket) -> F + Send + 'static,
+) -> Response {
     if request.headers().get(SEC_WEBSOCKET_VERSION).is_none_or(|version| version != VERSION) {
         let refusal = failure(StatusCode::UPGRADE_REQUIRED, "use version 13 of WebSocket");
         return ([(SEC_WEBSOCKET_VERSION, VERSION), (UPGRADE, "websocket")], refusal)
@@ -95,20 +119,12 @@ async fn upgrade(
     let Ok(response) = create_response_with_body(&request, axum::body::Body::empty) else {
         return failure(StatusCode::BAD_REQUEST, "this is not a valid WebSocket handshake");
     };
-    if access.surface {
-        // Looked for now, since a caller may send its press and end at once.
-        visitor.agents_above(&live.backend.world).await;
-    }
     let slot = request.extensions().get::<Arc<Slot>>().cloned();
     let upgraded = hyper::upgrade::on(&mut request);
-    live.tasks.clone().spawn(async move {
+    tasks.spawn(async move {
         let _slot = slot;
-        let Some(mut socket) = Socket::accept(upgraded).await else { return };
-        if !access.surface || switches.faults.has(Fault::Refuse4001) {
-            socket.close(Some((CLOSE_UNAUTHORIZED, "Unauthorized"))).await;
-        } else {
-            Connection::new(live, socket, peer, visitor, switches).run().await;
-        }
+        let Some(socket) = Socket::accept(upgraded).await else { return };
+        serve(socket).await;
     });
     response
 }

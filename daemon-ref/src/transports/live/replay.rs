@@ -2,6 +2,7 @@
 
 use tokio::time::Instant;
 
+use super::distort::JUNK;
 use super::grant::Grant;
 use crate::Recording;
 use crate::world::Class;
@@ -30,7 +31,7 @@ impl Replay {
             let heard = match frame.class {
                 Class::Greeting => true,
                 Class::Public(audience) => grant.hears(audience),
-                Class::Internal => !grant.restricts(),
+                Class::Internal => !grant.restricts() || JUNK.contains(&&*frame.text),
                 Class::Reply => false,
             };
             if heard {

@@ -27,9 +27,9 @@ const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 const READ_BYTES: usize = 4096;
 
 /// The connection is over.
-pub(super) struct Gone;
+pub(crate) struct Gone;
 
-pub(super) struct Socket {
+pub(crate) struct Socket {
     stream: Box<dyn Stream>,
     pub(super) room: Arc<Room>,
     inflow: Inflow,
@@ -38,7 +38,7 @@ pub(super) struct Socket {
     echo: Bytes,
 }
 
-pub(super) type Received = Option<Result<Message, Violation>>;
+pub(crate) type Received = Option<Result<Message, Violation>>;
 
 impl Socket {
     pub(super) async fn accept(upgraded: OnUpgrade) -> Option<Self> {
@@ -50,7 +50,7 @@ impl Socket {
     }
 
     /// Safe to cancel.
-    pub(super) async fn receive(&mut self) -> Received {
+    pub(crate) async fn receive(&mut self) -> Received {
         let received = poll_fn(|context| self.poll_receive(context)).await;
         match &received {
             Some(Ok(Message::Ping(payload))) => self.echo = payload.clone(),
@@ -90,7 +90,7 @@ impl Socket {
     }
 
     /// Writes a text frame straight from the shared text, so that no client has a copy.
-    pub(super) async fn send(&mut self, text: &str) -> Result<(), Gone> {
+    pub(crate) async fn send(&mut self, text: &str) -> Result<(), Gone> {
         let write = write(&mut self.stream, OpCode::Data(Data::Text), text.as_bytes());
         self.room.pinning(&[text], write).await.map_err(|_| Gone)?
     }
@@ -107,7 +107,7 @@ impl Socket {
 
     /// Sends a close frame, and lingers: closing with input unread would reset the connection, and
     /// the peer could lose the frames that say why.
-    pub(super) async fn close(&mut self, why: Option<(u16, &str)>) -> Gone {
+    pub(crate) async fn close(&mut self, why: Option<(u16, &str)>) -> Gone {
         self.inflow = Inflow::default();
         let _ = self.claim.resize(0);
         let payload = why.map_or(self.echo.to_vec(), |(code, reason)| {

@@ -1,23 +1,20 @@
 // Requests to the daemon.
 
-const GIVE_UP_MS = 15_000
+import { bearing, currentKey } from './key.js'
 
-const token = new URLSearchParams(location.search).get('token')
+const GIVE_UP_MS = 15_000
 
 export const isLive = () => document.body.dataset.link === 'live'
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms))
 export const sessionRoute = (id, rest = '') => `/operator/sessions/${encodeURIComponent(id)}${rest}`
-
-export function url(route, params = {}) {
-  return `${route}?${new URLSearchParams(token ? { ...params, token } : params)}`
-}
 
 export async function request(method, route, { body, params } = {}) {
   // A suspended daemon would obey when it wakes, long after the click.
   if (!isLive()) throw new Error('The page has no link to the daemon, so nothing was sent.')
   // An order may start an agent, which takes its time.
   const signal = method === 'GET' ? AbortSignal.timeout(GIVE_UP_MS) : undefined
-  const response = await fetch(url(route, params), { method, body: JSON.stringify(body), cache: 'no-store', signal })
+  const url = `${route}?${new URLSearchParams(params)}`
+  const response = await fetch(url, { method, headers: bearing(currentKey()), body: JSON.stringify(body), cache: 'no-store', signal })
   if (response.status < 400) return response
   const { error, message } = await response.json()
   throw new Error(message ?? error)

@@ -2,7 +2,7 @@
 
 import { call } from './api.js'
 import { $, fill, fromTemplate, notice, on, reconcile } from './dom.js'
-import { clock, joined, sender, shortened } from './text.js'
+import { clock, holder, joined, sender, shortened } from './text.js'
 
 const FIRST_SHOWN = 100
 /** As many as the daemon remembers. */
@@ -14,7 +14,7 @@ let room = FIRST_SHOWN
 /** The daemon has forgotten those before this one. */
 let oldestKept = 1
 
-function describe({ at, surface, surfaceName, command, refused }) {
+function describe({ at, surface, surfaceName, device, command, refused }) {
   // A socket's command has a `type`, inside `command` if it is wrapped. An Outbox decision has an `action`.
   const sent = command?.constructor === Object ? command : { text: command }
   const inner = sent.command?.constructor === Object ? { ...sent.command, command: undefined } : {}
@@ -24,7 +24,7 @@ function describe({ at, surface, surfaceName, command, refused }) {
   return {
     tone: refused ? 'bad' : 'good',
     title: shortened(text(type) || text(action) || 'unreadable', 60),
-    about: joined(clock(at), sender(surfaceName, surface)),
+    about: joined(clock(at), sender(surfaceName, surface), holder(device)),
     badge: refused?.code ?? 'accepted',
     problem: refused && `Refused: ${refused.message}`,
     detail: shortened(joined(

@@ -29,17 +29,31 @@ export function notice(text, tone = '') {
   noticeTimer = setTimeout(() => setText($('notice'), ''), NOTICE_MS)
 }
 
-/** Listens, and shows what the handler throws. */
+/** Listens, and shows what the handler throws. A form is not sent again while it is on its way. */
 export function on(element, type, handle) {
+  let isSending = false
   element.addEventListener(type, async (event) => {
     if (type === 'submit') event.preventDefault()
+    if (isSending) return
+    isSending = type === 'submit'
     try {
       await handle(event.target, event)
     } catch (error) {
       notice(error.message, 'bad')
     }
+    isSending = false
   })
 }
+
+/** A button that makes or ends something takes a double click, or a key held down, as one press. */
+function dropRepeat(event) {
+  const isRepeat = event.detail > 1 || (event.repeat && event.key === 'Enter')
+  if (!isRepeat || !event.target.closest('form, dialog, .controls')) return
+  if (event.type === 'click' && !event.target.matches('button')) return
+  event.preventDefault()
+  event.stopPropagation()
+}
+for (const type of ['click', 'keydown']) document.addEventListener(type, dropRepeat, { capture: true })
 
 /** Brings a list up to date, and keeps each item's element so that the focus stays where it is. */
 export function reconcile(list, items, keyOf, create, update) {

@@ -1,40 +1,45 @@
 // Hands each part of an update to the module that draws it.
 
 import { addCommands, forgetCommands } from './commands.js'
+import './devices.js'
 import { $, on, setText } from './dom.js'
 import { showFaults, showHost } from './host.js'
-import { listen } from './link.js'
-import { hidePairing, showPairing } from './pairing.js'
+import { keepListening, listenAfresh } from './link.js'
+import { endPairing, showReach } from './pairing.js'
 import { showPrompts } from './prompts.js'
 import { offerSessions } from './raise.js'
 import { expectReaders } from './readers.js'
 import { showSessions } from './sessions.js'
-import { showSurfaces, silenceSurfaces } from './surfaces.js'
+import { explainSurfaces, showSurfaces } from './surfaces.js'
 import { joined } from './text.js'
-import { addTraffic, clearTraffic } from './traffic.js'
+import { addTraffic, markTraffic } from './traffic.js'
 
-let lastPid
+let lastStart
+let wasCapturing
 
-function greet({ version, pid, like, replaying }) {
+function greet({ version, start, like, replaying }, isCapturing) {
   setText($('daemon'), joined(
     replaying && 'surfaces get a recording, not these sessions',
     like && `imitating the ${like} daemon`,
     `ws://${location.host}`,
     version,
   ))
-  // Another daemon numbers its sockets and commands afresh.
-  if (pid !== lastPid) {
+  if (lastStart && start !== lastStart) {
+    // Another daemon numbers its sockets and commands afresh.
     forgetCommands()
-    clearTraffic()
+    markTraffic('restart')
+    endPairing('restarted')
+  } else if (wasCapturing) {
+    markTraffic(isCapturing ? 'unlinked' : 'off')
   }
-  lastPid = pid
+  [lastStart, wasCapturing] = [start, isCapturing]
+  showReach()
   expectReaders(like !== 'legacy')
 }
 
-function take({ daemon, world, faults, surfaces, commands, prompts, traffic, rotated, cutOff }) {
-  if (cutOff) hidePairing()
-  if (daemon) greet(daemon)
-  if (daemon || rotated) showPairing()
+function take({ daemon, world, faults, surfaces, commands, prompts, traffic, cutOff }, asked) {
+  if (cutOff) endPairing('void')
+  if (daemon) greet(daemon, asked.traffic)
   if (world) {
     showSessions(world)
     offerSessions(world.sessions)
@@ -42,7 +47,7 @@ function take({ daemon, world, faults, surfaces, commands, prompts, traffic, rot
   }
   if (faults) {
     showFaults(faults)
-    silenceSurfaces(faults.some(({ name, on }) => on && name === 'silence'))
+    explainSurfaces(faults)
   }
   if (surfaces) showSurfaces(surfaces)
   if (commands) addCommands(commands)
@@ -50,6 +55,5 @@ function take({ daemon, world, faults, surfaces, commands, prompts, traffic, rot
   if (traffic) addTraffic(traffic)
 }
 
-const connect = () => listen({ traffic: $('capture').checked }, take)
-on($('capture'), 'change', connect)
-connect()
+on($('capture'), 'change', listenAfresh)
+keepListening(() => ({ traffic: $('capture').checked }), take)

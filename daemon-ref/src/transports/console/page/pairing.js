@@ -1,19 +1,20 @@
-// The pairing URL, its QR code, and a six-digit code for as long as it works.
+// Pairing a device: its code, URL and QR code, from when they are asked for until they end.
 
 import { call, keepLooking } from './api.js'
 import { $, notice, on, setText } from './dom.js'
-import { clock } from './text.js'
+import { clock, visible } from './text.js'
 
 const QUIET_ZONE = 4
 const ENDINGS = {
   used: 'It was used.',
-  expired: 'It has expired.',
-  exhausted: 'Too many wrong tries.',
-  void: 'The token changed.',
-  replaced: 'Another replaced it.',
+  expired: 'The code has expired.',
+  exhausted: 'The code had too many wrong tries.',
+  void: 'It was revoked.',
+  restarted: 'A restart of the daemon ended the code.',
+  replaced: 'Another code replaced this one.',
 }
 
-/** The code on show. */
+/** The pairing on show. */
 let given
 
 function drawQr(rows) {
@@ -25,41 +26,49 @@ function drawQr(rows) {
   rows.forEach((row, y) => [...row].forEach((dark, x) => dark === '1' && pen.fillRect(x + QUIET_ZONE, y + QUIET_ZONE, 1, 1)))
 }
 
-export async function showPairing() {
+export async function showReach() {
   try {
-    const { lan, urls, qr } = await call('GET', '/operator/pairing')
+    const { lan } = await call('GET', '/operator/pairing')
     setText($('reach'), lan ? 'Other machines can connect.' : 'Only this machine can connect.')
-    // A token that works across the network is shown only when asked for.
-    $('secret').open ||= !lan
-    setText($('pairing-url'), urls[0])
-    drawQr(qr)
   } catch (error) {
     notice(error.message, 'bad')
   }
 }
 
-function endCode(why) {
-  if (given) setText($('code'), ENDINGS[why])
+export function endPairing(why) {
+  if (given) setText($('code'), ENDINGS[why] ?? '')
   given = undefined
-}
-
-export function hidePairing() {
-  endCode('void')
+  // The URL outlasts the code.
+  if (why && !['used', 'void'].includes(why)) return
   setText($('pairing-url'), '')
+  $('qr').width = 0
   $('secret').hidden = true
 }
 
-on($('open-code'), 'click', async () => {
-  const mine = (given = await call('POST', '/pair/open'))
+on($('pair'), 'submit', async (form) => {
+  const [name, role] = [form.elements.name.value.trim() || undefined, form.elements.role.value]
+  const mine = (given = await call('POST', '/pair/open', { name, role }))
+  form.elements.name.value = ''
+  setText($('invitation-title'), `Pair ${visible(name ?? 'a device')}, with the role ${role}`)
   setText($('code'), `${mine.code}, until ${clock(mine.expiresAt)}`)
+  setText($('pairing-url'), mine.urls[0])
+  drawQr(mine.qr)
+  $('secret').hidden = false
+  $('invitation').showModal()
   // It also runs out while the daemon is not answering.
-  setTimeout(() => given === mine && endCode('expired'), mine.expiresAt - Date.now())
+  setTimeout(() => given === mine && endPairing('expired'), mine.expiresAt - Date.now())
 })
+
+on($('paired'), 'click', () => $('invitation').close())
+on($('invitation'), 'close', (dialog) => dialog.open || endPairing())
 
 keepLooking(500, async () => {
   const mine = given
   if (!mine) return
-  const { code } = await call('GET', '/operator/pairing')
-  const status = code?.expiresAt === mine.expiresAt ? code.status : 'replaced'
-  if (given === mine && status !== 'open') endCode(status)
+  const { code, urls } = await call('GET', '/operator/pairing')
+  if (given !== mine) return
+  if (!code) endPairing('restarted')
+  else if (code.expiresAt !== mine.expiresAt) endPairing('replaced')
+  else if (code.status !== 'open') endPairing(code.status)
+  else if (!urls[0].includes('token=')) endPairing('used')
 })

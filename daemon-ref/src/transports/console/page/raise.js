@@ -15,7 +15,11 @@ function labelsIn(text) {
 
 export async function raise(session, body) {
   const { id } = await call('POST', sessionRoute(session, '/prompts'), body)
-  notice(`Asked on ${session}. Answer it from a surface.`)
+  notice(`Asked on ${session}. ${body.terminal ? 'Surfaces show it, but cannot answer it. Set a state to end it.' : 'Answer it from a surface.'}`)
+  tellOutcome(session, id)
+}
+
+async function tellOutcome(session, id) {
   // Asked again and again, since a browser keeps only a few requests open to one host.
   let outcome = { status: 'open' }
   while (outcome?.status === 'open') {

@@ -18,6 +18,10 @@ let focusId
 let currentId
 let isPointedAt = false
 let sweepTimer
+/** Whether a key is down that steps through a closed menu, which browsers report as a choice. */
+let isStepping = false
+/** The state menu whose choice waits for Enter. */
+let undecided
 
 function toneOf(row) {
   if (row.ended) return ''
@@ -73,7 +77,8 @@ function showRow(element, row, isTabbable) {
   element.dataset.ended = Boolean(row.ended)
   element.querySelector('.name').title = visible(joined(texts.project, texts.about))
   const state = element.querySelector('select')
-  Object.assign(state, { value: row.state ?? '', disabled: Boolean(row.ended) })
+  state.disabled = Boolean(row.ended)
+  if (state !== undecided) state.value = row.state ?? ''
   for (const control of element.querySelectorAll('[data-act]')) {
     const { act } = control.dataset
     // Not `disabled`, which would drop the focus.
@@ -126,7 +131,7 @@ function stepToWaiting(by) {
 
 function end(element, row, event) {
   // The second half of a double press would reopen what the first has killed.
-  const isRepeat = event.detail > 1 || event.timeStamp - (endPressedAt.get(element) ?? -Infinity) < DOUBLE_PRESS_MS
+  const isRepeat = event.timeStamp - (endPressedAt.get(element) ?? -Infinity) < DOUBLE_PRESS_MS
   endPressedAt.set(element, event.timeStamp)
   return isRepeat || call('POST', sessionRoute(row.id, row.ended ? '/reopen' : '/kill'))
 }
@@ -152,14 +157,38 @@ on(list, 'click', (control, event) => {
   return acts[control.dataset.act]?.()
 })
 
-on(list, 'change', async (select) => {
+async function setState(select) {
+  undecided = undefined
   const [element, state] = [select.closest('li'), select.value]
   // Drawn again with the next update, which shows whether the daemon took it.
   drawn.delete(element)
   // An open prompt would cover the new state.
   await call('DELETE', sessionRoute(element.dataset.key, '/prompts'))
   await call('PATCH', sessionRoute(element.dataset.key), { state, alive: state !== 'disconnected' })
+}
+
+function dropChoice() {
+  if (!undecided) return
+  drawn.delete(undecided.closest('li'))
+  undecided = undefined
+  render()
+}
+
+function onMenuKey(select, event) {
+  isStepping = !event.altKey && ![' ', 'Enter', 'Tab', 'F4'].includes(event.key)
+  if (event.key === 'Escape') dropChoice()
+  if (event.key !== 'Enter' || select !== undecided) return
+  event.preventDefault()
+  return setState(select)
+}
+
+on(list, 'change', (select) => {
+  if (!isStepping) return setState(select)
+  undecided = select
+  notice('Enter sets that state, and withdraws the session’s prompts. Escape leaves it as it is.')
 })
+on(list, 'focusout', (target) => target === undecided && dropChoice())
+for (const type of ['keyup', 'pointerdown']) on(document, type, () => (isStepping = false))
 
 on(list, 'pointerenter', () => (isPointedAt = true))
 on(list, 'pointerleave', (_, { pointerType }) => {
@@ -174,8 +203,9 @@ on(list, 'focusin', (target) => {
 })
 
 on(list, 'keydown', (target, event) => {
+  if (target.matches('select')) return onMenuKey(target, event)
   const by = { ArrowDown: 1, ArrowUp: -1 }[event.key]
-  if (!by || target.matches('select')) return
+  if (!by) return
   event.preventDefault()
   step(by)
 })

@@ -14,6 +14,7 @@ export const counted = (count, noun) => `${count.toLocaleString('en')} ${noun}${
 
 const time = { hour: '2-digit', minute: '2-digit', second: '2-digit', hourCycle: 'h23' }
 export const clock = new Intl.DateTimeFormat('en', time).format
+export const dayAndClock = new Intl.DateTimeFormat('en', { ...time, month: 'short', day: 'numeric' }).format
 export const preciseClock = new Intl.DateTimeFormat('en', { ...time, fractionalSecondDigits: 3 }).format
 
 /** Names the sender of a command. The number tells two sockets of one name apart. */
@@ -21,6 +22,9 @@ export function sender(name, socket) {
   if (socket) return name ? `${name} #${socket}` : `socket ${socket}`
   return `Outbox of ${name}`
 }
+
+/** Whose token a sender showed. Unlike its name, it cannot choose this. */
+export const holder = (device) => device && (device === 'owner' ? 'owner’s token' : `device ${device}`)
 
 /** A test for text that has every word of `query`, and none that is written after a minus. */
 export function matcher(query) {

@@ -2,7 +2,7 @@
 
 import { $, fill, fromTemplate, notice, on, reconcile, setText, showOptions } from './dom.js'
 import { counted, joined, matcher, preciseClock, sender, shortened, visible } from './text.js'
-import { TrafficLog, parsed, recordingOf } from './traffic-log.js'
+import { TrafficLog, framesOf, parsed, recordingOf } from './traffic-log.js'
 
 const ROWS_AT_ONCE = 200
 const PREVIEW_CHARS = 160
@@ -20,13 +20,13 @@ let isPointedAt = false
 
 const linesInView = () => paused ?? log.lines
 const isAtEnd = () => list.scrollHeight - list.scrollTop - list.clientHeight < 30
-const nameOf = (line) => sender(line.from.name, line.socket)
+const nameOf = ({ from }) => (from ? sender(from.name, from.socket) : '')
 
 function describe(line) {
-  const { at, dir, isFrame, kind, text } = line
+  const { at, dir, isFrame, kind, text, mark } = line
   const isBad = isFrame && ['surface_error', 'unreadable'].includes(kind)
   return {
-    tone: isBad ? 'bad' : isFrame && { in: 'good', out: 'busy' }[dir],
+    tone: mark ? 'wait' : isBad ? 'bad' : isFrame && { in: 'good', out: 'busy' }[dir],
     time: preciseClock(at),
     way: { in: '↓', out: '↑' }[dir] ?? '·',
     who: nameOf(line),
@@ -36,20 +36,22 @@ function describe(line) {
   }
 }
 
-/** Searching a frame takes a while, so each is searched once for each filter. */
+/** Searching a frame takes a while, so each is searched once for each filter and name. */
 function readFilters() {
   const [socket, dir, matches] = [$('traffic-surface').value, $('traffic-direction').value, matcher($('traffic-filter').value)]
   const verdicts = new WeakMap()
   isWanted = (line) => {
-    if ((socket && String(line.socket) !== socket) || (dir && line.dir !== dir)) return false
-    if (!verdicts.has(line)) verdicts.set(line, matches(line.text))
-    return verdicts.get(line)
+    if (line.mark) return true
+    if ((socket && line.from.key !== socket) || (dir && line.dir !== dir)) return false
+    const name = nameOf(line)
+    if (verdicts.get(line)?.name !== name) verdicts.set(line, { name, isMatch: matches(`${name} ${line.text}`) })
+    return verdicts.get(line).isMatch
   }
 }
 
 function showSockets() {
   const select = $('traffic-surface')
-  const names = new Map([...log.sockets].map(([socket, { name }]) => [String(socket), sender(name, socket)]))
+  const names = new Map([...log.sockets].map(([key, from]) => [key, joined(nameOf({ from }), from.run < log.run && 'before a restart')]))
   // The chosen one stays, even when its last line has gone.
   if (select.value && !names.has(select.value)) names.set(select.value, select.selectedOptions[0].textContent)
   showOptions(select, [['', 'All surfaces'], ...names])
@@ -85,7 +87,12 @@ export function addTraffic(batch) {
   render()
 }
 
-export function clearTraffic() {
+export function markTraffic(why) {
+  log.mark(why)
+  render()
+}
+
+function clearTraffic() {
   log = new TrafficLog()
   paused &&= []
   rows = []
@@ -123,21 +130,21 @@ function choose(line) {
 }
 
 function exportRecording() {
-  const all = linesInView().filter(({ isFrame }) => isFrame)
-  const sockets = [...new Set(all.map(({ socket }) => socket))]
-  const socket = Number($('traffic-surface').value) || (sockets.length > 1 ? undefined : sockets[0] ?? 0)
+  const sockets = [...new Set(linesInView().filter(({ isFrame }) => isFrame).map(({ from }) => from.key))]
+  const socket = $('traffic-surface').value || (sockets.length > 1 ? undefined : sockets[0] ?? '')
   if (socket === undefined) {
     $('traffic-surface').focus()
     throw new Error('A recording is what one surface heard. Choose the surface first.')
   }
-  const frames = all.filter((line) => line.socket === socket)
+  const { frames, gaps } = framesOf(linesInView(), socket)
   if (!frames.some(({ dir }) => dir === 'in')) throw new Error('The log has no frame from the daemon to this surface yet.')
-  const download = `socket-${socket}.jsonl`
+  const download = `socket-${frames[0].socket}.jsonl`
   const href = URL.createObjectURL(new Blob(recordingOf(frames), { type: 'application/jsonl' }))
   Object.assign(document.createElement('a'), { download, href }).click()
   setTimeout(URL.revokeObjectURL, 60_000, href)
   const caveat = frames.some(({ kind }) => kind === 'sessions_list') ? '' : ' It has no roster yet; one comes every 10 s.'
-  notice(`Exported ${counted(frames.length, 'frame')}.${caveat} Play it with: deckwire serve --replay ${download}`)
+  const loss = gaps.length ? ` Frames may be missing. ${gaps.join(' ')}` : ''
+  notice(`Exported ${counted(frames.length, 'frame')}.${loss}${caveat} Play it with: deckwire serve --replay ${download}`)
 }
 
 for (const filter of [$('traffic-surface'), $('traffic-direction'), $('traffic-filter')]) {
@@ -188,3 +195,4 @@ on(list, 'keydown', (_, event) => {
 })
 
 readFilters()
+render()
