@@ -129,13 +129,14 @@ async fn shared_real_forecasts_become_seven_days_and_their_rain_becomes_cues() {
     assert_eq!(new_york["source"]["id"], "met-no");
     assert_eq!(new_york["tempC"], 27.0);
     let daily = |weather: &Value, field: &str| -> Vec<f64> {
-        weather["days"].as_array().unwrap().iter().map(|day| day[field].as_f64().unwrap()).collect()
+        weather["days"].as_array().unwrap().iter().filter_map(|day| day[field].as_f64()).collect()
     };
-    assert_eq!(daily(&new_york, "maxC"), [36.0, 32.0, 30.0, 31.0, 28.0, 28.0, 35.0]);
+    // The first day starts at 11:00, so it has no high or low.
+    assert_eq!(daily(&new_york, "maxC"), [32.0, 30.0, 31.0, 28.0, 28.0, 35.0]);
     assert_eq!(daily(&new_york, "precipitationMm"), [0.0, 0.0, 0.0, 4.0, 3.6, 0.0, 1.1]);
     assert_eq!(each(&new_york["cues"], "severity"), ["notice", "notice", "notice", "notice"]);
 
     let beijing = served_for("lat39.9lon116.4altitudeNone").await;
-    assert_eq!(daily(&beijing, "minC"), [24.0, 21.0, 23.0, 23.0, 25.0, 28.0, 26.0]);
+    assert_eq!(daily(&beijing, "minC"), [21.0, 23.0, 23.0, 25.0, 28.0, 26.0]);
     assert_eq!(beijing["cues"].as_array().unwrap().len(), 1);
 }

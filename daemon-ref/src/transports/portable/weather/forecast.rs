@@ -116,7 +116,7 @@ impl Forecast {
     }
 }
 
-/// A part of a day gives no figures, since its warmest hour need not be the day's.
+/// A part of a day gives no high or low, since its warmest hour need not be the day's.
 fn day_of(date: Date, points: &[&Point], is_whole: bool, now: &LocalTime) -> Option<WeatherDay> {
     let last_wet = points.iter().rev().filter(|point| point.is_wet()).find_map(|point| point.sky);
     let is_light = |it: &&Point| DAYLIGHT.contains(&now.local(it.start.midpoint(it.end)).hour());
@@ -130,8 +130,8 @@ fn day_of(date: Date, points: &[&Point], is_whole: bool, now: &LocalTime) -> Opt
     if is_whole {
         day.min_c = temperatures().reduce(f64::min).map(whole);
         day.max_c = temperatures().reduce(f64::max).map(whole);
-        day.precipitation_mm = Some(total_mm(points.iter().copied()));
     }
+    day.precipitation_mm = Some(total_mm(points.iter().copied()));
     Some(day)
 }
 
