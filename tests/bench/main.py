@@ -5,6 +5,7 @@ import sys
 
 from clients import clients, idle
 from daemons import daemons, outbox
+from edits import edits
 from rig import BIN, table
 from scaling import scaling
 
@@ -30,6 +31,7 @@ PARTS = {
     "idle": idle,
     "daemon": daemons,
     "outbox": outbox,
+    "edits": edits,
     "scaling": scaling,
     "sizes": sizes,
 }
