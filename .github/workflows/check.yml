@@ -37,7 +37,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       # As root, since suites install packages and make network namespaces.
       - run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" tests/run ${{ matrix.suites }}

@@ -23,13 +23,8 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - run: cargo install --locked cargo-deny cargo-bundle-licenses
+      - run: cargo install --locked cargo-deny
       - run: cargo deny --locked check
-      - run: cargo bundle-licenses --format yaml --output THIRD-PARTY-LICENSES.yml
-      - uses: actions/upload-artifact@v4
-        with:
-          name: third-party-licenses
-          path: THIRD-PARTY-LICENSES.yml
 
   native:
     needs: dependencies
@@ -61,6 +56,7 @@ jobs:
           staged/bin/deckwire demo --for 2
           mkdir dist
           cp LICENSE staged/bin
+          python cli/packages/notices.py staged/bin deckwire-cli
           tar -czf "dist/deckwire-$(rustc --print host-tuple).tar.gz" -C staged/bin .
           system=$(node -p 'process.platform + "-" + process.arch')
           mkdir -p "programs/$system" && cp staged/bin/deckwire* "programs/$system"
@@ -76,6 +72,7 @@ jobs:
         working-directory: bindings/python
         run: |
           pip install maturin
+          python ../../cli/packages/notices.py src/deckwire deckwire-python
           maturin build --locked --release --out ../../dist
       - name: The Node addon
         working-directory: bindings/node
@@ -86,15 +83,15 @@ jobs:
           python -m zipfile --extract dist/deckwire-*-win_amd64.whl wheel-files
           cli/packages/check-needs.sh staged/bin/deckwire.exe bindings/node/prebuilds/*/deckwire.node \
             wheel-files/deckwire/*.pyd
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: native-${{ matrix.runner }}
           path: dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: addon-${{ matrix.runner }}
           path: bindings/node/prebuilds
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: program-${{ matrix.runner }}
           path: programs
@@ -111,12 +108,12 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: addon-*
           merge-multiple: true
           path: bindings/node/prebuilds
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: program-*
           merge-multiple: true
@@ -124,8 +121,8 @@ jobs:
       - run: |
           programs=()
           for file in ../../programs/*/*; do programs+=("$(basename "$(dirname "$file")")=$file"); done
-          ../../cli/packages/pack.sh npm . "${programs[@]}"
           rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target wasm32-unknown-unknown
+          ../../cli/packages/pack.sh npm . "${programs[@]}"
           export DECKWIRE_ADDON=$RUNNER_TEMP/deckwire.node
           cp prebuilds/deckwire-linux-x64/deckwire.node "$DECKWIRE_ADDON"
           npm ci && npm run build && npm pack
@@ -138,15 +135,16 @@ jobs:
           # This fails, too, if the package was built without its WebAssembly.
           install -Dm644 ../../bindings/node/dist/web.mjs site/node_modules/deckwire/dist/web.mjs
           cp index.html deck.css deck.js ../../LICENSE site
-      - uses: actions/upload-artifact@v4
+          ../../cli/packages/notices.py site deckwire-web
+      - uses: actions/upload-artifact@v7
         with:
           name: npm
           path: bindings/node/*.tgz
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: companion-module
           path: examples/companion-module/*.tgz
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: web-deck
           path: examples/web/site
@@ -169,7 +167,7 @@ jobs:
           pip install maturin wheel ziglang
           bindings/python/scripts/build-wheel.sh dist "${targets[@]}"
           cd bindings/python && maturin sdist --out ../../dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: linux-wheels
           path: dist
@@ -188,11 +186,11 @@ jobs:
           export KOTLIN_HOME JNA_JAR=/usr/share/java/jna.jar
           bindings/uniffi/kotlin/build-aar.sh dist
           bindings/uniffi/kotlin/pack-maven.sh dist/*.aar maven
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: aar
           path: dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: maven-repository
           path: maven
@@ -210,13 +208,13 @@ jobs:
           source bindings/uniffi/common.sh
           bindings/uniffi/swift/pack-release.sh bindings/uniffi/swift/DeckwireFFI.xcframework \
             "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/v$VERSION" dist
-          cp LICENSE bindings/uniffi/swift
+          cp LICENSE dist/THIRD-PARTY-NOTICES.txt bindings/uniffi/swift
           ditto -c -k bindings/uniffi/swift Deckwire-swift.zip
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: swift-package
           path: Deckwire-swift.zip
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: swift-release
           path: dist

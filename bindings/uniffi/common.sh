@@ -18,6 +18,11 @@ in_workspace() {
   (cd "$UNIFFI" && CARGO_TARGET_DIR=$TARGET_DIR "$@")
 }
 
+# Writes FOLDER/THIRD-PARTY-NOTICES.txt for the native library.
+write_notices() {
+  "$UNIFFI/../../cli/packages/notices.py" "$1" deckwire-uniffi
+}
+
 # generate swift|kotlin LIBRARY OUT_FOLDER
 generate() {
   [[ -f $2 ]] || fail "There is no library at $2. Build it with: cargo build -p deckwire-uniffi"

@@ -20,6 +20,7 @@ case $kind in
   npm)
     for pair in "$@"; do place "${pair#*=}" "$work/bin/${pair%%=*}"; done
     cp "$here"/{index.js,run.js} "$here/../../LICENSE" "$work"
+    "$here/notices.py" "$work" deckwire-cli
     printf '{"name": "deckwire-cli", "version": "%s", "description": "%s", "license": "MIT", "bin": {"deckwire": "run.js"}}\n' \
       "$version" "$summary" >"$work/package.json"
     (cd "$work" && npm pack --silent --pack-destination "$out")
@@ -28,7 +29,8 @@ case $kind in
     place "${1#*=}" "$work/deckwire_cli-$version.data/scripts"
     info=$work/deckwire_cli-$version.dist-info
     mkdir -p "$info/licenses" && cp "$here/../../LICENSE" "$info/licenses"
-    printf 'Metadata-Version: 2.4\nName: deckwire-cli\nVersion: %s\nSummary: %s\nLicense-Expression: MIT\nLicense-File: LICENSE\n' \
+    python "$here/notices.py" "$info/licenses" deckwire-cli
+    printf 'Metadata-Version: 2.4\nName: deckwire-cli\nVersion: %s\nSummary: %s\nLicense-Expression: MIT\nLicense-File: LICENSE\nLicense-File: THIRD-PARTY-NOTICES.txt\n' \
       "$version" "$summary" >"$info/METADATA"
     printf 'Wheel-Version: 1.0\nGenerator: pack.sh\nRoot-Is-Purelib: false\nTag: py3-none-%s\n' "${1%%=*}" >"$info/WHEEL"
     python -m wheel pack --dest-dir "$out" "$work"

@@ -1,3 +1,3 @@
 /* global module */
 
-module.exports = { extraFiles: ['agentdeck-surface.json'] }
+module.exports = { extraFiles: ['agentdeck-surface.json', 'THIRD-PARTY-NOTICES.txt'] }

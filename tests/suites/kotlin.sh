@@ -58,4 +58,4 @@ resolved=$(resolve "$coordinate" aar)
 diff <(tr : '\n' <<<"$resolved" | sed 's|.*/||; s/-[0-9.]*\././') \
   <(printf '%s\n' deckwire-android.aar kotlin-stdlib.jar kotlinx-coroutines-core-jvm.jar jna.aar)
 diff <(jar --list --file "${resolved%%:*}" | grep -v '/$' | LC_ALL=C sort) \
-  <(printf '%s\n' AndroidManifest.xml LICENSE R.txt classes.jar jni/arm64-v8a/libdeckwire_uniffi.so proguard.txt)
+  <(printf '%s\n' AndroidManifest.xml LICENSE R.txt THIRD-PARTY-NOTICES.txt classes.jar jni/arm64-v8a/libdeckwire_uniffi.so proguard.txt)

@@ -15,6 +15,7 @@ installs() {
 }
 
 echo "--- the wheel, on this Python and on the oldest"
+cli/packages/notices.py "$PACKAGE/src/deckwire" deckwire-python
 (cd "$PACKAGE" && maturin build --locked --profile dev --strip --out "$WORK/dist")
 installs python3 --no-index "$WORK"/dist/deckwire-*-cp310-abi3-*.whl
 install_once "$TOOLS/python-3.10" from_conda "$TOOLS/python-3.10" python=3.10
@@ -23,6 +24,7 @@ installs "$TOOLS/python-3.10/bin/python" --no-index "$WORK"/dist/*.whl
 echo "--- the test kit, with its daemon from a wheel and nothing on PATH"
 strip -o "$WORK/deckwire" "$DECKWIRE_BIN"
 cli/packages/pack.sh wheel "$WORK/dist" "linux_$(uname -m)=$WORK/deckwire"
+for wheel in "$WORK"/dist/*.whl; do python3 -m zipfile --list "$wheel" | grep -F THIRD-PARTY-NOTICES.txt; done
 python3 -m venv --without-pip "$WORK/kit"
 pip --python "$WORK/kit/bin/python" install --quiet pytest
 pip --python "$WORK/kit/bin/python" install --quiet --no-index --find-links "$WORK/dist" 'deckwire[testing]'

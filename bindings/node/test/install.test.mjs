@@ -111,6 +111,15 @@ test('the packed tarball', async (t) => {
     )
   }
 
+  await t.test("has the notices of its crates' licences", () => {
+    for (const name of ['deckwire', 'deckwire-cli']) {
+      assert.match(
+        readFileSync(join(cwd, 'node_modules', name, 'THIRD-PARTY-NOTICES.txt'), 'utf8'),
+        /Tokio Contributors/,
+      )
+    }
+  })
+
   await t.test('has strict types that need no other package', () => {
     for (const name of ['usage.mts', 'usage.cts']) cpSync(join(here, 'test/usage.ts'), join(cwd, name))
     return check('usage.mts', 'usage.cts')

@@ -15,6 +15,7 @@ fi
 folder=$(realpath -m "$1")
 shift
 cd "$(dirname "$0")/.."
+../../cli/packages/notices.py src/deckwire deckwire-python
 
 for target in "$@"; do
   case $target in
@@ -22,7 +23,7 @@ for target in "$@"; do
     arm-*-linux-gnueabihf) flags=(--compatibility manylinux2014 --auditwheel skip) ;;
     *-linux-musl*) flags=(--compatibility musllinux_1_2) ;;
     *-linux-gnu*) flags=(--compatibility manylinux2014) ;;
-    *) echo "$target is not Linux. On that system, run: maturin build --release" >&2 && exit 2 ;;
+    *) echo "$target is not Linux. docs/python.md has the commands for that system." >&2 && exit 2 ;;
   esac
   if [[ ! -d $(rustc --print target-libdir --target "$target") ]]; then
     echo "There is no standard library for $target, so it is built from rust-src."

@@ -17,13 +17,14 @@ esac
 library=$(host_library)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-mkdir -p "$1" "$work/$platform" "$work/META-INF"
+mkdir -p "$1" "$work/$platform" "$work/META-INF/deckwire"
 cp "$library" "$work/$platform/"
 strip -S -x "$work/$platform"/*
 cp "$UNIFFI/../../LICENSE" "$work/META-INF/LICENSE.deckwire"
+write_notices "$work/META-INF/deckwire"
 
 # The JVM warns on standard output, where callers expect the path alone.
 compile_classes "$library" "$work/classes.jar" >&2
-jar --update --file "$work/classes.jar" -C "$work" "$platform" -C "$work" META-INF/LICENSE.deckwire >&2
+jar --update --file "$work/classes.jar" -C "$work" "$platform" -C "$work" META-INF >&2
 mv "$work/classes.jar" "$1/deckwire-$VERSION.jar"
 echo "$1/deckwire-$VERSION.jar"

@@ -15,6 +15,7 @@ done
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cp "$UNIFFI"/kotlin/android/* "$UNIFFI/../../LICENSE" "$work/"
+write_notices "$work"
 cp "$1" "$work/classes.jar"
 cp -R "$2" "$work/jni"
 touch "$work/R.txt"

@@ -11,7 +11,8 @@ source "$(dirname "$0")/../common.sh"
 zip=DeckwireFFI.xcframework.zip
 mkdir -p "$3/tagged/bindings/uniffi/swift"
 cp -R "$UNIFFI/swift/Sources" "$3/tagged/bindings/uniffi/swift"
-python3 -m zipfile --create "$3/$zip" "$1"
+write_notices "$3"
+python3 -m zipfile --create "$3/$zip" "$1" "$3/THIRD-PARTY-NOTICES.txt" "$UNIFFI/../../LICENSE"
 checksum=$(shasum -a 256 "$3/$zip" | cut -d' ' -f1)
 manifest=$(sed "s|^\(let release: .*\) = .*|\1 = (\"${2%/}/$zip\", \"$checksum\")|" "$UNIFFI/../../Package.swift")
 printf '%s\n' "$manifest" >"$3/tagged/Package.swift"
