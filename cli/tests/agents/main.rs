@@ -4,6 +4,8 @@
 
 mod acp;
 mod acp_prompts;
+#[cfg(target_os = "linux")]
+mod descendants;
 mod hooks;
 mod install;
 mod npm;
@@ -14,3 +16,4 @@ mod recorded;
 mod review;
 mod rig;
 mod steering;
+mod strangers;

@@ -5,6 +5,7 @@ mod access;
 mod answering;
 mod captures;
 mod console;
+mod devices;
 mod events;
 mod faults;
 mod framing;

@@ -4,6 +4,7 @@
 
 mod answering;
 mod captures;
+mod codes;
 mod commands;
 mod decoding;
 mod detail;
