@@ -8,6 +8,7 @@ from daemons import daemons, outbox
 from edits import edits
 from rig import BIN, table
 from scaling import scaling
+from trust import trust
 
 
 def sizes():
@@ -34,6 +35,7 @@ PARTS = {
     "edits": edits,
     "scaling": scaling,
     "sizes": sizes,
+    "trust": trust,
 }
 
 if unknown := set(sys.argv[1:]) - set(PARTS):

@@ -71,12 +71,16 @@ class Process(subprocess.Popen):
 class Daemon:
     """The reference daemon, or the bare Node broadcaster."""
 
-    def __init__(self, process):
-        self.process, self.url = process, process.line().split()[-1]
-        self.http = http.client.HTTPConnection(self.url.removeprefix("ws://"))
+    def __init__(self, process, home):
+        self.process, address = process, process.line().split()[-1]
+        file = Path(home) / "auth-token"
+        self.token = file.read_text().strip() if file.exists() else ""
+        self.url = f"{address}/?token={self.token}"
+        self.http = http.client.HTTPConnection(address.removeprefix("ws://"))
 
     def call(self, method, route, body=None):
-        self.http.request(method, f"/operator{route}", body and json.dumps(body))
+        headers = {"Authorization": f"Bearer {self.token}"}
+        self.http.request(method, f"/operator{route}", body and json.dumps(body), headers)
         reply = self.http.getresponse()
         text = reply.read()
         assert reply.status == 200, text
@@ -95,7 +99,7 @@ def daemon(kind, home=None):
             "writes": ["node", HERE / "peers/broadcaster.mjs", "writes"],
         }
         with Process(*command[kind]) as process:
-            yield Daemon(process)
+            yield Daemon(process, home or scratch)
 
 
 def roster(count):

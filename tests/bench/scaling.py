@@ -169,7 +169,7 @@ def restore(home, count):
 def listing(home, count):
     _save(home, count)
     with Process(BIN / "deckwire", "serve", "--port", "0", "--data-dir", home) as process:
-        return _cpu_ms(home, "session", "list", "--url", Daemon(process).url)
+        return _cpu_ms(home, "session", "list", "--url", Daemon(process, home).url)
 
 
 def install(home, count):

@@ -1,32 +1,24 @@
 // Claude Code in one network namespace, and the daemon with its surface in another.
 import assert from 'node:assert/strict'
-import { readFile, readlink } from 'node:fs/promises'
+import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { slowTestOn, testOn } from './harness/agents.js'
 import { openTerminal } from './harness/claude.js'
 import { NEW, SETTINGS, bash, claudeDesk, said } from './harness/hooked.js'
+import { laptop, linkedLaptop } from './harness/network.js'
 
 const { DECKWIRE_BIN, TOOLS } = process.env
 const OPENSSH = `${TOOLS}/openssh/bin`
 
-/** A second machine, with a data folder of its own. Gives the words that run a command on it. */
-async function laptop(desk) {
-  const { pid } = desk.start('unshare', '--net', 'sleep', 'infinity')
-  const network = (of) => readlink(`/proc/${of}/ns/net`)
-  await desk.until('the namespace', async () => (await network(pid)) !== (await network('self')))
-  const there = ['nsenter', '--net', '--target', `${pid}`, 'env', `DECKWIRE_HOME=${desk.home}/laptop`]
-  await desk.run(...there, 'ip', 'link', 'set', 'lo', 'up')
-  return { pid, there }
-}
-
-/** Starts the daemon and a surface there, and gives the daemon's port and token. */
+/** Starts the daemon and a surface there, and gives the daemon's port and a pairing URL for hooks. */
 async function serveOn(desk, there, ...flags) {
-  desk.start(...there, DECKWIRE_BIN, 'serve', '--port', '0', '--hooks', ...flags)
+  desk.start(...there, DECKWIRE_BIN, 'serve', '--port', '0', ...flags)
   const read = (name) => readFile(join(desk.home, 'laptop', name), 'utf8')
   const { port } = await desk.until('the daemon', () => read('daemon.json').then(JSON.parse).catch(() => {}))
   desk.state = { sessions: [], prompts: [] }
   desk.start(...there, DECKWIRE_BIN, 'watch', '--json').lines.on('line', (line) => (desk.state = JSON.parse(line)))
-  return { port, token: (await read('auth-token')).trim() }
+  const { urls } = JSON.parse(await desk.run(...there, DECKWIRE_BIN, 'pair', '--role', 'hooks', '--json'))
+  return { port, url: urls[0] }
 }
 
 /** Claude gets process ids of its own, which mean nothing to the daemon. */
@@ -41,24 +33,20 @@ async function allowFrom(desk, there) {
 
 testOn([NEW], 'in a container, it reaches a daemon that takes remote hooks', async (t, agent) => {
   const desk = await claudeDesk(t, agent)
-  const { pid, there } = await laptop(desk)
-  await desk.run('ip', 'link', 'add', 'guest', 'type', 'veth', 'peer', 'name', 'host', 'netns', `${pid}`)
-  desk.atEnd(() => desk.run('ip', 'link', 'delete', 'guest'))
-  await desk.run('sh', '-c', 'ip address add 192.0.2.2/24 dev guest && ip link set guest up')
-  await desk.run(...there, 'sh', '-c', 'ip address add 192.0.2.1/24 dev host && ip link set host up')
-  const { port, token } = await serveOn(desk, there, '--bind', '0.0.0.0', '--allow-lan', '--no-advertise', '--remote-hooks')
+  const there = await linkedLaptop(desk)
+  const { port, url } = await serveOn(desk, there, '--allow-lan', '--no-advertise', '--remote-hooks')
 
-  const install = (query) => desk.deckwire('hooks', 'install', '--remote', '--url', `ws://192.0.2.1:${port}${query}`)
-  await assert.rejects(install(''), { code: 5 })
-  await install(`?token=${token}`)
-  assert.ok(!(await readFile(join(desk.home, SETTINGS), 'utf8')).includes(token))
+  const install = (url) => desk.deckwire('hooks', 'install', '--remote', '--url', url)
+  await assert.rejects(install(`192.0.2.1:${port}`), { code: 5 })
+  await install(url)
+  assert.ok(!(await readFile(join(desk.home, SETTINGS), 'utf8')).includes(url.split('token=')[1]))
   await allowFrom(desk, there)
 })
 
 slowTestOn([NEW], 'over SSH, it reaches a loopback daemon through a tunnel', async (t, agent) => {
   const desk = await claudeDesk(t, agent)
   const { there } = await laptop(desk)
-  const { port } = await serveOn(desk, there)
+  const { port, url } = await serveOn(desk, there)
   const key = join(desk.home, 'key')
   await desk.run(`${OPENSSH}/ssh-keygen`, '-q', '-t', 'ed25519', '-N', '', '-f', key)
   const config = await desk.write('sshd_config', `HostKey ${key}\nAuthorizedKeysFile ${key}.pub\nStrictModes no\n`)
@@ -66,7 +54,7 @@ slowTestOn([NEW], 'over SSH, it reaches a loopback daemon through a tunnel', asy
   const server = `nsenter --net --target ${process.pid} unshare --map-user=nobody ${OPENSSH}/sshd -i -f ${config}`
   const options = [`ProxyCommand=${server}`, 'StrictHostKeyChecking=no', `UserKnownHostsFile=${desk.home}/known`, 'BatchMode=yes']
   desk.start(...there, `${OPENSSH}/ssh`, '-F', '/dev/null', '-i', key, '-N', '-R', `${port}:127.0.0.1:${port}`, ...options.flatMap((option) => ['-o', option]), 'nobody@server')
-  const install = () => desk.deckwire('hooks', 'install', '--remote', '--url', `127.0.0.1:${port}`)
+  const install = () => desk.deckwire('hooks', 'install', '--remote', '--url', url)
   await desk.until('the tunnel', () => install().catch(() => {}))
   await allowFrom(desk, there)
 })

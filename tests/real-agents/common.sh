@@ -10,6 +10,7 @@ need_real_agents() {
   need_command ip iproute2
   need_command unshare util-linux
   need_command tmux tmux
+  need_command tcpdump tcpdump
   unshare --net --pid --fork --mount-proc true 2>/dev/null || skip "this machine does not allow namespaces."
   need_node 22 0
   node tests/real-agents/install.js "$@"

@@ -33,7 +33,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   for (let left = Number(line); left > 0; left--) {
     const shown = everywhere(true)
     const body = JSON.stringify({ question: 'Allow Bash: make' })
-    const asked = fetch(`${url.replace('ws', 'http')}/operator/sessions/s0/ask`, { method: 'POST', body })
+    const asked = fetch(url.replace('ws', 'http').replace('/?', '/operator/sessions/s0/ask?'), { method: 'POST', body })
     const { requestId } = JSON.parse(await shown).sessions[0]
     const gone = everywhere(false)
     sockets[0].send(JSON.stringify({ type: 'permission_decision', requestId, decision: 'allow' }))

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync } from 'node:fs'
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises'
+import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises'
 import { networkInterfaces, tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import { createInterface } from 'node:readline'
@@ -141,7 +141,9 @@ export class Desk {
 
   /** Every timeline row, tool rows too, as "type summary". */
   async timeline() {
-    const { entries } = await (await fetch(`${this.url}/operator/timeline`)).json()
+    const token = await readFile(join(this.home, '.deckwire/auth-token'), 'utf8')
+    const headers = { authorization: `Bearer ${token.trim()}` }
+    const { entries } = await (await fetch(`${this.url}/operator/timeline`, { headers })).json()
     return entries.map(({ type, raw }) => `${type} ${raw}`)
   }
 
