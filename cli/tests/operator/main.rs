@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod attaching;
+mod devices;
 mod home;
 mod serving;
 mod tools;

@@ -39,7 +39,7 @@ async fn the_approver_marks_what_a_terminal_would_hide() {
         (Ask::gate("ls #\nrm -rf ~"), "shop: ls #↵rm -rf ~\n".to_owned()),
         (Ask::gate("cat \u{202e}gpj.hs"), "shop: cat ‹U+202E›gpj.hs\n".to_owned()),
         (Ask::gate(&full), format!("shop: {full}… (possibly cut)\n")),
-        (Ask::gate("Run?").detail("cd /\nrm *"), "shop: Run?\n  | cd /↵\n  | rm *\n".to_owned()),
+        (Ask::gate("Run?").detail("cd /\nrm *"), "shop: Run?\n  | cd /\n  | rm *\n".to_owned()),
     ] {
         let daemon = TestDaemon::start().await.unwrap();
         let session = daemon.create_session(NewSession::new("shop")).unwrap();

@@ -33,6 +33,8 @@ pub(crate) struct Agent {
     pub(crate) launch: Launch,
     name: Option<String>,
     pid: Option<u32>,
+    /// The process from which its commands descend.
+    root: Option<u32>,
     drive: Box<dyn FnOnce(Host, Inbox) -> BoxFuture<'static, ()> + Send>,
 }
 
@@ -67,7 +69,7 @@ impl Agent {
         let drive = move |host, inbox| -> BoxFuture<'static, ()> {
             Box::pin(driver::drive(host, folder, dialect, inbox))
         };
-        Self { launch, name, pid, drive: Box::new(drive) }
+        Self { launch, name, pid, root: pid, drive: Box::new(drive) }
     }
 
     /// Puts the session on the roster, and serves it until it is taken off.
@@ -79,7 +81,7 @@ impl Agent {
         row.agent_type.get_or_insert_with(|| agent_type(self.name.as_deref()));
         let inbox = host.world.add_session(row)?;
         host.world.report_turns(inbox.session_id());
-        host.world.note_process(inbox.session_id(), self.pid);
+        host.world.note_process(inbox.session_id(), self.root);
         self.launch.memo().is_killed = false;
         host.tasks.spawn((self.drive)(host.clone(), inbox));
         Ok(())

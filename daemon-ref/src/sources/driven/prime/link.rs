@@ -37,6 +37,8 @@ pub(super) struct Link {
     last_id: u64,
     /// The agent in RPC mode. Without one, this is a link to the daemon.
     process: Option<Process>,
+    /// The process of Prime Agent's daemon, from which its sessions' commands descend.
+    pub(super) server: Option<u32>,
     /// The daemon takes a command id that it has seen from the same client for a repeat.
     client_id: String,
     /// The resident session that commands are for.
@@ -62,6 +64,7 @@ impl Link {
             unwritten: Vec::new(),
             last_id: 0,
             process: None,
+            server: None,
             client_id: format!("deckwire-{}", crate::text::random_hex(8)),
             resident: None,
             early: VecDeque::new(),

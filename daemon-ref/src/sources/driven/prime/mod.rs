@@ -48,8 +48,10 @@ async fn finish(
     match state.unwrap_or_else(|| Err(silent.to_owned())) {
         Ok(state) => {
             session::note_file(&state, &launch);
-            let (pid, session) = (link.pid(), Session::new(link, launch.clone(), state));
-            Ok(Agent::new(launch, Some("prime-agent".to_owned()), pid, session))
+            let (pid, server) = (link.pid(), link.server);
+            let session = Session::new(link, launch.clone(), state);
+            let agent = Agent::new(launch, Some("prime-agent".to_owned()), pid, session);
+            Ok(Agent { root: pid.or(server), ..agent })
         }
         Err(reason) => Err(Error::Agent(link.close_with(&reason).await)),
     }

@@ -89,11 +89,15 @@ fn usual_socket() -> PathBuf {
 async fn dial(socket: &Path) -> io::Result<Link> {
     let stream = tokio::net::UnixStream::connect(socket).await?;
     // Anyone can make that path in a shared temporary folder.
-    if stream.peer_cred()?.uid() != rustix::process::geteuid().as_raw() {
+    let peer = stream.peer_cred()?;
+    if peer.uid() != rustix::process::geteuid().as_raw() {
         return Err(io::Error::other("another user listens here"));
     }
     let (source, sink) = stream.into_split();
-    Ok(Link::over(source, sink))
+    let mut link = Link::over(source, sink);
+    link.server = peer.pid().and_then(|pid| pid.try_into().ok());
+    link.server.take_if(|pid| *pid == std::process::id());
+    Ok(link)
 }
 
 #[cfg(not(unix))]
