@@ -4,7 +4,7 @@
 export type { CallOptions, WaitOptions } from './calls.js'
 export { Controller } from './controller.js'
 export { DeckwireError } from './errors.js'
-export { type Address, parseAddress, statusOf } from './functions.js'
+export { type Address, pair, parseAddress, statusOf } from './functions.js'
 export type { Listener, LiveClient, LiveClientEvents } from './live-client.js'
 export type { ConnectionOptions, Options } from './options.js'
 export type * from './records.js'

@@ -67,7 +67,6 @@ macro_rules! options {
 macro_rules! define_settings {
     ($([$($name:ident: $kind:ident)*])*) => {
         /// A live client's options, as they were given.
-        #[allow(dead_code, reason = "JavaScript finds the local daemon, and so reads `data_dir`")]
         pub(crate) struct Settings {
             $($(pub(crate) $name: Option<kind::$kind>,)*)*
         }
@@ -100,16 +99,15 @@ fn parse(text: &str) -> Result<(&str, Args), Error> {
     Ok((name, Args::parse(args)?))
 }
 
+pub(crate) fn address_json(it: &Address) -> String {
+    let [url, host] = [&it.to_string(), it.host()].map(|text| to_json(&text));
+    let (port, secure, token) = (it.port(), it.is_secure(), to_json(&it.token()));
+    format!(r#"{{"url":{url},"host":{host},"port":{port},"secure":{secure},"token":{token}}}"#)
+}
+
 pub(crate) fn function(text: &str) -> Result<String, Error> {
     match parse(text)? {
-        ("parseAddress", mut args) => {
-            let it: Address = args.text("url")?.parse()?;
-            let [url, host] = [&it.to_string(), it.host()].map(|text| to_json(&text));
-            let (port, secure, token) = (it.port(), it.is_secure(), to_json(&it.token()));
-            Ok(format!(
-                r#"{{"url":{url},"host":{host},"port":{port},"secure":{secure},"token":{token}}}"#
-            ))
-        }
+        ("parseAddress", mut args) => Ok(address_json(&args.text("url")?.parse()?)),
         ("statusOf", mut args) => Ok(to_json(&Status::of(&args.required("session")?))),
         (name, args) => match Functions::run(&mut None, name, args)? {
             Ok(Ending::Done(json)) => Ok(json),

@@ -4,9 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deckwire_core::AddressBook;
+use deckwire_core::trust::local::Wanted;
 
 use crate::args::{Args, invalid};
 use crate::calls::{Ending, Settings};
+use crate::errand::Abilities;
 use crate::link::{Link, Order};
 use crate::mirror::Mirror;
 use crate::*;
@@ -43,7 +45,7 @@ pub(crate) struct Client {
 
 impl Client {
     /// `text` is the class, a line break and the options.
-    pub(crate) fn open(text: &str, seed: u32, now: Now) -> Result<Self, Error> {
+    pub(crate) fn open(text: &str, seed: u32, can: Abilities, now: Now) -> Result<Self, Error> {
         let (class, options) = text.split_once('\n').unwrap_or_default();
         let Settings {
             urls,
@@ -55,7 +57,7 @@ impl Client {
             daemons,
             prompt_events,
             device_id,
-            data_dir: _,
+            data_dir,
         } = Settings::read(Args::parse(options)?)?;
         let (urls, daemons) = (urls.unwrap_or_default(), daemons.unwrap_or_default());
         let named: Option<Vec<_>> = daemons.iter().map(|entry| entry.split_once('=')).collect();
@@ -82,13 +84,20 @@ impl Client {
             .iter()
             .map(|(_, url)| Vec::from_iter(Some(url.trim()).filter(|it| !it.is_empty())));
         let given = named.is_empty().then(|| urls.iter().map(String::as_str).collect());
+        let ignores_environment = !named.is_empty();
+        let wanted = Wanted { data_dir, ignores_environment, ..Wanted::default() };
         let mut links = Vec::new();
         for urls in own.chain(given) {
+            if urls.is_empty() && !can.has_files() {
+                return Err(invalid(
+                    "A browser cannot find the local daemon. Give its `url`, with the token.",
+                ));
+            }
             let mut book = AddressBook::default();
             book.set_addresses(urls.into_iter().map(str::parse).collect::<Result<_, _>>()?)?;
             token.iter().filter(|it| !it.trim().is_empty()).for_each(|token| book.set_token(token));
             config.nonce = (u64::from(seed) << 32) + links.len() as u64;
-            links.push(Link::new(Machine::new(config.clone())?, book));
+            links.push(Link::new(Machine::new(config.clone())?, book, wanted.clone(), can));
         }
         let members: Vec<_> =
             named.iter().zip(&links).map(|(it, link)| (it.0, &link.machine)).collect();

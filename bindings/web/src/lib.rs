@@ -28,7 +28,9 @@ mod text;
 
 mod calls;
 mod client;
+mod errand;
 mod link;
+mod pairing;
 
 use std::cell::RefCell;
 use std::time::Duration;
@@ -37,12 +39,15 @@ pub use deckwire_core::*;
 pub use deckwire_protocol::{Capability, Profile, Session};
 
 use crate::client::Client;
+use crate::errand::Abilities;
+use crate::pairing::Redemptions;
 
 #[derive(Default)]
 struct Module {
     input: Vec<u8>,
     output: String,
     clients: Vec<Option<Client>>,
+    redemptions: Redemptions,
 }
 
 thread_local!(static MODULE: RefCell<Module> = RefCell::default());
@@ -66,6 +71,7 @@ pub extern "C" fn output() -> *const u8 {
 
 /// Runs one step. The input is its name, a line break and its text.
 ///
+/// For `new`, `client` holds the platform's abilities. For a pairing, it is that call's number.
 /// It gives the output's length, which is negative for an error's JSON.
 #[allow(unsafe_code)]
 #[unsafe(no_mangle)]
@@ -78,16 +84,24 @@ pub extern "C" fn step(
 ) -> i32 {
     let now =
         Now { mono: Duration::from_micros((mono_ms * 1000.0) as u64), wall_ms: wall_ms as i64 };
-    MODULE.with_borrow_mut(|Module { input, output, clients }| {
+    MODULE.with_borrow_mut(|Module { input, output, clients, redemptions }| {
         let given = input.get(..bytes).and_then(|it| std::str::from_utf8(it).ok());
         let (name, text) = given.and_then(|it| it.split_once('\n')).unwrap_or_default();
         let ended = match (name, clients.get_mut(client)) {
             ("function", _) => calls::function(text),
+            // A certificate comes with one character for each byte.
+            ("pin", _) => Ok(trust::pin_of(&text.chars().map(|it| it as u8).collect::<Vec<_>>())),
+            ("pair", _) => redemptions.start(client, Abilities(number), text),
+            ("pairAnswer", _) => redemptions.turn(client, Some(text)),
+            ("pairStop", _) => {
+                redemptions.forget(client);
+                Ok(String::new())
+            }
             ("free", Some(place)) => {
                 *place = None;
                 Ok(String::new())
             }
-            ("new", _) => Client::open(text, number, now).map(|opened| {
+            ("new", _) => Client::open(text, number, Abilities(client as u32), now).map(|opened| {
                 let free = clients.iter().position(Option::is_none).unwrap_or(clients.len());
                 clients.resize_with(clients.len().max(free + 1), || None);
                 clients[free] = Some(opened);
@@ -110,5 +124,5 @@ fn error_json(error: &Error) -> String {
 }
 
 fn to_json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).expect("records have only text keys")
+    serde_json::to_string(value).unwrap_or_else(|_| unreachable!("records have only text keys"))
 }

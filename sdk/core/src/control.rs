@@ -313,8 +313,9 @@ fn command(session: &Session, proof: &Proof, answer: &Answer) -> Result<Command,
             }
         }
         (Answer::Select(index), _, Some(question)) => {
-            let listed = &question.indexes;
-            let message = format!("The prompt has no option {index}. Its indexes are {listed:?}.");
+            let listed: Vec<_> = question.indexes.iter().map(u32::to_string).collect();
+            let listed = listed.join(", ");
+            let message = format!("The prompt has no option {index}. Its indexes are [{listed}].");
             return Err(Error::new(ErrorCode::UnknownOption, message));
         }
         (Answer::Text(text), ..) if text_option.is_some() => {

@@ -52,7 +52,10 @@ impl Fingerprint {
             (&row.state, &row.question, &row.question_detail, &row.options, &row.prompt_type),
             (row.ask_group_index, row.ask_group_count),
         );
-        let hash = Sha256::digest(serde_json::to_vec(&named).expect("a row has only string keys"));
+        let hash = Sha256::digest(
+            serde_json::to_vec(&named)
+                .unwrap_or_else(|_| unreachable!("a row has only string keys")),
+        );
         let digest: String = hash[..DIGEST_BYTES].iter().map(|it| format!("{it:02x}")).collect();
         let has_id = row.prompt_id.is_some() || row.request_id.is_some();
         let since_ms = (!has_id).then(|| {

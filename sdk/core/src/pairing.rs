@@ -4,6 +4,7 @@ use deckwire_protocol::json::{self, FromWire};
 use deckwire_protocol::local::{Health, PORT_RANGE};
 use serde::{Deserialize, Serialize};
 
+use crate::tables::is_alphanumeric;
 use crate::trust::proof::{Challenge, unknown_token};
 use crate::{Address, Error, ErrorCode};
 
@@ -29,9 +30,9 @@ records! {
 /// The name without the space around it. No error quotes it, since it may be a pairing URL.
 pub(crate) fn check_name(typed: &str) -> Result<&str, Error> {
     let name = typed.trim();
-    let is_sound = name.starts_with(char::is_alphanumeric)
+    let is_sound = name.starts_with(is_alphanumeric)
         && name.chars().count() <= MAX_NAME_CHARS
-        && name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
+        && name.chars().all(|c| is_alphanumeric(c) || "._-".contains(c));
     is_sound.then_some(name).ok_or_else(|| {
         let message = "A daemon's name has 1 to 64 letters, digits, dots, dashes and underscores, \
                        and starts with a letter or digit. Use one such as \"studio\".";

@@ -172,7 +172,7 @@ fn shows_itself(before: Option<char>, c: char, after: Option<char>) -> bool {
 fn joins(before: char, joiner: char, after: Option<char>) -> bool {
     let shapes = |c: char| {
         matches!(c, '\u{600}'..='\u{dff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{18af}')
-            && (c.is_alphabetic() || is_combining(c))
+            && (tables::is_alphabetic(c) || is_combining(c))
     };
     if shapes(before) {
         // Indic words can end in a virama and a joiner.

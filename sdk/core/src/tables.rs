@@ -29,6 +29,14 @@ pub(crate) fn is_other_or_separator(c: char) -> bool {
     )
 }
 
+pub(crate) fn is_alphabetic(c: char) -> bool {
+    c.is_alphabetic()
+}
+
+pub(crate) fn is_alphanumeric(c: char) -> bool {
+    c.is_alphanumeric()
+}
+
 pub(crate) fn is_other_letter(c: char) -> bool {
     get_general_category(c) == Category::OtherLetter
 }

@@ -147,7 +147,8 @@ pub enum SessionAction {
 impl Command {
     /// The text frame.
     pub fn to_json(&self) -> String {
-        serde_json::to_string(self).expect("commands have only string keys")
+        serde_json::to_string(self)
+            .unwrap_or_else(|_| unreachable!("commands have only string keys"))
     }
 
     /// The text frame, with a `commandId` that asks for a [`Receipt`](crate::Receipt).

@@ -75,3 +75,13 @@ pub fn is_other_letter(c: char) -> bool {
 pub fn is_mark_without_width(c: char) -> bool {
     is_in_category(2, c.into())
 }
+
+/// Whether it has the property Alphabetic.
+pub fn is_alphabetic(c: char) -> bool {
+    if c.is_ascii() { c.is_ascii_alphabetic() } else { is_in_category(3, c.into()) }
+}
+
+/// Whether it has that, or its general category starts with N.
+pub fn is_alphanumeric(c: char) -> bool {
+    if c.is_ascii() { c.is_ascii_alphanumeric() } else { is_in_category(4, c.into()) }
+}

@@ -213,7 +213,10 @@ impl Verbatim {
 
 impl From<&str> for Verbatim {
     fn from(text: &str) -> Self {
-        Self(serde_json::value::to_raw_value(text).expect("a string always serializes"))
+        Self(
+            serde_json::value::to_raw_value(text)
+                .unwrap_or_else(|_| unreachable!("a string always serializes")),
+        )
     }
 }
 

@@ -68,6 +68,7 @@ pub trait Value {
 impl<T: Serialize> Value for T {
     #[inline(never)]
     fn write(&self, json: &mut Vec<u8>) {
-        serde_json::to_writer(json, self).expect("records have only text keys");
+        // Not `expect`, which would bring the texts of all JSON's errors into the WebAssembly.
+        assert!(serde_json::to_writer(json, self).is_ok(), "records have only text keys");
     }
 }

@@ -72,6 +72,9 @@ fn unquoted(mut text: &str) -> &str {
 
 /// A usual token in `text`, unless what is around it could be part of some other daemon's token.
 fn usual_in(text: &str) -> Option<String> {
+    #[cfg(target_family = "wasm")]
+    let is_mark = |c: char| !crate::hosted::is_alphanumeric(c);
+    #[cfg(not(target_family = "wasm"))]
     let is_mark = |c: char| !c.is_alphanumeric();
     let is_usual = |word: &&str| word.len() == USUAL_DIGITS && word.chars().all(is_digit);
     let word = text.split(is_mark).find(is_usual)?;

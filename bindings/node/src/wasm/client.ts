@@ -1,23 +1,8 @@
 // Carries out the WebAssembly's orders with a platform's sockets and timers. It decides nothing.
 import type { Addon, Call, Callee, Client, EventQueue, Stoppable, Watch } from '../native.js'
 import { step } from './module.js'
-
-/** Tells the WebAssembly what happened to a socket, in the words of `bindings/web/src/link.rs`. */
-export type Report = (news: string, text?: string | Uint8Array) => void
-
-export interface Socket {
-  send(text: string): void
-  ping(number: string): void
-  close(): void
-}
-
-export interface Platform {
-  dial(url: string, report: Report): Socket
-  /** Gives the local daemon's pairing URL. A browser cannot. */
-  find?(dataDir: string | undefined): Promise<string>
-  /** Calls back whenever the sockets may have died unseen, until it is stopped. */
-  watchWakes?(wake: () => void): Stoppable
-}
+import { startPairing } from './pairing.js'
+import { type Platform, type Report, type Socket, abilities, answer } from './platform.js'
 
 type Poll = [orders: [string, number, string][], hasNews: boolean, isClosed: boolean, delayMs: number | null]
 type Timer = ReturnType<typeof setTimeout>
@@ -29,7 +14,6 @@ const collected = new FinalizationRegistry((id: number) => step(id, 'free'))
 class WasmClient implements Client {
   readonly #id: number
   readonly #platform: Platform
-  readonly #dataDir: string | undefined
   readonly #wakes: Stoppable | undefined
   readonly #sockets = new Map<number, Socket>()
   readonly #rings = new Map<number, () => void>()
@@ -41,14 +25,9 @@ class WasmClient implements Client {
   #timerDue = Infinity
 
   constructor(platform: Platform, kind: string, options: string) {
-    const { url, urls, daemons, dataDir } = Object(JSON.parse(options))
-    if (!platform.find && !url && !urls?.length && !daemons?.length) {
-      throw invalid('A browser cannot find the local daemon. Give its `url`, with the token.')
-    }
-    this.#id = Number(step(0, 'new', Math.random() * 2 ** 32, `${kind}\n${options}`))
+    this.#id = Number(step(abilities(platform), 'new', Math.random() * 2 ** 32, `${kind}\n${options}`))
     collected.register(this, this.#id)
     this.#platform = platform
-    this.#dataDir = dataDir
     this.#wakes = platform.watchWakes?.(() => this.call('networkChanged', '{}', () => {}))
     this.#poll()
   }
@@ -121,13 +100,15 @@ class WasmClient implements Client {
     const socket = this.#sockets.get(number)
     const report: Report = (news, said) => this.#poll(news, number, said)
     switch (order) {
-      case 'find':
-        return void Promise.resolve(this.#platform.find?.(this.#dataDir)).then(
-          (url) => report('found', url),
-          () => report('failed'),
-        )
-      case 'dial':
-        return void this.#sockets.set(number, this.#platform.dial(text, report))
+      case 'ask':
+        return void answer(this.#platform, text).then((said) => report('answer', said))
+      case 'dial': {
+        const [url = '', pin] = text.split(' ')
+        // A second try has the same number as the socket that it replaces.
+        const ifCurrent: Report = (...news) => this.#sockets.get(number) === dialled && report(...news)
+        const dialled: Socket = this.#platform.dial(url, pin || null, ifCurrent)
+        return void this.#sockets.set(number, dialled)
+      }
       case 'send':
       case 'ping':
         return socket?.[order](text)
@@ -156,7 +137,8 @@ class WasmClient implements Client {
 export function wasmAddon(platform: Platform, whyNoAddon: string): Addon {
   return {
     Thread: class {
-      call = (name: string, args: string) => ended(step(0, 'function', 0, `${name}\n${args}`))
+      call = (name: string, args: string, onRing: () => void) =>
+        name === 'pair' ? startPairing(platform, args, onRing) : ended(step(0, 'function', 0, `${name}\n${args}`))
     },
     Client: class extends WasmClient {
       constructor(_thread: Callee, kind: string, options: string) {

@@ -2,7 +2,7 @@
 
 export const encoder = new TextEncoder()
 export const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
-const CATEGORIES = [/[\p{C}\p{Z}]/u, /\p{Lo}/u, /[\p{Mn}\p{Me}]/u]
+const CATEGORIES = [/[\p{C}\p{Z}]/u, /\p{Lo}/u, /[\p{Mn}\p{Me}]/u, /\p{Alpha}/u, /[\p{Alpha}\p{N}]/u]
 let segmenter: Intl.Segmenter | undefined
 
 export function hosted(view: (start: number, bytes: number) => Uint8Array): WebAssembly.ModuleImports {

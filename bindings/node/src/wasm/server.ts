@@ -1,17 +1,81 @@
 // The WebAssembly in Node, Deno and Bun. `ws` can ping and shows an upgrade's status, as a browser's socket cannot.
-import { readFile } from 'node:fs/promises'
+import { once } from 'node:events'
+import { createReadStream } from 'node:fs'
+import http from 'node:http'
+import https from 'node:https'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
+import { buffer } from 'node:stream/consumers'
+import { type ConnectionOptions, type TLSSocket, connect } from 'node:tls'
 
 import WebSocket from 'ws'
 
-import { type Report, type Socket, wasmAddon } from './client.js'
+import { wasmAddon } from './client.js'
+import { step } from './module.js'
+import {
+  MAX_REPLY_BYTES,
+  type Platform,
+  type Reply,
+  type Report,
+  type Request,
+  type Socket,
+  healthOf,
+} from './platform.js'
 
 const MAX_MESSAGE_BYTES = 4 << 20
-const DEFAULT_PORTS = Array.from({ length: 20 }, (_, at) => 9120 + at)
+const MAX_FILE_BYTES = 64 << 10
+const VARIABLES = ['DECKWIRE_URL', 'DECKWIRE_TOKEN', 'DECKWIRE_HOME']
 
-function dial(url: string, report: Report): Socket {
+/** Only a code is passed on, since a message may quote the URL and its token. */
+function causeOf({ code }: NodeJS.ErrnoException): string {
+  return /CERT|UNABLE_TO_VERIFY/.test(String(code)) ? 'certificate' : (code ?? 'it refused')
+}
+
+/** A stream whose peer has shown the pinned certificate, and that certificate. Nothing has been written to it. */
+async function shakeHands(options: ConnectionOptions, pin: string, signal: AbortSignal): Promise<[TLSSocket, Buffer]> {
+  const stream = connect(options).unref()
+  stream.on('error', () => {})
+  try {
+    await once(stream, 'secureConnect', { signal })
+    const shown = Buffer.from(stream.getPeerCertificate().raw ?? [])
+    if (step(0, 'pin', 0, shown.toString('latin1')) === pin) return [stream, shown]
+    throw Object.assign(new Error('It has another certificate.'), { code: 'CERT_NOT_PINNED' })
+  } catch (error) {
+    stream.destroy()
+    throw error
+  }
+}
+
+async function pinnedStream(host: string, port: number, pin: string, signal: AbortSignal): Promise<TLSSocket> {
+  const [stream, shown] = await shakeHands({ host, port, rejectUnauthorized: false }, pin, signal)
+  if (!process.versions.deno) return stream
+  // Node checks that any peer holds its certificate's key. Deno is relied on only when it verifies.
+  stream.destroy()
+  const ca = `-----BEGIN CERTIFICATE-----\n${shown.toString('base64')}\n-----END CERTIFICATE-----\n`
+  const verified = { host, port, ca, rejectUnauthorized: true, checkServerIdentity: () => undefined }
+  return (await shakeHands(verified, pin, signal))[0]
+}
+
+/** What leads a request to `url`. With a pin, that is a stream whose certificate has been checked. */
+async function wayTo(url: string, pin: string | null, signal: AbortSignal): Promise<[string, http.RequestOptions]> {
+  if (!pin) return [url, {}]
+  const { protocol, host, hostname, port, pathname, search } = new URL(url)
+  const stream = await pinnedStream(hostname.replace(/^\[|\]$/g, ''), Number(port || 443), pin, signal)
+  // A runtime that ignored this stream, and dialled by itself, would reach nobody.
+  return [`${protocol}//pinned.invalid${pathname}${search}`, { createConnection: () => stream, headers: { host } }]
+}
+
+/** Bun hides the status of a refused upgrade. `/health` tells a daemon that is not ready from one that refuses. */
+async function explain(socket: WebSocket, url: string, report: Report): Promise<void> {
+  socket.removeAllListeners('close')
+  const reply = await request([healthOf(url), null, null], AbortSignal.timeout(5000))
+  if ('cause' in reply) report('failed', reply.cause)
+  else report('status', reply.status >= 500 ? String(reply.status) : '')
+}
+
+function open(url: string, options: http.RequestOptions, report: Report): WebSocket {
   const socket = new WebSocket(url, {
+    ...options,
     maxPayload: MAX_MESSAGE_BYTES,
     perMessageDeflate: false,
     finishRequest: (request) => request.on('socket', (stream) => stream.unref()).end(),
@@ -21,53 +85,83 @@ function dial(url: string, report: Report): Socket {
   socket.on('ping', () => report('pong'))
   socket.on('pong', (data) => report('pong', data.toString()))
   socket.on('close', (code) => report('closed', String(code)))
-  // Only a code is passed on, since a message may quote the URL and its token.
-  socket.on('error', ({ code, message }: NodeJS.ErrnoException) => {
-    const status = /^Unexpected server response: (\d+)/.exec(message)?.[1]
+  socket.on('error', (error: NodeJS.ErrnoException) => {
+    const status = /^Unexpected server response: (\d+)/.exec(error.message)?.[1]
     if (status) report('status', status)
-    else report(code === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH' ? 'oversized' : 'failed', code ?? 'it refused')
+    else if (/Expected 101/.test(error.message)) void explain(socket, url, report)
+    else report(error.code === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH' ? 'oversized' : 'failed', causeOf(error))
   })
-  const ifOpen = (write: (text: string) => void) => (text: string) =>
-    socket.readyState === WebSocket.OPEN && write(text)
-  return {
-    send: ifOpen((text) => socket.send(text)),
-    ping: ifOpen((number) => socket.ping(number)),
-    close: () => socket.close(),
+  return socket
+}
+
+function dial(url: string, pin: string | null, report: Report): Socket {
+  const stopper = new AbortController()
+  let socket: WebSocket | undefined
+  wayTo(url, pin, stopper.signal)
+    .then((way) => (socket = open(...way, report)))
+    .then(() => stopper.signal.aborted && socket?.close())
+    .catch((error) => report('failed', causeOf(error)))
+  const ifOpen = (write: 'send' | 'ping') => (text: string) =>
+    socket?.readyState === WebSocket.OPEN && socket[write](text)
+  return { send: ifOpen('send'), ping: ifOpen('ping'), close: () => (socket ? socket.close() : stopper.abort()) }
+}
+
+async function request([url, pin, json, ...given]: Request, signal: AbortSignal): Promise<Reply> {
+  try {
+    const [to, way] = await wayTo(url, pin, signal)
+    const headers = {
+      ...way.headers,
+      ...Object.fromEntries(given),
+      ...(json && { 'content-type': 'application/json' }),
+    }
+    // An agent of its own keeps no connection, which would be dead after a sleep, and knows no proxy.
+    const options = { ...way, ...(!pin && { agent: false }), method: json ? 'POST' : 'GET', headers, signal }
+    const sent = (to.startsWith('https') ? https : http).request(to, options)
+    sent.on('socket', (stream) => stream.unref()).on('error', () => {})
+    const [reply] = (await once(sent.end(json ?? undefined), 'response', { signal })) as [http.IncomingMessage]
+    let body = Buffer.alloc(0)
+    for await (const piece of reply) {
+      body = Buffer.concat([body, piece])
+      if (body.length > MAX_REPLY_BYTES) return { cause: 'its reply is too long' }
+    }
+    return { status: reply.statusCode ?? 0, body: String(body), folder: reply.headers['x-deckwire-folder']?.toString() }
+  } catch (error) {
+    return { cause: signal.aborted ? 'silent' : causeOf(error as Error) }
   }
 }
 
-async function daemonOn(port: number): Promise<{ port: number; pid: unknown }> {
-  const reply = await fetch(`http://127.0.0.1:${port}/health`, { signal: AbortSignal.timeout(8000) })
-  const { mode, pid } = await reply.json()
-  return mode === 'daemon' ? { port, pid } : Promise.reject(new Error('That is no daemon.'))
+function ifAllowed<T>(read: () => T): T | undefined {
+  try {
+    return read()
+  } catch {
+    return undefined
+  }
 }
 
-/** A stale file's port may be another daemon's now, which must not get this token. */
-async function announcedIn(folder: string): Promise<string> {
-  const { port, httpPort = port, pid } = JSON.parse((await readFile(join(folder, 'daemon.json'), 'utf8')).trim())
-  const running = (await daemonOn(Number(httpPort))).pid ?? pid
-  const token = running === pid ? await readFile(join(folder, 'auth-token'), 'utf8').catch(() => '') : ''
-  return `127.0.0.1:${Number(port)}?token=${encodeURIComponent(token.trim())}`
+/** Windows PowerShell writes UTF-16. */
+async function readSmall(path: string): Promise<string> {
+  const bytes = await buffer(createReadStream(path, { end: MAX_FILE_BYTES - 1 }))
+  return new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8', { fatal: true }).decode(bytes)
 }
 
-/** Where files may not be read, as in Companion, the ports are still tried. */
-async function find(dataDir: string | undefined): Promise<string> {
-  const { DECKWIRE_HOME, DECKWIRE_URL, DECKWIRE_TOKEN } = process.env
-  const only = dataDir ?? DECKWIRE_HOME
-  const inHome = async (name: string) => announcedIn(join(homedir(), name))
-  const scan = async () => `127.0.0.1:${(await Promise.any(DEFAULT_PORTS.map(daemonOn))).port}`
-  const found = async () =>
-    only
-      ? announcedIn(only)
-      : inHome('.deckwire')
-          .catch(() => inHome('.agentdeck'))
-          .catch(scan)
-  const url = (!dataDir && DECKWIRE_URL) || (await found())
-  const hasOwnToken = DECKWIRE_TOKEN && !(dataDir && DECKWIRE_URL)
-  return hasOwnToken ? `${url.split('?')[0]}?token=${encodeURIComponent(DECKWIRE_TOKEN)}` : url
+const platform: Platform = {
+  // Bun has its own `ws` and HTTP client, which take no stream.
+  canPin: !process.versions.bun,
+  dial,
+  request,
+  system: {
+    surroundings() {
+      const variables = VARIABLES.map((name) => [name, ifAllowed(() => process.env[name])])
+      return { ...Object.fromEntries(variables), home: ifAllowed(homedir) }
+    },
+    async read(folder, names) {
+      const entry = async (name: string) => [name, await readSmall(join(folder, name)).catch(() => null)]
+      return Object.fromEntries(await Promise.all(names.map(entry)))
+    },
+  },
 }
 
-export const inPlaceOfAddon = (why: string) => wasmAddon({ dial, find }, why)
+export const inPlaceOfAddon = (why: string) => wasmAddon(platform, why)
 
 export const addon = inPlaceOfAddon('Import it from "deckwire".')
 const shared = new addon.Thread()

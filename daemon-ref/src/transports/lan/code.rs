@@ -113,7 +113,7 @@ fn start(it: &Try, window: &mut Window) -> Reply {
     if it.access.is_exposed && json::field(&it.body, "tls") != Some("true") {
         return Err(refusal(StatusCode::FORBIDDEN, "needs_tls", Access::CLEAR_TEXT_MEND).into());
     }
-    let mut random = [0; 32];
+    let mut random = [0; 64];
     getrandom::fill(&mut random).expect("the operating system has a random source");
     let (agreement, share) = Agreement::start(Side::Daemon, &window.code, random);
     let key = agreement.finish(&it.text("share")).ok_or_else(|| it.malformed(window))?;

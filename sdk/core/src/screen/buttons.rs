@@ -2,7 +2,7 @@
 
 use deckwire_protocol::{SessionState, open_enum};
 
-use crate::{Answer, Prompt};
+use crate::{Answer, Prompt, tables};
 
 open_enum! {
     /// A button that answers the prompt on screen.
@@ -34,13 +34,13 @@ impl ScreenButton {
 
     /// The wire says nothing of an option's meaning, so this goes by its English label.
     fn fits(&self, label: &str) -> bool {
-        let label = crate::tables::lowercase(label.trim());
+        let label = tables::lowercase(label.trim());
         let words: Vec<_> =
-            label.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+            label.split(|c| !tables::is_alphanumeric(c)).filter(|word| !word.is_empty()).collect();
         let has = |wanted| words.contains(&wanted);
         let lasts = has("always") || has("session") || label.contains("ask again");
         match (self, &words[..]) {
-            _ if !label.starts_with(char::is_alphabetic) => false,
+            _ if !label.starts_with(tables::is_alphabetic) => false,
             // Whole labels: one that says any more might grant more.
             (Self::Once, ["yes" | "allow" | "approve", rest @ ..]) => {
                 matches!(rest, [] | ["once" | "proceed"] | ["allow", "once"])

@@ -4,7 +4,6 @@
 
 use deckwire_protocol::json::{self, FromWire};
 use deckwire_protocol::typed::{self, SEALED_CODE_DIGITS};
-use serde_json::json;
 
 use super::proof::{Proof, needs_tls};
 use super::sealed::{Agreement, Key, Side};
@@ -46,20 +45,22 @@ impl Redemption {
         code: &str,
         device_name: &str,
         can_pin: bool,
-        random: [u8; 32],
+        random: [u8; 64],
     ) -> Result<Self, Error> {
         let code = typed::pairing_code(code).ok_or_else(|| {
             Error::new(ErrorCode::InvalidArgument, "A pairing code is six digits, or eight.")
         })?;
         let name: String = device_name.chars().take(MAX_NAME_CHARS).collect();
+        // `json!` would add 4 KiB to the gzipped WebAssembly.
         let (route, body, stage) = if code.len() == SEALED_CODE_DIGITS {
             let (agreement, share) = Agreement::start(Side::Device, &code, random);
-            let body = json!({ "share": share, "tls": can_pin || to.is_secure() });
+            let body = format!(r#"{{"share":"{share}","tls":{}}}"#, can_pin || to.is_secure());
             ("/pair/start", body, Stage::Agreeing { agreement: agreement.into(), name })
         } else {
-            ("/pair", json!({ "code": code, "name": name }), Stage::Plain)
+            let name = serde_json::to_string(&name).unwrap_or_default();
+            ("/pair", format!(r#"{{"code":"{code}","name":{name}}}"#), Stage::Plain)
         };
-        Ok(Self { to: to.clone().with_token(None), route, body: body.to_string(), can_pin, stage })
+        Ok(Self { to: to.clone().with_token(None), route, body, can_pin, stage })
     }
 
     /// Goes on without a certificate that no root vouches for, if the code can vouch for it.
@@ -82,8 +83,10 @@ impl Redemption {
             }
             Stage::Agreeing { agreement, name } => text(reply, "share").and_then(|share| {
                 let key = agreement.finish(&share)?;
-                let body = json!({ "share": share, "sealed": key.seal(Side::Device, &name) });
-                let (to, body, stage) = (to.clone(), body.to_string(), Stage::Sealed(key));
+                // The share was read as hexadecimal digits, so it needs no escaping.
+                let sealed = key.seal(Side::Device, &name);
+                let body = format!(r#"{{"share":"{share}","sealed":"{sealed}"}}"#);
+                let (to, stage) = (to.clone(), Stage::Sealed(key));
                 Some(Step::Post(Self { to, route: "/pair/finish", body, can_pin, stage }))
             }),
             Stage::Sealed(key) => {

@@ -1,6 +1,8 @@
 //! How a client and the reference daemon come to trust each other.
 
 pub mod code;
+pub mod host;
+pub mod local;
 pub mod proof;
 pub mod sealed;
 

@@ -9,7 +9,7 @@ use deckwire_protocol::Token;
 use deckwire_protocol::json::{self, FromWire};
 use deckwire_protocol::local::{CHALLENGE_HEADER, HINT_HEADER, Health, REFERENCE_DAEMON};
 use hmac::{Hmac, KeyInit, Mac};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use sha2::Sha256;
 
 use super::hex;
@@ -32,7 +32,7 @@ pub fn hint(verifier: &str, challenge: &str) -> String {
 }
 
 /// The `proof` in the reply that `/health` gives to a challenge.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Proof {
     /// The daemon's own end of the connection that brought the challenge.
@@ -46,8 +46,12 @@ pub struct Proof {
 }
 
 impl Proof {
+    /// Read by hand, since a derived reader would add 6 KiB to the gzipped WebAssembly.
     pub(super) fn within(object: &str) -> Option<Self> {
-        serde_json::from_str(json::field(object, "proof")?).ok()
+        let proof = json::field(object, "proof")?;
+        let text = |name| json::field(proof, name).and_then(json::text).map(String::from);
+        let takes_clear_text = json::field(proof, "takesClearText")? == "true";
+        Some(Self { at: text("at")?, pin: text("pin"), takes_clear_text, mac: text("mac")? })
     }
 
     /// The `mac` that its other fields call for.

@@ -4,8 +4,7 @@
 
 use chacha20poly1305::aead::Aead;
 use chacha20poly1305::{ChaCha20Poly1305, KeyInit};
-use rand_chacha::ChaCha20Rng;
-use rand_chacha::rand_core::SeedableRng;
+use rand_core::{CryptoRng, RngCore, impls};
 use spake2::{Ed25519Group, Identity, Password, Spake2};
 
 use super::hex;
@@ -19,13 +18,37 @@ pub enum Side {
     Daemon = 1,
 }
 
+/// Hands spake2 the caller's random bytes, each once. It takes 64, for its one secret.
+struct Drawn<'a>(&'a [u8]);
+
+impl CryptoRng for Drawn<'_> {}
+
+impl RngCore for Drawn<'_> {
+    fn fill_bytes(&mut self, out: &mut [u8]) {
+        out.copy_from_slice(self.0.split_off(..out.len()).expect("spake2 takes 64 bytes"));
+    }
+
+    fn try_fill_bytes(&mut self, out: &mut [u8]) -> Result<(), rand_core::Error> {
+        self.fill_bytes(out);
+        Ok(())
+    }
+
+    fn next_u32(&mut self) -> u32 {
+        impls::next_u32_via_fill(self)
+    }
+
+    fn next_u64(&mut self) -> u64 {
+        impls::next_u64_via_fill(self)
+    }
+}
+
 /// An agreement that waits for the other side's share.
 pub struct Agreement(Spake2<Ed25519Group>);
 
 impl Agreement {
     /// Also gives this side's share. `random` must come from the system's secure source.
-    pub fn start(side: Side, code: &str, random: [u8; 32]) -> (Self, String) {
-        let (code, random) = (Password::new(code), ChaCha20Rng::from_seed(random));
+    pub fn start(side: Side, code: &str, random: [u8; 64]) -> (Self, String) {
+        let (code, random) = (Password::new(code), Drawn(&random));
         let (device, daemon) =
             (Identity::new(b"deckwire device"), Identity::new(b"deckwire daemon"));
         let (state, share) = match side {

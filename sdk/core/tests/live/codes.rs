@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 const CODE: &str = "04291755";
 
 fn start() -> Redemption {
-    Redemption::new(&"192.0.2.1".parse().unwrap(), "0429 1755", "phone", true, [1; 32]).unwrap()
+    Redemption::new(&"192.0.2.1".parse().unwrap(), "0429 1755", "phone", true, [1; 64]).unwrap()
 }
 
 /// Plays a daemon that takes the code to be `guess`. Gives the name that it read, and the outcome.
@@ -17,7 +17,7 @@ fn pair_with(guess: &str) -> (Option<String>, Result<Address, Error>) {
         assert!(!it.body.contains(CODE) && it.to.token().is_none());
         serde_json::from_str::<Value>(&it.body).unwrap()[field].as_str().unwrap().to_owned()
     };
-    let (first, (agreement, share)) = (start(), Agreement::start(Side::Daemon, guess, [2; 32]));
+    let (first, (agreement, share)) = (start(), Agreement::start(Side::Daemon, guess, [2; 64]));
     let key = agreement.finish(&sent(&first, "share")).unwrap();
     let Ok(Step::Post(second)) = first.take(200, &json!({ "share": share }).to_string()) else {
         panic!("it did not go on")

@@ -1,0 +1,173 @@
+//! Proofs and pairing, from start to end, for a host that lends its I/O.
+
+use std::time::Duration;
+
+use super::code::{Redemption, Step};
+use super::proof::Challenge;
+use crate::{Address, Error, ErrorCode};
+
+const PROOF_WITHIN: Duration = Duration::from_secs(6);
+const PAIRING_REPLY_WITHIN: Duration = Duration::from_secs(10);
+
+/// A GET, or a POST of JSON. It never carries the address's token.
+pub struct Request {
+    /// Where it goes. Nothing may be sent before a pin has been checked.
+    pub to: Address,
+    /// Such as `/health`.
+    pub route: &'static str,
+    /// Its own headers.
+    pub headers: Vec<(&'static str, String)>,
+    /// What to post.
+    pub json: Option<String>,
+}
+
+impl Request {
+    pub(super) fn health(to: &Address, headers: Vec<(&'static str, String)>) -> Self {
+        Self { to: to.clone(), route: "/health", headers, json: None }
+    }
+}
+
+/// A whole reply. It has no `Debug`, since it may hold a token.
+pub struct Response {
+    /// Its HTTP status.
+    pub status: u16,
+    /// Its body.
+    pub body: String,
+    /// Its [`FOLDER_HEADER`](deckwire_protocol::local::FOLDER_HEADER).
+    pub folder: Option<String>,
+}
+
+/// Why a connection gave no reply.
+pub enum Broken {
+    /// The peer has another certificate than it must have.
+    Certificate,
+    /// Time ran out.
+    Silent,
+    /// Any other cause, in words without a token.
+    Failed(String),
+}
+
+impl Broken {
+    /// The error for a caller.
+    pub fn at(&self, address: &Address) -> Error {
+        let cause = match self {
+            Self::Certificate => return address.wrong_certificate(),
+            Self::Silent => "it gave no reply in time",
+            Self::Failed(cause) => cause,
+        };
+        let mend = "Check the address, and that the daemon runs.";
+        Error::new(ErrorCode::Unreachable, format!("Cannot reach {address}: {cause}. {mend}"))
+    }
+}
+
+/// What a host knows of its process. Each part may be unset, or forbidden to read.
+#[derive(Default)]
+pub struct Surroundings {
+    /// `DECKWIRE_URL`.
+    pub url: Option<String>,
+    /// `DECKWIRE_TOKEN`.
+    pub token: Option<String>,
+    /// `DECKWIRE_HOME`.
+    pub data_dir: Option<String>,
+    /// The user's home.
+    pub home: Option<String>,
+}
+
+/// The texts of those files in a data folder that could be read.
+pub struct Folder {
+    /// `daemon.lock`. Only the reference daemon leaves one, with a copy of `daemon.json` in it.
+    pub lock: Option<String>,
+    /// `daemon.json`.
+    pub announcement: Option<String>,
+    /// `auth-token`.
+    pub token: Option<String>,
+}
+
+/// The I/O that these rules need.
+#[allow(async_fn_in_trait, reason = "no caller needs to name the futures")]
+pub trait Host {
+    /// Whether it can check a certificate against a pin.
+    fn can_pin(&self) -> bool;
+    /// Bytes from the system's secure source.
+    async fn random(&self) -> [u8; 64];
+    /// Its environment.
+    async fn surroundings(&self) -> Surroundings;
+    /// What a data folder holds.
+    async fn read(&self, folder: &str) -> Folder;
+    /// Makes the requests side by side, with no redirect and no retry. The results keep their order.
+    async fn exchange(&self, all: &[Request], within: Duration) -> Vec<Result<Response, Broken>>;
+}
+
+pub(super) async fn send(
+    host: &impl Host,
+    request: Request,
+    within: Duration,
+) -> Result<Response, Broken> {
+    host.exchange(&[request], within).await.pop().unwrap_or(Err(Broken::Silent))
+}
+
+/// What `/health` gives to a new challenge. No token is sent.
+pub(super) async fn challenge(
+    host: &impl Host,
+    at: &Address,
+    within: Duration,
+) -> Result<(Challenge, Response), Broken> {
+    let random = host.random().await;
+    let challenge = Challenge::new(std::array::from_fn(|at| random[at]));
+    let reply = send(host, Request::health(at, challenge.headers(at.token())), within).await?;
+    Ok((challenge, reply))
+}
+
+fn check_pin_support(host: &impl Host, address: &Address) -> Result<(), Error> {
+    if address.pin().is_none() || host.can_pin() {
+        return Ok(());
+    }
+    let message = format!(
+        "This address pins a certificate, which a browser or Bun cannot check, so nothing was \
+         sent. Pair with {} and a code instead. From another machine, the daemon then needs \
+         --allow-lan --clear-text.",
+        address.clone().in_clear()
+    );
+    Err(Error::new(ErrorCode::Incompatible, message))
+}
+
+/// Where the token of `address` may go: there, or by TLS to the daemon that has proven itself.
+pub async fn vouched(host: &impl Host, address: Address) -> Result<Address, Error> {
+    check_pin_support(host, &address)?;
+    if !address.needs_proof() {
+        return Ok(address);
+    }
+    match challenge(host, &address, PROOF_WITHIN).await.map_err(|broken| broken.at(&address))? {
+        (_, Response { status: status @ 500.., .. }) => {
+            let message =
+                format!("The daemon at {address} is not ready (HTTP {status}). Try again.");
+            Err(Error::new(ErrorCode::Unavailable, message))
+        }
+        (challenge, reply) => challenge.judge(&reply.body, &address, host.can_pin()),
+    }
+}
+
+/// Trades a pairing code for a token. A code allows only a few wrong tries, so this never retries.
+pub async fn pair(
+    host: &impl Host,
+    address: &Address,
+    code: &str,
+    device_name: &str,
+) -> Result<Address, Error> {
+    check_pin_support(host, address)?;
+    let mut next =
+        Redemption::new(address, code, device_name, host.can_pin(), host.random().await)?;
+    loop {
+        let (to, json) = (next.to.clone(), Some(next.body.clone()));
+        let request = Request { to, route: next.route, headers: Vec::new(), json };
+        let reply = match send(host, request, PAIRING_REPLY_WITHIN).await {
+            Ok(reply) => reply,
+            Err(Broken::Certificate) if next.pass_unknown_certificate() => continue,
+            Err(broken) => return Err(broken.at(&next.to)),
+        };
+        next = match next.take(reply.status, &reply.body)? {
+            Step::Post(next) => next,
+            Step::Paired(address) => return Ok(address),
+        };
+    }
+}
