@@ -1,5 +1,5 @@
 // A deck for a phone's browser. Agents' text only ever goes into text nodes.
-import { Controller, displayText, parseAddress, promptText, statusOf } from 'deckwire/web'
+import { Controller, displayText, pair, parseAddress, promptText, statusOf } from 'deckwire/web'
 
 const LINKS = { live: 'Connected', connecting: 'Connecting…', unauthorized: 'Not paired. Pair again.' }
 const OUTCOMES = {
@@ -96,25 +96,34 @@ function open() {
   page.deck.hidden = !saved
 }
 
-function pair(typed) {
+/** With a code, `typed` is the daemon's address. Without one it is a pairing URL. */
+async function pairWith(typed, code) {
+  page.pair.disabled = true
   try {
-    const { url, token } = parseAddress(typed)
+    const { url, token } = code ? await pair(typed, code, 'Web deck') : parseAddress(typed)
     localStorage.setItem('deckwire', JSON.stringify({ url, token }))
-    page.url.value = page.problem.textContent = ''
+    page.url.value = page.code.value = page.problem.textContent = ''
     open()
   } catch (error) {
     page.problem.textContent = error.message
   }
+  page.pair.disabled = false
 }
 
 /** A link may bring the pairing URL after its `#`, which no server sees. It must not stay there. */
 function pairFromLink() {
   const given = location.hash.slice(1)
   history.replaceState(null, '', location.pathname)
-  if (given && (!deck || confirm('Replace the daemon that this page is paired with?'))) pair(given)
+  if (given && (!deck || confirm('Replace the daemon that this page is paired with?'))) pairWith(given)
 }
 
-page.pairing.onsubmit = (event) => (event.preventDefault(), pair(page.url.value))
+page.host.value = `${location.hostname}:9120`
+page.pairing.onsubmit = (event) => {
+  event.preventDefault()
+  if (page.url.value) pairWith(page.url.value)
+  else if (page.code.value) pairWith(page.host.value, page.code.value)
+  else page.problem.textContent = 'Type the code, or paste the pairing URL.'
+}
 page.next.onclick = () => drawPrompt(deck.screen.showNext())
 page.forget.onclick = () => (localStorage.removeItem('deckwire'), open())
 page.back.onclick = () => page.prompt.scrollIntoView()

@@ -8,6 +8,7 @@ need_node 20 19
 need_node_package
 need_command chromium chromium
 need_command jq jq
+if ((EUID == 0)); then need_command ip iproute2; fi
 install_once "$TOOLS/deno-bun" from_conda "$TOOLS/deno-bun" deno=2 bun=1
 project=$(mktemp -d)
 trap 'rm -rf "$project"' EXIT
@@ -19,6 +20,8 @@ npm install --prefix tests/web "${quietly[@]}"
 tests/web/node_modules/.bin/eslint --config tests/web/eslint.config.js tests/web examples/web cli/packages
 npm install --prefix "$project" "${quietly[@]}" "$project/$(cd bindings/node && npm pack --silent --pack-destination "$project")"
 node_test node --test --test-reporter spec tests/web/web.test.js
+node_test node --test --test-reporter spec tests/web/trust.test.js
+on_own_network node --test --test-reporter spec tests/web/lan.test.js
 
 jq '.profiles |= map(select(.id != "portable-reader/v1")) | del(.products)' tests/conformance/sdk-manifest.json >"$project/live.json"
 conform=("$DECKWIRE_BIN_DIR/deckwire-conform" client --manifest "$project/live.json" --)

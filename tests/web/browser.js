@@ -17,8 +17,8 @@ export async function openBrowser() {
     response.writeHead(200, { 'content-type': TYPES[extname(file)] ?? 'text/html' }).end(body)
   })
   await once(server.listen(0, '127.0.0.1').unref(), 'listening')
-  // No name resolves, so neither the page nor the browser can reach anything but loopback.
-  const args = ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', '--no-proxy-server']
+  // No name resolves, so neither the page nor the browser can reach anything but loopback, and a namespace's own address.
+  const args = ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE 192.0.2.1', '--no-proxy-server']
   const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args })
   return { browser, origin: `http://127.0.0.1:${server.address().port}` }
 }

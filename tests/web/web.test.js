@@ -123,6 +123,21 @@ test('the example pairs, hides its token, answers, and says when it is offline',
   assert.equal(await page.evaluate('localStorage.length'), 0)
 })
 
+test('the example pairs by a typed code, and says when it is wrong', async (t) => {
+  const { daemon } = await daemonWithGate(t)
+  const { code } = await daemon.operate('POST', '/pair/open', {})
+  const page = await openPage(t, '/examples/web/index.html')
+  await page.getByLabel('address').fill(new URL(daemon.url).host)
+  const type = (digits) => page.getByLabel('Code').fill(digits).then(() => page.keyboard.press('Enter'))
+  await type(code === '000000' ? '000001' : '000000')
+  await page.getByText('That code is wrong').waitFor()
+  await picture(page, 'code')
+  await type(code)
+  await page.getByText('Allow Bash: make').first().waitFor()
+  const { devices } = await daemon.operate('GET', '/operator/devices')
+  assert.deepEqual(devices.map(({ name }) => name), ['Web deck'])
+})
+
 /** The example, paired, with a finger that goes down on an element and lifts when it is told to. */
 async function openDeck(t) {
   const daemon = await TestDaemon.start()

@@ -18,6 +18,16 @@ install_locked() {
     npm ci --no-audit --no-fund --prefer-offline --loglevel=error
 }
 
+# on_own_network COMMAND...: runs it where this machine is 192.0.2.1, and nothing else can be reached.
+on_own_network() {
+  if [[ ${CI:-} != true ]] && ! unshare --net ip link &>/dev/null; then
+    echo "The tests on a network of their own are left out: they need root, unshare and ip."
+    return
+  fi
+  unshare --net sh -c 'ip link add near type veth peer name far && ip address add 192.0.2.1/24 dev near &&
+    ip link set near up && ip link set far up && ip link set lo up && exec "$@"' sh "$@"
+}
+
 # Builds the WebAssembly, and names it for the package's build.
 need_wasm() {
   export DECKWIRE_WASM=$CARGO_TARGET_DIR/wasm32-unknown-unknown/web/deckwire_web.wasm

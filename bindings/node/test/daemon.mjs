@@ -1,6 +1,9 @@
 // What the tests share.
 import { execFile } from 'node:child_process'
-import { mkdtempSync, rmSync } from 'node:fs'
+import { X509Certificate } from 'node:crypto'
+import { once } from 'node:events'
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
+import { connect, createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -32,6 +35,34 @@ export async function startDaemon(t, ...args) {
   const daemon = await TestDaemon.start({ program: binary, args })
   t.after(() => daemon.close())
   return daemon
+}
+
+/** The SHA-256 of the daemon's certificate. */
+export function pinOf({ dataDir }) {
+  return new X509Certificate(readFileSync(join(dataDir, 'tls.pem'))).fingerprint256.replaceAll(':', '').toLowerCase()
+}
+
+/** A device's token, as a pairing URL has it. */
+export async function deviceToken(daemon) {
+  return new URL((await daemon.operate('POST', '/pair/open', {})).urls[0]).searchParams.get('token')
+}
+
+/** Another port that leads to the daemon. `seen()` is every byte that has passed, either way. */
+export async function startTunnel(t, daemon) {
+  let seen = ''
+  const server = createServer((near) => {
+    const far = connect(new URL(daemon.url).port, '127.0.0.1')
+    for (const [from, to] of [
+      [near, far],
+      [far, near],
+    ]) {
+      from.on('data', (bytes) => (seen += bytes.toString('latin1'))).on('error', () => to.destroy())
+      from.unref().pipe(to)
+    }
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  t.after(() => void server.close())
+  return { url: `ws://127.0.0.1:${server.address().port}`, seen: () => seen }
 }
 
 export const surfacesOf = async (daemon) => (await daemon.operate('GET', '/operator/surfaces')).surfaces
