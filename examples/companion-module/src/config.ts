@@ -1,10 +1,10 @@
 import type { SomeCompanionConfigField } from '@companion-module/base'
-import { type Options, parseAddress } from 'deckwire/web'
+import { type Address, type Options, pair, parseAddress } from 'deckwire/web'
 
-export type Config = { host?: string; port?: number; legacyGates?: boolean }
+export type Config = { host?: string; port?: number; code?: string; legacyGates?: boolean }
 export type Secrets = { token?: string; daemons?: string }
 
-interface Settings {
+export interface Settings {
   config: Config
   secrets: Secrets | undefined
 }
@@ -25,10 +25,18 @@ export const FIELDS: SomeCompanionConfigField[] = [
   },
   { type: 'number', id: 'port', label: 'Port', default: DEFAULT_PORT, min: 1, max: 65535, width: 4 },
   {
+    type: 'textinput',
+    id: 'code',
+    label: 'Pairing code',
+    description: 'Run `deckwire pair` on the daemon’s computer, type its code here, and save.',
+    default: '',
+    width: 12,
+  },
+  {
     type: 'secret-text',
     id: 'token',
     label: 'Pairing token',
-    description: 'Needed when the daemon runs on another computer.',
+    description: 'A code fills this in. AgentDeck needs one only when it runs on another computer.',
     default: '',
     width: 12,
   },
@@ -51,10 +59,23 @@ export const FIELDS: SomeCompanionConfigField[] = [
 ]
 
 /** If a pairing URL was pasted as the host, the settings with its token in the secret field. */
-export function withTokenMoved({ config, secrets }: Settings): Settings | undefined {
-  if (!config.host?.includes('token=')) return undefined
-  const { url, port, token } = parseAddress(config.host.trim())
+export function withTokenMoved(settings: Settings): Settings | undefined {
+  const host = settings.config.host?.trim()
+  return host?.includes('token=') ? withAddress(settings, parseAddress(host)) : undefined
+}
+
+/** The host keeps the certificate's pin, which is no secret. */
+function withAddress({ config, secrets }: Settings, { url, port, token }: Address): Settings {
   return { config: { ...config, host: url, port }, secrets: { ...secrets, token: token ?? '' } }
+}
+
+/** Trades a code for a token. An empty host means this computer. */
+export async function paired(settings: Settings, code: string, signal: AbortSignal): Promise<Settings> {
+  const { host, port = DEFAULT_PORT } = settings.config
+  let { url } = parseAddress(withPort(host?.trim() || '127.0.0.1', port))
+  // Eight digits vouch for the certificate themselves, and it may be a new one.
+  if (code.match(/\p{Nd}/gu)?.length === 8) url = url.replace(/\?pin=.*/, '')
+  return withAddress(settings, await pair(url, code, IDENTITY.label, { signal }))
 }
 
 export function connectionOptions({ config, secrets }: Settings): Options {

@@ -9,6 +9,17 @@ const DOWN: Record<string, [InstanceStatus, string]> = {
   incompatible: [InstanceStatus.ConnectionFailure, 'Not a daemon'],
 }
 
+export const HOW_TO_PAIR = 'Run `deckwire pair` on the daemon’s computer, then type its code into “Pairing code”.'
+
+/** The SDK says when to pair again, but cannot know how that is done here. */
+function withStep({ reason, daemons }: DeckState): string | null {
+  if (!reason || !/pair again/i.test(reason)) return reason
+  const step = daemons?.length
+    ? 'Paste its new pairing URL into “Several daemons”.'
+    : `With Deckwire’s daemon: ${HOW_TO_PAIR}`
+  return `${reason} ${step}`
+}
+
 const down = (state: DeckState) => DOWN[state.link] ?? ([InstanceStatus.Disconnected, 'Offline'] as const)
 
 /** The state, and the one setting that changes what it means. */
@@ -21,9 +32,9 @@ interface Link {
 const hasGatesOnly = ({ state, legacyGates }: Link) => legacyGates && state?.mode === 'legacy' && !state.reason
 
 export function connectionStatus(state: DeckState, legacyGates: boolean): [InstanceStatus, string | null] {
-  if (state.link !== 'live') return [down(state)[0], state.reason]
+  if (state.link !== 'live') return [down(state)[0], withStep(state)]
   if (state.mode === 'negotiated')
-    return [state.reason ? InstanceStatus.UnknownWarning : InstanceStatus.Ok, state.reason]
+    return [state.reason ? InstanceStatus.UnknownWarning : InstanceStatus.Ok, withStep(state)]
   const old = 'This daemon predates the Surface Protocol. Update it to control sessions'
   if (hasGatesOnly({ state, legacyGates })) return [InstanceStatus.Ok, `Gates only. ${old}.`]
   return [

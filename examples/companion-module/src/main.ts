@@ -2,9 +2,17 @@ import { InstanceBase, InstanceStatus } from '@companion-module/base'
 import { Controller, type DeckState, DeckwireError } from 'deckwire/web'
 
 import { actions } from './actions.js'
-import { type Config, FIELDS, type Secrets, connectionOptions, withTokenMoved } from './config.js'
+import {
+  type Config,
+  FIELDS,
+  type Secrets,
+  type Settings,
+  connectionOptions,
+  paired,
+  withTokenMoved,
+} from './config.js'
 import { BLINKING, feedbacks } from './feedbacks.js'
-import { connectionStatus } from './link.js'
+import { HOW_TO_PAIR, connectionStatus } from './link.js'
 import { Panel } from './panel.js'
 import { presets } from './presets.js'
 import { VARIABLES } from './variables.js'
@@ -17,6 +25,9 @@ export default class DeckwireModule extends InstanceBase {
   #deck: Controller | undefined
   #blinker: NodeJS.Timeout | undefined
   #status = ''
+  #pairing: AbortController | undefined
+  /** Why the last code failed. It stands as the status until the link is live. */
+  #unpaired: string | undefined
 
   async init(config: Config, _isFirstInit: boolean, secrets: Secrets | undefined): Promise<void> {
     this.setVariableDefinitions(Object.fromEntries(VARIABLES.map(({ id, name }) => [id, { name }])))
@@ -29,10 +40,33 @@ export default class DeckwireModule extends InstanceBase {
     // Presets name variables by the connection's label, which may have changed too.
     this.setPresetDefinitions(...presets(this.label))
     await this.destroy()
+    const code = config.code?.trim()
+    // Companion gives new settings only a few seconds, so this does not wait.
+    if (code) void this.#pair(code, { config: { ...config, code: '' }, secrets })
+    else this.#connect({ config, secrets })
+  }
+
+  async #pair(code: string, settings: Settings): Promise<void> {
+    const { signal } = (this.#pairing = new AbortController())
     try {
-      const moved = withTokenMoved({ config, secrets })
+      // A code allows few tries, so a restart must not find it.
+      this.saveConfig(settings.config, settings.secrets)
+      this.#setStatus(InstanceStatus.Connecting, 'Pairing')
+      settings = await paired(settings, code, signal)
+      this.saveConfig(settings.config, settings.secrets)
+    } catch (error) {
+      if (signal.aborted) return
+      this.#unpaired = `Not paired. ${(error as Error).message} ${HOW_TO_PAIR}`
+      this.log('warn', this.#unpaired)
+    }
+    if (!signal.aborted) this.#connect(settings)
+  }
+
+  #connect(settings: Settings): void {
+    try {
+      const moved = withTokenMoved(settings)
       if (moved) this.saveConfig(moved.config, moved.secrets)
-      const options = connectionOptions(moved ?? { config, secrets })
+      const options = connectionOptions(moved ?? settings)
       this.#panel.legacyGates = options.legacyGates === true
       this.#deck = new Controller(options)
       this.#panel.screen = this.#deck.screen
@@ -45,6 +79,8 @@ export default class DeckwireModule extends InstanceBase {
   }
 
   async destroy(): Promise<void> {
+    this.#pairing?.abort()
+    this.#unpaired = undefined
     const deck = this.#deck?.off('change', this.#show)
     this.#deck = this.#panel.screen = undefined
     this.#panel.show(undefined)
@@ -56,7 +92,9 @@ export default class DeckwireModule extends InstanceBase {
   }
 
   readonly #show = (state: DeckState): void => {
-    this.#setStatus(...connectionStatus(state, this.#panel.legacyGates))
+    if (state.link === 'live') this.#unpaired = undefined
+    if (this.#unpaired) this.#setStatus(InstanceStatus.AuthenticationFailure, this.#unpaired)
+    else this.#setStatus(...connectionStatus(state, this.#panel.legacyGates))
     this.#panel.show(state)
   }
 

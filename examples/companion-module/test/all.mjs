@@ -1,6 +1,7 @@
 import './approvals.test.mjs'
 import './definitions.test.mjs'
 import './link.test.mjs'
+import './pairing.test.mjs'
 import './rules.test.mjs'
 import './sessions.test.mjs'
 import './targets.test.mjs'

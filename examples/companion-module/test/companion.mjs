@@ -39,11 +39,14 @@ export async function startModule(t, config, secrets = {}) {
   }
   const wrapper = new InstanceWrapper('test', host, module.default, module.UpgradeScripts, runtime.apiVersion)
   await wrapper.init({ label: 'deck', isFirstInit: false, config, secrets, lastUpgradeIndex: -1 })
-  t.after(() => wrapper.destroy())
+  let stopped
+  const stop = () => (stopped ??= wrapper.destroy())
+  t.after(stop)
 
   let placed = 0
   return Object.assign(companion, {
     wrapper,
+    stop,
     /** Presses a button, and gives the module's words for how that ended. */
     async press(actionId, options = {}, controlId = 'button') {
       const action = { id: 'action', controlId, actionId, options }

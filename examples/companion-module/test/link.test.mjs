@@ -100,12 +100,13 @@ test('several daemons share the buttons, and one that is silent darkens only its
   assert.equal(await answer(), 'allow')
 })
 
-test('it answers a gate with no permission but to read its own code', async (t) => {
+test('it pairs and answers a gate with no permission but to read its own code', async (t) => {
   const daemon = await startDaemon(t)
   await daemon.addSession('shop')
   const { answer } = await daemon.ask('shop', 'Allow Bash: make')
+  const { code: typed } = await daemon.operate('POST', '/pair/open', {})
   const script = `import { startModule } from '${import.meta.resolve('./companion.mjs')}'
-    const companion = await startModule({ after() {} }, ${JSON.stringify(settingsOf(daemon))})
+    const companion = await startModule({ after() {} }, ${JSON.stringify({ ...settingsOf(daemon), code: typed })})
     await companion.shows({ approval_can_once: true })
     await companion.press('approve_once')
     await companion.wrapper.destroy()`

@@ -13,7 +13,9 @@ try {
 
   // The tests start daemons in the module's own process. One of them runs it with no such right.
   const flags = ['--permission', '--allow-child-process', '--allow-fs-read=*', '--allow-fs-write=*']
-  const args = [...flags, '--no-warnings', '--test-reporter=spec', ...process.argv.slice(2), join(here, 'test/all.mjs')]
+  const given = process.argv.slice(2)
+  const file = given.at(-1)?.endsWith('.mjs') ? given.pop() : 'all.mjs'
+  const args = [...flags, '--no-warnings', '--test-reporter=spec', ...given, join(here, 'test', file)]
   // The process must end by itself once the modules are destroyed.
   const options = { stdio: 'inherit', env: { ...process.env, MODULE_DIR: folder }, timeout: 600_000 }
   process.exitCode = spawnSync(process.execPath, args, options).status ?? 1
