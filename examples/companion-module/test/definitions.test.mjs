@@ -40,6 +40,7 @@ test('the module offers what its agentdeck-surface.json declares', async (t) => 
   assert.equal(JSON.parse(packaged('package.json')).version, version)
   assert.deepEqual(
     surface.profiles,
-    profiles.map(({ id, capabilities }) => ({ id, capabilities })),
+    // The SDK adds Deckwire's own token to every controller's offer.
+    profiles.map(({ id, capabilities }) => ({ id, capabilities: [...capabilities, 'command.receipts'] })),
   )
 })
