@@ -90,7 +90,10 @@ def is_caught(programs, number):
     first = FIRST_SEEDS.get(name, 0)
     ran = run(programs, test, MUTANT=str(number), DECKWIRE_SEEDS=f"{first}..{first + 10_000}")
     caught = ran.returncode != 0 and TESTS[test][1] in ran.stdout
-    seed = "".join(re.findall(r"DECKWIRE_SEEDS(=\d+)", ran.stdout)).replace("=", ", seed ")
+    seeds = re.findall(r"DECKWIRE_SEEDS=(\d+)", ran.stdout)
+    # A schedule that fails anyway would catch every mutant.
+    caught &= not any(run(programs, test, DECKWIRE_SEEDS=it).returncode for it in seeds)
+    seed = "".join(f", seed {it}" for it in seeds)
     print(f"caught by the {test}{seed}: {name}" if caught else f"SURVIVED: {name}\n{ran.stdout}")
     return caught
 

@@ -303,6 +303,16 @@ async fn after_a_restart_claudes_own_report_gives_the_state() {
 }
 
 #[tokio::test]
+async fn a_prompt_queued_after_a_restart_never_follows_the_next_task() {
+    let rig = restarted(working().await).await;
+    rig.hook("PostToolUse", bash_call("t1", "make")).await;
+    queue(&rig, "commit").await;
+    rig.hook("UserPromptSubmit", json!({ "prompt": "Typed after Escape", "prompt_id": "p2" }))
+        .await;
+    assert_eq!(rig.hook("Stop", stop("p2", false)).await, Value::Null);
+}
+
+#[tokio::test]
 async fn a_gate_beside_claudes_dialog_can_be_answered_again_after_a_restart() {
     let rig = Rig::new().await;
     rig.home.succeed(&INSTALL).await;

@@ -63,6 +63,8 @@ pub(crate) struct Claude {
     has_report: bool,
     /// Whether it is mostly at a gate, or else mostly free to end its turn.
     asks_much: bool,
+    /// Whether this run of the daemon has heard the id of any turn.
+    pub(crate) has_told_id: bool,
     turns: u32,
     calls: u32,
     turn: Option<Turn>,
@@ -80,6 +82,7 @@ impl Claude {
             has_ids: around.rng.u8(..3) > 0,
             has_report: around.rng.bool(),
             asks_much: around.rng.u8(..3) == 0,
+            has_told_id: false,
             turns: 0,
             calls: 0,
             turn: None,
@@ -160,6 +163,7 @@ impl Claude {
     pub(crate) fn daemon_restarts(&mut self) {
         self.waits_for.iter_mut().for_each(|(_, request)| *request = None);
         self.turn.iter_mut().for_each(|turn| turn.has_met_restart = true);
+        self.has_told_id = false;
         self.unread.clear();
         self.abandoned.clear();
     }
@@ -213,8 +217,7 @@ impl Claude {
         match (hook, reply["reason"].as_str()) {
             (Hook::Stop, Some(reason)) if turn.blocks < BLOCK_CAP => {
                 let text = reason.lines().last().unwrap();
-                let can_be_known = self.has_ids || turn.is_heard;
-                around.oracle.agent_runs(text, can_be_known.then_some(turn.number));
+                around.oracle.agent_runs(text, Some((turn.number, turn.is_heard)));
                 (turn.text, turn.blocks) = (Some(text.to_owned()), turn.blocks + 1);
             }
             (Hook::Stop, _) => self.end_turn(around),
@@ -252,6 +255,9 @@ impl Claude {
         fields: Value,
     ) -> Option<HookOffer> {
         let (body, dies) = (self.body(fields), around.mishap(16));
+        if dies && event == "UserPromptSubmit" && !self.has_ids {
+            around.oracle.turn_begins_unheard();
+        }
         if !dies && (!self.unread.is_empty() || around.mishap(16)) {
             self.unread.push_back((event, body, self.turns));
             return None;
@@ -277,6 +283,7 @@ impl Claude {
         if let Some(turn) = self.turn.as_mut().filter(|turn| turn.number == of_turn) {
             turn.is_heard |= event == "UserPromptSubmit";
         }
+        self.has_told_id |= self.has_ids && matches!(event, "UserPromptSubmit" | "PreToolUse");
         around.daemon.hook(event, body)
     }
 

@@ -63,6 +63,8 @@ struct Call {
     id: CallId,
     press: PressId,
     made: Tick,
+    /// With `legacyGates`, a press can come before a late welcome has granted receipts.
+    has_receipt: bool,
     /// What its frame will name, until that leaves.
     names: Option<String>,
 }
@@ -163,7 +165,14 @@ impl Live {
     ) -> Option<PressId> {
         let id = self.machine.call(now(stage), action).ok()?;
         let press = stage.oracle.person_presses(place_of(row), wish, false);
-        self.calls.push(Call { id, press, made: stage.oracle.tick(), names: Some(names) });
+        let has_receipt = self.machine.state().has(&Capability::CommandReceipts);
+        self.calls.push(Call {
+            id,
+            press,
+            made: stage.oracle.tick(),
+            has_receipt,
+            names: Some(names),
+        });
         Some(press)
     }
 
@@ -300,7 +309,8 @@ impl Live {
             let call = self.calls.remove(at);
             let report = match reply.map_err(|error| error.code().clone()) {
                 Ok(Reply::Outcome(Outcome::Cleared)) => {
-                    Report::Cleared(self.socket.as_ref().unwrap().roster_at)
+                    let at = self.socket.as_ref().unwrap().roster_at;
+                    Report::Cleared { at, has_receipt: call.has_receipt }
                 }
                 Ok(Reply::Session(_)) => Report::TurnEndedWell,
                 Err(ErrorCode::TurnFailed) => Report::TurnFailed,

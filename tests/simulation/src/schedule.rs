@@ -231,10 +231,10 @@ impl Schedule<'_> {
             if next > self.stage.now_ms {
                 tokio::time::advance(Duration::from_millis(next - self.stage.now_ms)).await;
                 self.stage.now_ms = next;
-                // The daemon's own tasks get their turn, timers and all.
-                if self.stage.has_claude() {
-                    tokio::task::yield_now().await;
-                }
+            }
+            // The daemon's own tasks get their turn, timers and all.
+            if self.stage.has_claude() {
+                tokio::task::yield_now().await;
             }
             match self.stage.events.first_entry().filter(|entry| entry.key().0 == next) {
                 Some(entry) => {

@@ -187,8 +187,9 @@ impl<'a> Stage<'a> {
         grounds: Grounds,
         touched: &[usize],
     ) -> Vec<usize> {
-        self.oracle
-            .presses_arrive(carried, self.hosts[run.host].claude.as_ref().and_then(Claude::turn));
+        if let Some(claude) = &self.hosts[run.host].claude {
+            self.oracle.presses_arrive(carried, claude.turn(), claude.has_told_id);
+        }
         self.with_claude(Claude::listen);
         let (mut carried, mut changed) = (carried.to_vec(), Vec::new());
         for (place, effect) in self.hosts[run.host].effects(&mut self.rng, &mut self.oracle) {

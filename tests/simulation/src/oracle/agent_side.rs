@@ -31,24 +31,38 @@ impl Press {
     }
 
     fn is_success(&self) -> bool {
-        matches!(self.report, Some(Report::Delivered { .. } | Report::Cleared(_)))
+        matches!(
+            self.report,
+            Some(Report::Delivered { .. } | Report::Cleared { has_receipt: true, .. })
+        )
     }
 }
 
 impl Oracle<'_> {
     /// A request with these presses has reached the daemon, during this turn of Claude's.
-    pub(crate) fn presses_arrive(&mut self, carried: &[PressId], turn: Option<u32>) {
-        carried.iter().for_each(|id| self.presses[*id].turns.extend(turn));
+    pub(crate) fn presses_arrive(&mut self, carried: &[PressId], turn: Option<u32>, has_id: bool) {
+        for id in carried {
+            self.presses[*id].turns.extend(turn);
+            self.presses[*id].is_unplaced |= !has_id;
+        }
     }
 
-    /// An agent begins to work on a surface's text. `turn` is Claude's, if the daemon can know it.
-    pub(crate) fn agent_runs(&mut self, text: &str, turn: Option<u32>) {
+    /// The hook for a new turn has died, and Claude gives no ids.
+    pub(crate) fn turn_begins_unheard(&mut self) {
+        self.presses.iter_mut().for_each(|press| press.is_mistakable |= press.has_good_turn);
+    }
+
+    /// An agent begins to work on a surface's text. Claude gives its turn, and whether the daemon
+    /// heard that begin.
+    pub(crate) fn agent_runs(&mut self, text: &str, turn: Option<(u32, bool)>) {
         let press = self.presses.iter_mut().find(|press| press.is_text(text));
         promise!(press.is_some(), "nobody sent {text:?}");
         let Some(press) = press else { return };
         promise!(press.deliveries == 0, "it ran twice: {press:?}");
         promise!(!text.starts_with('/'), "a command came as prose: {press:?}");
-        let is_in_time = turn.is_none_or(|turn| press.turns.contains(&turn));
+        let is_in_time = turn.is_none_or(|(turn, is_heard)| {
+            press.turns.contains(&turn) || press.is_unplaced && !is_heard
+        });
         promise!(is_in_time, "it ran after another task, in turn {turn:?}: {press:?}");
         press.deliveries += 1;
         self.totals.prompts_run += 1;

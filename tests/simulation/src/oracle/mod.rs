@@ -71,8 +71,12 @@ pub(crate) enum Report {
     /// Not delivered, since its session has ended. The daemon said who it is at this tick.
     SessionGone(Tick),
     Unknown,
-    /// The prompt was gone in a roster of this tick.
-    Cleared(Tick),
+    /// The prompt was gone in a roster of this tick. Only a press that asked for a receipt says
+    /// that it counted.
+    Cleared {
+        at: Tick,
+        has_receipt: bool,
+    },
     TurnEndedWell,
     TurnFailed,
 }
@@ -95,6 +99,10 @@ struct Press {
     deliveries: u32,
     /// The turns of Claude's during which it reached the daemon.
     turns: Vec<u32>,
+    /// Whether it did while the daemon had no id for Claude's turn.
+    is_unplaced: bool,
+    /// Whether a later turn began unheard, with no id to tell its end from this one's.
+    is_mistakable: bool,
     /// Whether the daemon answered one of its requests with a failure. It may have acted on that
     /// request all the same, or on a copy.
     met_failure: bool,
@@ -165,6 +173,8 @@ impl<'a> Oracle<'a> {
             is_accepted: false,
             deliveries: 0,
             turns: Vec::new(),
+            is_unplaced: false,
+            is_mistakable: false,
             met_failure: false,
             has_good_turn: false,
             report: None,
@@ -264,7 +274,7 @@ impl<'a> Oracle<'a> {
             (Report::Delivered { .. }, _) if !self.abilities.has_ids => {
                 promise!(press.deliveries > 0, "it was reported as applied: {press:?}");
             }
-            (Report::Cleared(at), Wish::Answer(seen, _)) => {
+            (Report::Cleared { at, .. }, Wish::Answer(seen, _)) => {
                 let is_open = self.shown_at(press.place, at) == Some(seen);
                 promise!(!is_open, "it was reported as cleared: {press:?}");
             }
@@ -330,7 +340,7 @@ fn check_report(press: &Press, abilities: Abilities) {
         Some(Report::NotDelivered | Report::SessionGone(_)) => press.deliveries == 0,
         Some(Report::Delivered { .. }) if abilities.has_ids => press.deliveries <= 1,
         Some(Report::Delivered { admits_repeat }) => press.deliveries == 1 || admits_repeat,
-        Some(Report::TurnFailed) => !press.has_good_turn,
+        Some(Report::TurnFailed) => !press.has_good_turn || press.is_mistakable,
         _ => true,
     };
     promise!(is_true, "its report is untrue: {press:?}");
