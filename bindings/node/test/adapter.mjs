@@ -27,6 +27,10 @@ async function perform(request) {
     calls = request.profile === 'portable-reader/v1' ? await readerCalls(request) : liveCalls(sdk, request)
     return { ok: null }
   }
+  if (request.call === 'pair') {
+    const { url, token } = await sdk.pair(request.url, request.code, request.name)
+    return { ok: { url, token } }
+  }
   return request.call in calls ? { ok: (await calls[request.call](request)) ?? null } : { unsupported: true }
 }
 

@@ -59,6 +59,10 @@ class Adapter:
             request["store"], url, identity=identity, capabilities=capabilities
         )
 
+    async def pair(self, request):
+        paired = await settled(API.pair(request["url"], request["code"], request["name"]))
+        return {"url": paired.url, "token": paired.token}
+
     async def state(self, request):
         state = self.client.state
         return await settled(state()) if callable(state) else state
@@ -103,6 +107,7 @@ class Adapter:
     async def reply(self, request):
         calls = dict.fromkeys(METHODS, self.method) | {
             "open": self.open,
+            "pair": self.pair,
             "state": self.state,
             "next": self.next,
             "allowTwice": self.allow_twice,

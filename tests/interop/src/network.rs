@@ -9,6 +9,9 @@ use tokio::task::JoinSet;
 
 use crate::Fallible;
 
+/// The first byte of a TLS handshake.
+const TLS_HELLO: u8 = 0x16;
+
 #[derive(Default)]
 struct Line {
     daemon_port: u16,
@@ -16,6 +19,7 @@ struct Line {
     carried: u64,
     /// The count at which the line is cut.
     limit: Option<u64>,
+    has_seen_clear_text: bool,
 }
 
 impl Line {
@@ -56,9 +60,16 @@ impl Network {
     pub(crate) fn carried(&self) -> u64 {
         self.line.borrow().carried
     }
+
+    pub(crate) fn has_seen_clear_text(&self) -> bool {
+        self.line.borrow().has_seen_clear_text
+    }
 }
 
 async fn relay(mut client: TcpStream, line: Arc<watch::Sender<Line>>) -> Option<()> {
+    let mut first = [TLS_HELLO];
+    client.peek(&mut first).await.ok()?;
+    line.send_modify(|line| line.has_seen_clear_text |= first != [TLS_HELLO]);
     let port = Some(line.borrow()).filter(|line| line.room() > 0)?.daemon_port;
     let mut daemon = TcpStream::connect(("127.0.0.1", port)).await.ok()?;
     let ((mut from_client, mut to_client), (mut from_daemon, mut to_daemon)) =

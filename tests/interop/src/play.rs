@@ -41,6 +41,8 @@ pub(crate) async fn play(run: &Run, binary: &Path, command: &[String]) -> Fallib
     names.set("token", daemon.token.clone());
     names.set("folder", folder.to_string_lossy());
     let (network, adapter) = (Network::start(daemon.port).await?, Adapter::start(command)?);
+    names.set("address", format!("127.0.0.1:{}", network.port));
+    names.set("pin", in_time(daemon.pin()).await?);
     let (followed, seen) = Default::default();
     let mut stage =
         Stage { run, binary, command, folder, daemon, network, adapter, names, followed, seen };
@@ -112,6 +114,7 @@ impl Stage<'_> {
                 self.seen = self.network.carried().into();
                 require((least_bytes..=most_bytes).contains(&self.network.carried()))?;
             }
+            Step::OnlyTls {} => require(!self.network.has_seen_clear_text())?,
             Step::KillAdapter {} => {
                 self.adapter.kill().await?;
                 self.adapter = Adapter::start(self.command)?;
@@ -138,9 +141,14 @@ impl Stage<'_> {
         let profile = Profile::from(open.profile.as_str());
         let scheme = if profile == Profile::PortableReader { "http" } else { "ws" };
         let token = open.token.as_ref().unwrap_or(&self.daemon.token);
+        let port = self.network.port;
+        let url = match open.pin {
+            Some(pin) => format!("wss://127.0.0.1:{port}?pin={pin}&token={token}"),
+            None => format!("{scheme}://127.0.0.1:{port}?token={token}"),
+        };
         let fields = json!({
             "profile": profile,
-            "url": format!("{scheme}://127.0.0.1:{}?token={token}", self.network.port),
+            "url": url,
             "capabilities": open.capabilities.unwrap_or_else(|| json!(profile.capabilities())),
             "legacyGates": open.legacy_gates,
             "store": self.folder.join("store"),

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::process::Stdio;
 
+use deckwire_protocol::local::CHALLENGE_HEADER;
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdout, Command};
@@ -52,6 +53,13 @@ impl Daemon {
 
     pub(crate) async fn kill(&mut self) -> Fallible {
         Ok(self.process.child.kill().await?)
+    }
+
+    /// The pin of its certificate, which is in every proof.
+    pub(crate) async fn pin(&self) -> Fallible<Value> {
+        let request = self.http.get(format!("http://127.0.0.1:{}/health", self.port));
+        let health: Value = request.header(CHALLENGE_HEADER, "0").send().await?.json().await?;
+        Ok(health["proof"]["pin"].clone())
     }
 
     /// `route` is a method and a path.

@@ -37,6 +37,7 @@ pub(crate) enum Step {
     CutNetwork { after_bytes: Option<u64> },
     MendNetwork {},
     Carried { least_bytes: u64, most_bytes: u64 },
+    OnlyTls {},
     KillAdapter {},
     RestartDaemon { folder: Option<String> },
     WriteNoise { path: PathBuf, bytes: usize },
@@ -48,6 +49,7 @@ pub(crate) enum Step {
 pub(crate) struct Open {
     pub(crate) profile: String,
     pub(crate) token: Option<String>,
+    pub(crate) pin: Option<String>,
     pub(crate) capabilities: Option<Value>,
     #[serde(default)]
     pub(crate) legacy_gates: bool,

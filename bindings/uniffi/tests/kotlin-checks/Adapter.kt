@@ -50,11 +50,14 @@ private class Adapter(private val scope: CoroutineScope) {
 
     suspend fun perform(request: JsonObject): Any? =
         when (val open = client) {
-            null -> open(request)
+            null -> if (request.text("call") == "pair") redeem(request) else open(request)
             is Controller -> control(open, request)
             is LiveClient -> watch(open, request)
             else -> read(open as Reader, request)
         }.also { if (request.text("call") == "close") client = null }
+
+    private suspend fun redeem(request: JsonObject) =
+        pair(request.text("url"), request.text("code"), request.text("name")).run { mapOf("url" to url, "token" to token) }
 
     private suspend fun open(request: JsonObject) {
         val url = request.text("url")

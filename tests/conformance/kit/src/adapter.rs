@@ -134,6 +134,11 @@ async fn perform(
         _ if request["call"] == "open" => {
             done((client.replace(open(request).await?), states.take()))
         }
+        _ if request["call"] == "pair" => {
+            let (code, name) = (text(request, "code"), text(request, "name"));
+            let paired = deckwire::pair(&text(request, "url").parse()?, code, name).await?;
+            Ok(Some(json!({"url": paired.to_string(), "token": paired.token()})))
+        }
         Some(Client::Sign(deck)) => watch(deck, states, request).await,
         Some(Client::Dashboard(deck)) => watch(deck, states, request).await,
         Some(Client::Controller(deck)) => control(deck, states, request).await,

@@ -15,7 +15,7 @@ struct Request: Decodable {
     let identity: Identity?
     let ticket: Ticket?
     let index: UInt32?
-    let url, token, store, sessionId, text, cardId, choiceId, path, fingerprint, decision: String?
+    let url, token, store, sessionId, text, cardId, choiceId, path, fingerprint, decision, code, name: String?
     let columns, maxLines: Int?
     let legacyGates: Bool?
 
@@ -27,6 +27,11 @@ struct Request: Decodable {
             promptLines(text!, columns: columns!, maxLines: maxLines), isPossiblyCut(text!),
         ]
     }
+}
+
+struct Paired {
+    let url: String
+    let token: String?
 }
 
 struct Unsupported: Error {}
@@ -51,10 +56,16 @@ struct Adapter {
     mutating func perform(_ request: Request) async throws -> any Sendable {
         switch client {
         case _ where request.call == "open": try await open(request)
+        case _ where request.call == "pair": try await redeem(request)
         case let deck as Controller: try await control(deck, request)
         case let deck as LiveClient: try await watch(deck, request)
         default: try await read(client as! Reader, request)
         }
+    }
+
+    func redeem(_ request: Request) async throws -> Paired {
+        let address = try await pair(url: request.url!, code: request.code!, deviceName: request.name!)
+        return Paired(url: address.url, token: address.token)
     }
 
     mutating func open(_ request: Request) async throws {
