@@ -68,7 +68,7 @@ expect rust-client 0 '.totals.skipped == 0 and (.profiles | length) == 4' \
   client --manifest "$manifest" -- "$DECKWIRE_BIN_DIR/deckwire-adapter" &
 runs+=($!)
 
-serve ours --scenario demo --require-token --manifest "$manifest"
+serve ours --scenario demo --manifest "$manifest"
 expect our-daemon 0 '.mode == "negotiated" and .daemon.name == "deckwire" and (.profiles | length) == 4
   and ids("skipped") == ["ota.present-adverts"]' daemon "$url" "${driven[@]}" &
 runs+=($!)
@@ -93,14 +93,15 @@ runs+=($!)
 
 # With no driver, a waiting gate and staged firmware are as they were, and no agent was sent anything.
 serve untouched
-operator() { curl -sS --fail-with-body --noproxy '*' "http://${url#ws://}$1" "${@:2}"; }
+operator() { curl -sS --fail-with-body --noproxy '*' --oauth2-bearer "$DECKWIRE_TOKEN" "http://${url#ws://}$1" "${@:2}"; }
 session=$(DECKWIRE_URL=$url tests/conformance/driver.sh session)
 operator "/operator/sessions/$session/prompts" -d '{"question":"Allow Bash: make"}' >/dev/null
 echo 'CrossPoint version: 2.0.0' >"$scratch/firmware"
 DECKWIRE_URL=$url tests/conformance/driver.sh stage "$scratch/firmware" io.pocketdaily.reader xteink_x3 stable >/dev/null
 world() { operator /operator/sessions | jq -c 'del(.sessions[].elapsedSec)' && operator /operator/timeline; }
 before=$(world)
-expect no-driver 0 '(ids("passed") | index("ota.present-adverts")) and (ids("skipped") | index("control.decide"))' daemon "$url"
+paired=$("$DECKWIRE_BIN" pair --json --url "$url" | jq -r '.urls[0]')
+expect no-driver 0 '(ids("passed") | index("ota.present-adverts")) and (ids("skipped") | index("control.decide"))' daemon "$paired"
 [[ $(world) == "$before" ]] || { echo "A run with no driver changed the daemon: $before became $(world)" >&2 && exit 1; }
 
 for run in "${runs[@]}"; do wait "$run"; done

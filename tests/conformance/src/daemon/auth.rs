@@ -17,7 +17,7 @@ pub(super) const SCRIPTS: &[Script<Stage>] = scripts! {
     "auth.redaction", 10, LIVE, [], redaction, "No public event holds the token";
 };
 
-/// Daemons trust their own machine, unless the request comes from a web page. These headers make
+/// Some daemons trust their own machine, unless the request comes from a web page. These headers make
 /// the runner a stranger wherever it runs. The name is only text, and is never looked up.
 const STRANGER: [(&str, &str); 2] =
     [("host", "conform.invalid"), ("origin", "http://conform.invalid")];
@@ -75,7 +75,8 @@ async fn stranger_routes(stage: &mut Stage) -> Check {
             // The other routes are optional, so a daemon may not have them to guard.
             let is_absent = status == 404 && !["/feed", "/outbox"].contains(&path);
             ensure!(
-                status == 401 || status == 403 || is_absent,
+                // A daemon may limit a peer's wrong tokens, and each run sends some.
+                [401, 403, 429].contains(&status) || is_absent,
                 "{path} answered a stranger with HTTP {status}"
             );
             ensure!(

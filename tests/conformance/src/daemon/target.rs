@@ -18,6 +18,8 @@ use crate::secrets::Secrets;
 use crate::socket::PATIENCE;
 
 const DEFAULT_PORT: u16 = 9120;
+const NO_TLS: &str = "the runner speaks ws:// and http:// only; run it on the daemon's machine, or \
+    start Deckwire's daemon with --allow-lan --clear-text";
 /// How long a daemon that is keeping up may leave an offer unanswered before it counts as legacy.
 const WELCOME_WAIT: Duration = Duration::from_secs(5);
 
@@ -61,9 +63,7 @@ impl Target {
         let typed = options.url.trim_matches(|c: char| c.is_whitespace() || WRAPPING.contains(c));
         let (scheme, rest) = typed.split_once("://").unwrap_or(("ws", typed));
         if !["ws", "http"].contains(&&*scheme.to_ascii_lowercase()) {
-            return Err(
-                "the runner speaks ws:// and http:// only; give the daemon's own address".into()
-            );
+            return Err(format!("{NO_TLS}, and give its own address"));
         }
         // Under a scheme with no default port, an explicit :80 is kept.
         let url = Url::parse(&format!("surface://{rest}"))
@@ -173,8 +173,10 @@ pub(super) async fn survey(stage: &mut Stage, mut candidates: Vec<Tuple>) -> Che
     let feed = stage.http(Request::get("/feed")).await?;
     ensure!(
         feed.status != 401,
-        "the daemon wants a token; give its pairing URL, or set DECKWIRE_TOKEN"
+        "the daemon wants a token; give its pairing URL, which `deckwire pair` prints for \
+         Deckwire's, or set DECKWIRE_TOKEN"
     );
+    ensure!(feed.json["error"] != "clear_text", "the daemon refuses clear text, and {NO_TLS}");
     let has_feed = feed.status != 404;
     // The real daemons refuse all readers but the products that they know.
     candidates.extend(

@@ -42,6 +42,7 @@ fn an_address_that_cannot_be_used_is_not_quoted() {
             run.output
         );
     }
+    assert!(conform(&["daemon", "wss://127.0.0.1"]).output.contains("--clear-text"));
 }
 
 #[test]

@@ -53,8 +53,9 @@ pub(crate) const MUTANTS: &[Mutant] = mutants! {
         Event => each(message, "/sessions", |row| if row["question"].is_string() { note(notes, row, "/id") }),
         Command => set(message, "/sessionId", notes.clone())
     }
-    "trusts-web-pages", "auth.stranger-socket", DISPLAY, "foreign origin", |message, _notes| {
-        Request => ["host", "origin"].iter().for_each(|name| remove(message, "/headers", name))
+    "trusts-web-pages", "auth.stranger-socket", DISPLAY, "foreign origin", |message, notes| {
+        Request if message["headers"]["origin"].is_null() => note(notes, message, "/query/token"),
+        Request => message["query"]["token"] = notes.clone()
     }
     "puts-the-token-in-events", "auth.redaction", DISPLAY, "the token is in", |message, notes| {
         Request => note(notes, message, "/query/token"),
