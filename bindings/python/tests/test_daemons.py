@@ -29,17 +29,20 @@ def test_a_missing_daemon_or_program_is_an_error_with_its_code(tmp_path):
     assert failure.value.code == "spawn_failed"
 
 
-def test_a_pairing_code_is_traded_for_the_token(serve):
+def test_a_pairing_code_is_traded_for_a_token_of_its_own(serve):
     daemon = serve("--require-token")
     code = daemon.call("POST /pair/open")["code"]
     with pytest.raises(deckwire.Error) as failure:
         deckwire.pair(daemon.url, f"{(int(code) + 1) % 10**6:06}", "Door sign")
     assert failure.value.code == "pairing_wrong_code"
-    assert deckwire.pair(daemon.url, code, "Door sign").token == daemon.token
+    paired = deckwire.pair(daemon.url, code, "Door sign")
+    assert paired.token not in (None, daemon.token)
+    with deckwire.Sign(paired.url, token=paired.token) as deck:
+        deck.wait_until_live(PATIENCE)
 
 
 @pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("ip"), reason="needs root and iproute2")
-def test_browsing_finds_a_daemon_on_a_network_of_our_own():
+def test_a_daemon_on_a_network_of_our_own_is_found_and_pinned_by_eight_digits():
     network = """
         ip link set lo up
         ip link add near type veth peer name far
@@ -57,9 +60,13 @@ def test_browsing_finds_a_daemon_on_a_network_of_our_own():
     try:
         address = eventually(lambda: deckwire.browse(0.5))[0].addresses[0]
         print(address.host, daemon.url.endswith(f":{address.port}"), address.token)
+        code = daemon.call("POST /pair/open")["code"]
+        paired = deckwire.pair(address.url, code, "Door sign")
+        with deckwire.Sign(paired.url, token=paired.token) as deck:
+            print(len(code), "?pin=" in paired.url, deck.wait_until_live(60).link)
     finally:
         daemon.stop()
     """
     inner = python(code, Path(__file__).parent)
     command = ["unshare", "--net", "sh", "-ec", network, "sh", *inner]
-    assert subprocess.check_output(command, text=True) == "192.168.77.1 True None\n"
+    assert subprocess.check_output(command, text=True) == "192.168.77.1 True None\n8 True live\n"

@@ -91,7 +91,7 @@ class Address(Record):
     """Where a daemon is. Pass `url` and `token` to a client."""
 
     url: str
-    """The address without its token, which is safe to store and to show."""
+    """The address with its pin and without its token, which is safe to store and to show."""
     host: str
     """Its host name or IP address."""
     port: int

@@ -52,7 +52,7 @@ class TestDaemon:
     __test__ = False
 
     url: str
-    """Its address, without the token."""
+    """Its address. This user's clients need no token with it, unless it has `--require-token`."""
     data_dir: Path
     """Its folder. As `data_dir` or `DECKWIRE_HOME`, it leads a client here and nowhere else."""
     process: subprocess.Popen[str]
@@ -80,7 +80,7 @@ class TestDaemon:
 
     @property
     def token(self) -> str:
-        """Its pairing token."""
+        """Its owner's token."""
         return (self.data_dir / "auth-token").read_text("utf-8").strip()
 
     def add_session(self, session_id: str, **row: object) -> None:
@@ -131,7 +131,8 @@ class TestDaemon:
         """Starts it again, on the port that it had."""
         self.stop()
         port, log = self.url.rpartition(":")[2] or "0", self.data_dir / "test.log"
-        command = [self._program, "serve", "--port", port, "--data-dir", self.data_dir, *self._args]
+        command = [self._program, "serve", "--port", port, "--data-dir", self.data_dir]
+        command += ["--show-folder", *self._args]
         with log.open("w") as errors:
             try:
                 process = subprocess.Popen(

@@ -49,7 +49,7 @@ def browse(duration: float = 3) -> tuple[Advertised, ...]:
 
 
 def pair(url: str, code: str, device_name: str) -> Address:
-    """Trades the six digits that the daemon shows for its token, which is yours to store.
+    """Trades the daemon's code, of six digits or eight, for a `url` and a `token` to store.
 
     `device_name` is for the operator to see. A code allows few wrong tries, so this never retries.
     """
