@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Pairing, mDNS, the LAN's limits and the default ports, between two network namespaces.
+# Pairing, TLS, mDNS and the LAN's limits between two network namespaces, and who gets the default ports.
 need_root "making network namespaces"
 unshare --net true 2>/dev/null || skip "this machine does not allow network namespaces."
 need_command ip iproute2

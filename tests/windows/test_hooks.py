@@ -75,7 +75,7 @@ def test_a_hook_holds_a_gate_until_it_is_answered(pc, claude):
     pc.run("hooks", "install")
     assert "Interrupt" in claude.settings()["hooks"], "claude.cmd was not asked for its version"
     assert pc.json("hooks", "install")["changed"] is False
-    pc.serve("--hooks", "--hook-wait", "120")
+    pc.serve("--hook-wait", "120")
     hook = claude.hook("PermissionRequest", tool_name="Bash", tool_input={"command": "빌드"})
     prompt = pc.prompt()
     assert (prompt["projectName"], prompt["question"]) == ("가게", "Allow Bash: 빌드")
@@ -109,7 +109,7 @@ def test_a_status_line_in_the_same_file_is_wrapped_and_outlives_the_program(pc, 
     before = {"statusLine": {"type": "command", "command": own}}
     claude.file.write_text(json.dumps(before))
     pc.run("hooks", "install")
-    pc.serve("--hooks")
+    pc.serve()
     if claude.shell == "bash":
         # Or else Claude would put that word before it, because of the `.sh`.
         assert claude.settings()["statusLine"]["command"].startswith("bash ")
@@ -127,7 +127,7 @@ def test_a_killed_claude_loses_its_row(pc):
     claude, process = Claude(pc, "bash"), pc.puppet("claude")
     pc.env["CLAUDE_PID"] = str(process.pid)
     pc.run("hooks", "install")
-    pc.serve("--hooks")
+    pc.serve()
     finish(claude.hook("SessionStart"))
     assert [row["pid"] for row in pc.json("status")["sessions"]] == [process.pid]
     process.exit()
@@ -137,6 +137,6 @@ def test_a_killed_claude_loses_its_row(pc):
 def test_doctor_notices_that_git_was_installed(pc):
     Claude(pc, "powershell")
     pc.run("hooks", "install")
-    pc.serve("--hooks")
+    pc.serve()
     pc.env["CLAUDE_CODE_GIT_BASH_PATH"] = on_windows(pc.npm / "puppet.exe")
     assert "written for another shell" in pc.run("doctor")

@@ -83,8 +83,11 @@ impl Lan {
     }
 
     fn url(&self, address: &str, path: &str) -> String {
-        let token = std::fs::read_to_string(self.folder.path().join("auth-token")).unwrap();
-        format!("http://{address}:{}{path}?batt=80&token={}", self.daemon.port, token.trim())
+        format!("http://{address}:{}{path}?batt=80&token={}", self.daemon.port, self.daemon.token)
+    }
+
+    fn tls_url(&self, address: &str, path: &str) -> String {
+        self.url(address, path).replacen("http", "https", 1)
     }
 
     /// The status and `Location` that the reader gets.
@@ -118,7 +121,7 @@ impl Lan {
 #[test]
 #[ignore = "needs root"]
 fn netns_a_reader_that_missed_the_wifi_address_is_sent_there_once() {
-    let lan = Lan::new("wlan0", "--bind 0.0.0.0");
+    let lan = Lan::new("wlan0", "--clear-text");
     for (path, identified, there) in [
         ("/feed", true, "200"),
         ("/glance-frame", true, "200"),
@@ -134,7 +137,7 @@ fn netns_a_reader_that_missed_the_wifi_address_is_sent_there_once() {
 #[test]
 #[ignore = "needs root"]
 fn netns_a_push_a_headerless_pull_and_a_stranger_are_never_redirected() {
-    let lan = Lan::new("wlan0", "--bind 0.0.0.0");
+    let lan = Lan::new("wlan0", "--clear-text");
     let push = ["-d", r#"{"board":"xteink_x4","decisions":[]}"#];
     assert_eq!(lan.curl(&lan.url(WIRED, "/outbox"), true, &push), "200");
     assert_eq!(lan.ask(WIRED, "/feed", false), "200");
@@ -151,16 +154,25 @@ fn netns_the_redirect_needs_a_wifi_address_that_the_daemon_listens_on() {
         ("wlan0", "--bind 0.0.0.0 --like swift", "200"),
         ("wlan0", "--bind 0.0.0.0 --like node", "307"),
     ] {
-        assert_eq!(&Lan::new(interface, flags).ask(WIRED, "/feed", true)[..3], status, "{flags}");
+        let lan = Lan::new(interface, &format!("--clear-text {flags}"));
+        assert_eq!(&lan.ask(WIRED, "/feed", true)[..3], status, "{flags}");
     }
 }
 
 #[test]
 #[ignore = "needs root"]
+fn netns_by_default_a_reader_needs_tls_and_is_not_redirected() {
+    let lan = Lan::new("wlan0", "");
+    assert_eq!(lan.ask(WIRED, "/feed", true), "403");
+    assert_eq!(lan.curl(&lan.tls_url(WIRED, "/feed"), true, &["--insecure"]), "200");
+}
+
+#[test]
+#[ignore = "needs root"]
 fn netns_only_the_host_can_stage() {
-    let lan = Lan::new("wlan0", "--bind 0.0.0.0");
-    let order = ["-d", r#"{"target":"trmnl_75","stage":true,"firmwareB64":"AAAA"}"#];
-    assert_eq!(lan.curl(&lan.url(WIRED, "/esp32/ota"), false, &order), "403");
+    let lan = Lan::new("wlan0", "");
+    let order = ["--insecure", "-d", r#"{"target":"trmnl_75","stage":true,"firmwareB64":"AAAA"}"#];
+    assert_eq!(lan.curl(&lan.tls_url(WIRED, "/esp32/ota"), false, &order), "403");
 
     std::fs::write(lan.folder.path().join("image.bin"), "image").unwrap();
     let mut stage = within(lan.folder.path(), lan.host.command(DECKWIRE));
@@ -177,7 +189,7 @@ fn netns_only_the_host_can_stage() {
 #[test]
 #[ignore = "needs root"]
 fn netns_the_sdks_reader_follows_the_redirect_keeps_the_route_and_falls_back() {
-    let lan = Lan::new("wlan0", "--bind 0.0.0.0");
+    let lan = Lan::new("wlan0", "--clear-text");
     let syncs = || {
         let mut sync = within(lan.folder.path(), lan.reader.command(DECKWIRE));
         sync.args(["reader", "sync", "--url", &lan.url(WIRED, "")]);
