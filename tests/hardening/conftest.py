@@ -58,6 +58,13 @@ class Home:
     def token(self):
         return (self.path / "auth-token").read_text().strip()
 
+    def pairing_url(self):
+        return f"{self.url}?token={self.token()}"
+
+    def head(self, request):
+        """The start of the owner's request."""
+        return f"{request} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {self.token()}\r\n"
+
     def call(self, method, route, body=None):
         request = urllib.request.Request(
             f"http://127.0.0.1:{self.port}{route}",

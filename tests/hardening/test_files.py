@@ -28,6 +28,7 @@ REFUSED = {
         (*SERVE, "--packs", "packs"),
     ),
     "token": ("auth-token", 1 << 20, "%s", SERVE),
+    "certificate": ("tls.pem", 1 << 20, "%s", SERVE),
     "daemon's store": ("portable.db", 1 << 20, "%s", SERVE),
     "reader's store": ("reader/reader.sqlite", 1 << 20, "%s", ("reader", "show")),
     "settings": ("s.json", 4 << 20, '{"hooks":%s}', ("hooks", "install", "--settings", "s.json")),
@@ -68,6 +69,15 @@ def test_a_saved_session_is_left_out_and_named(home):
         daemon = home.serve()
         daemon.terminate()
         assert "1.json is left out" in daemon.communicate()[1], name
+
+
+def test_a_device_is_left_out_and_named(home):
+    for name in contents(home.path / "devices/1.json", 1 << 20, '{"format":1,"name":%s}'):
+        daemon = home.serve()
+        daemon.terminate()
+        said = daemon.communicate()[1]
+        assert "1.json" in said, name
+        assert ("that device is not let in" in said, len(said) < 2000) == (True, True), name
 
 
 def test_files_that_are_only_notes_are_passed_over(home):

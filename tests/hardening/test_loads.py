@@ -61,7 +61,8 @@ def dial(home, stack, sending=b""):
 def upgraded(home, stack):
     """A WebSocket that reads nothing after the handshake."""
     head = (
-        "GET / HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+        f"GET /?token={home.token()} HTTP/1.1\r\n"
+        "Host: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
         "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n"
     )
     peer = dial(home, stack, head.encode())
@@ -128,9 +129,9 @@ def test_idle_sockets_keep_nothing_of_what_they_sent(capped):
 
 
 def test_unfinished_messages_and_bodies_are_turned_away(capped):
-    capped.serve("--hooks")
+    capped.serve()
     start = frame(0x82, bytes(4 << 20))[:-1]
-    head = b"POST /hooks/Stop HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9999999\r\n\r\n"
+    head = (capped.head("POST /hooks/Stop") + "Content-Length: 9999999\r\n\r\n").encode()
     with contextlib.ExitStack() as stack:
         sockets, posts = [], []
         for _ in range(40):
@@ -149,7 +150,10 @@ def test_replies_and_rosters_that_nobody_reads_are_bounded(home):
     home.serve()
     for at in range(6):
         add_session(home, f"s{at}", goal=LONG)
-    with contextlib.ExitStack() as stack, connect(home.url, proxy=None, max_size=None) as keen:
+    with (
+        contextlib.ExitStack() as stack,
+        connect(home.pairing_url(), proxy=None, max_size=None) as keen,
+    ):
         # Each deaf client is stuck in a roster of its own.
         for at in range(90):
             upgraded(home, stack).sendall(frame(0x81, b'{"type":"client_register"}'))
@@ -157,7 +161,7 @@ def test_replies_and_rosters_that_nobody_reads_are_bounded(home):
             add_session(home, f"more{at}")
             while f'"more{at}"' not in keen.recv(120):
                 pass
-        request = b"GET /operator/sessions HTTP/1.1\r\nHost: localhost\r\n\r\n"
+        request = (home.head("GET /operator/sessions") + "\r\n").encode()
         statuses = [dial(home, stack, request).recv(12)[-3:] for _ in range(24)]
         assert statuses == [b"200"] * 22 + [b"503"] * 2
 
@@ -240,10 +244,13 @@ def test_with_every_descriptor_in_use_the_rest_are_refused_and_the_store_works(h
         operator = stack.enter_context(
             contextlib.closing(http.client.HTTPConnection("127.0.0.1", home.port))
         )
-        operator.connect()
+        # One that has shown no token would give way to a newcomer.
+        owner = {"Authorization": f"Bearer {home.token()}"}
+        operator.request("GET", "/health", headers=owner)
+        operator.getresponse().read()
         for _ in range(63):
             upgraded(home, stack)
-        operator.request("POST", "/operator/sessions", '{"projectName":"saved"}')
+        operator.request("POST", "/operator/sessions", '{"projectName":"saved"}', owner)
         assert operator.getresponse().status == 200
         assert b"daemon_full" in dial(home, stack, b"GET /health HTTP/1.1\r\n\r\n").recv(1000)
         for command in ["status", "down"]:
@@ -255,7 +262,7 @@ def test_with_every_descriptor_in_use_the_rest_are_refused_and_the_store_works(h
 def test_out_of_descriptors_it_serves_those_it_has_sleeps_and_recovers(home):
     daemon = home.serve()
     task = Path(f"/proc/{daemon.pid}")
-    with contextlib.ExitStack() as stack, connect(home.url, proxy=None) as client:
+    with contextlib.ExitStack() as stack, connect(home.pairing_url(), proxy=None) as client:
         limits = resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE)
         resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE, (3, limits[1]))
         waiting = dial(home, stack, b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n")

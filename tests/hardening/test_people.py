@@ -34,7 +34,7 @@ def test_a_decomposed_name_is_shown_as_the_composed_one_and_its_id_is_kept(home)
 
 @pytest.mark.parametrize("command", ["status", "doctor", "reader sync", "session list"])
 def test_a_pasted_token_or_address_works(home, command):
-    home.serve("--require-token")
+    home.serve()
     at, token = f"127.0.0.1:{home.port}", home.token()
     for flags in [
         ("--url", at, "--token", f'"{token}"'),
@@ -51,7 +51,9 @@ def test_a_pasted_code_pairs(home):
     home.serve()
     code = json.loads(home.call("POST", "/pair/open"))["code"]
     typed = "".join(chr(0xFF10 + int(digit)) for digit in code)
-    assert home.token() in succeeds(home, "pair", f"{typed[:3]} {typed[3:]}。", "--url", home.url)
+    paired = succeeds(home, "pair", f"{typed[:3]} {typed[3:]}。", "--url", home.url).strip()
+    assert paired.startswith(f"{home.url}?token=dec3c0de")
+    succeeds(home, "status", "--url", paired)
 
 
 def test_a_number_in_local_notation_is_refused_or_read_aloud(home):
@@ -95,7 +97,7 @@ def test_a_bad_recording_is_refused_with_its_cause(home, text, cause):
 
 @pytest.mark.parametrize("damage", ["{not json", "", '{"port":1}', None])
 def test_a_daemon_is_found_and_stopped_whatever_became_of_its_file(home, damage):
-    daemon, file = home.serve("--require-token"), home.path / "daemon.json"
+    daemon, file = home.serve(), home.path / "daemon.json"
     file.unlink() if damage is None else file.write_text(damage)
     succeeds(home, "status")
     assert "harmless" not in succeeds(home, "doctor")
@@ -125,7 +127,7 @@ def has_ipv6():
 def test_a_daemon_on_another_loopback_address_is_found_and_stopped(home, ip):
     if ip == "::1" and not has_ipv6():
         pytest.skip("this machine has no IPv6 loopback")
-    url = succeeds(home, "up", "--port", "0", "--", "--bind", ip, "--require-token").strip()
+    url = succeeds(home, "up", "--port", "0", "--", "--bind", ip).strip()
     assert ip in url
     for command in ["status", "doctor", "reader sync", "session list", f"up --url {url}"]:
         succeeds(home, *command.split())

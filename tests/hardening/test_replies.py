@@ -71,7 +71,7 @@ def test_a_live_client_refuses_a_frame_or_goes_on(home, template):
         assert status == 0 if name.startswith("small") else is_refused, (name, said[:500])
 
 
-@pytest.mark.parametrize("command", ["reader sync", "session list", "pair 123456"])
+@pytest.mark.parametrize("command", ["reader sync", "session list", "pair 123456", "pair 12345678"])
 def test_an_http_client_refuses_a_reply(home, command):
     for name, value in (VALUES | {"endless": None}).items():
         body = value and f'{{"mode":"daemon","implementation":"other","cards":{value}}}'

@@ -19,6 +19,7 @@ SOURCE = "".join(
 ROUTES = sorted(set(re.findall(r'\.route\(\s*"(/[^"]*)"', SOURCE)) - {"/operator/shutdown"})
 # The routes that read a body, with their limits.
 BODIES = {
+    "POST /console/enter": 4096,
     "POST /esp32/ota": 16 << 20,
     "DELETE /esp32/ota": 16 << 20,
     "POST /hooks/{event}": 16 << 20,
@@ -33,8 +34,11 @@ BODIES = {
     "PATCH /operator/usage": 1 << 20,
     "POST /outbox": 64 << 10,
     "POST /pair": 4096,
+    "POST /pair/finish": 4096,
     "POST /pair/open": 1 << 20,
+    "POST /pair/start": 4096,
 }
+WITHOUT_TOKEN = {"/console/enter", "/pair", "/pair/start", "/pair/finish"}
 
 
 def exchange(home, request, body=None, query=""):
@@ -42,9 +46,9 @@ def exchange(home, request, body=None, query=""):
     method, route = request.split()
     route = route.format(id="s1", event="PreToolUse", name="half-emoji", number=1)
     length = HUGE if body is None else len(body)
-    head = (
-        f"{method} {route}{query} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n"
-    )
+    head = home.head(f"{method} {route}{query}") + f"Content-Length: {length}\r\n\r\n"
+    if route in WITHOUT_TOKEN:
+        head = head.replace(f"Authorization: Bearer {home.token()}\r\n", "")
 
     def send():
         with contextlib.suppress(OSError):
@@ -67,7 +71,7 @@ def exchange(home, request, body=None, query=""):
 def test_no_route_reads_an_endless_body_or_address(home):
     assert len(ROUTES) > 30
     assert {request.split()[1] for request in BODIES} <= set(ROUTES)
-    home.serve("--hooks")
+    home.serve()
     for route in ROUTES:
         assert exchange(home, f"GET {route}", "", "?" + "a" * 100_000)[0] in (414, 431)
         for method in ["GET", "POST", "PUT", "PATCH", "DELETE"]:
@@ -83,8 +87,9 @@ def test_no_route_reads_an_endless_body_or_address(home):
 
 @pytest.mark.parametrize("request_", BODIES)
 def test_a_costly_body_is_refused_in_words(home, request_):
-    home.serve("--hooks")
+    home.serve()
     home.call("POST", "/operator/sessions", {"id": "s1", "projectName": "shop"})
+    home.call("POST", "/pair/open")
     limit = BODIES[request_]
     for name, value in (costly(limit) | (just_allowed() if limit >= 1 << 20 else {})).items():
         for body in [value, f'{{"tool_input":{value},"ttlMs":[],"decisions":7}}']:
@@ -97,7 +102,7 @@ def test_a_costly_body_is_refused_in_words(home, request_):
 def test_a_costly_command_is_refused_and_an_oversized_one_ends_its_socket(home):
     home.serve()
     values = (costly(4 << 20) | just_allowed()).values()
-    with connect(home.url, proxy=None, max_queue=None) as client:
+    with connect(home.pairing_url(), proxy=None, max_queue=None) as client:
         for value in values:
             client.send(f'{{"type":"session_command","sessionId":"s","command":{value}}}')
         client.ping().wait(120)

@@ -8,8 +8,8 @@ from websockets.sync.client import connect
 
 WRONG = "0badc0de" * 4
 POCKET = ("--product-id", "io.pocketdaily.reader", "--board", "xteink_x4")
-# `pair` exists to show the token. `browse` takes none, and needs a network: see the `lan` suite.
-NOT_RUN = {"pair", "browse"}
+# `browse` takes no token, and needs a network: see the `lan` suite.
+NOT_RUN = {"browse"}
 
 
 def commands(home, *path):
@@ -19,11 +19,11 @@ def commands(home, *path):
     return set().union(*below) if below else {" ".join(path)}
 
 
-@pytest.mark.parametrize("like", [(), ("--like", "node")])
+@pytest.mark.parametrize("like", [(), ("--like", "node", "--require-token")])
 def test_no_output_and_no_file_holds_a_token(home, like):
     home.environment |= {"DECKWIRE_LOG": "trace", "RUST_LOG": "trace", "RUST_BACKTRACE": "full"}
     # Its log is a file, which is searched with the rest.
-    _, said = home.run("up", "--port", "0", "--", "--require-token", "--hooks", *like)
+    _, said = home.run("up", "--port", "0", "--", *like)
     home.port, token = int(re.search(r"^ws://.*:(\d+)$", said, re.MULTILINE)[1]), home.token()
     url = f"ws://127.0.0.1:{home.port}?token={token}"
     outputs, ran = [said], {"up", "serve"}
@@ -38,11 +38,30 @@ def test_no_output_and_no_file_holds_a_token(home, like):
         body = {"question": "Go?", "replace": True, **prompt}
         return json.loads(home.call("POST", "/operator/sessions/s/prompts", body))["requestId"]
 
+    def invite(name):
+        return json.loads(home.call("POST", "/pair/open", {"name": name}))
+
+    def token_in(url):
+        return url.partition("token=")[2]
+
+    device, unused = (invite(name)["urls"][0] for name in ["desk", "unused"])
+    # Without --save, `pair` exists to show a token.
+    run("pair", invite("coded")["code"], "--save", "coded", to=url.partition("?")[0])
+    coded = json.loads((home.path / "pairings.json").read_text())["daemons"][0]["token"]
+    secrets = [token, WRONG, token_in(device), token_in(unused), coded]
+    assert [it[:8] for it in secrets[2:]] == ["dec3c0de"] * 3
     if like:
-        with connect(url, proxy=None) as socket:
-            assert any(token in frame for frame in socket), "the daemon should echo its token"
+        with connect(device, proxy=None) as socket:
+            assert any(token_in(device) in frame for frame in socket), "it should echo the token"
     run("session create", "--project", "shop", "--id", "s")
     run("allow", ask())
+    run("allow", ask(), to=device)
+    run("record", "device.jsonl", "--for", "0.3", to=device)
+    run("session list", to=device, expect=None)
+    run("devices list")
+    run("console", "--no-open")
+    outputs.append(home.run("status", "--daemon", "coded")[1])
+    run("daemons remove", "coded")
     run("deny", ask())
     ask(options=["a", "b"])
     run("status")
@@ -73,6 +92,7 @@ def test_no_output_and_no_file_holds_a_token(home, like):
     ran.add("watch")
 
     ask(options=["a", "b"])
+    run("reader sync", to=device)
     run("reader sync")
     run("reader show")
     run("reader respond", "session:s", "a")
@@ -94,8 +114,10 @@ def test_no_output_and_no_file_holds_a_token(home, like):
     outputs.append(home.run("demo", "--for", "0.3")[1])
     ran.add("demo")
 
-    # A token in a mistyped address, and a refused one.
-    for to in [url.replace("?", "&"), url.replace("ws", "ftp"), url.replace(token, WRONG)]:
+    # A token in a mistyped address, a wrong one, a revoked one, and one with another's pin.
+    run("devices revoke", "desk")
+    mistyped = [url.replace("?", "&"), url.replace("ws", "ftp"), device.replace("?", "&")]
+    for to in [*mistyped, url.replace(token, WRONG), device, f"{unused}&pin={'0' * 64}"]:
         for command in ["status", "doctor", "reader sync", "session list"]:
             run(command, to=to, expect=None)
     outputs.append(home.run("status", "--help", "--token", token)[1])
@@ -118,10 +140,12 @@ def test_no_output_and_no_file_holds_a_token(home, like):
         "/" if like else "/health",
         "/console",
         "/operator/commands",
+        "/operator/devices",
         "/operator/surfaces",
     ]:
         outputs.append(home.call("GET", route))
     del home.environment["DECKWIRE_URL"], home.environment["DECKWIRE_TOKEN"]
+    devices = [it.read_text() for it in (home.path / "devices").iterdir()]
     run("rotate-token")
     outputs.append(home.run("down")[1])
     ran.add("down")
@@ -130,6 +154,7 @@ def test_no_output_and_no_file_holds_a_token(home, like):
     assert any("DEBUG" in said for said in outputs), "the log should be on"
     files = [it for it in home.path.rglob("*") if it.is_file() and it.name != "auth-token"]
     assert {"daemon.log", "report.json", "reader.sqlite"} <= {it.name for it in files}
-    for text in [*outputs, *(it.read_text("latin-1") for it in files)]:
-        for secret in [token, WRONG, home.token()]:
+    assert devices
+    for text in [*outputs, *devices, *(it.read_text("latin-1") for it in files)]:
+        for secret in [*secrets, home.token()]:
             assert secret not in text

@@ -6,11 +6,11 @@ use axum::middleware::{self, Next};
 use axum::response::Response;
 use axum::routing::{get, post};
 use axum::{Extension, Router};
-use serde::Deserialize;
+use deckwire_protocol::json::{FromWire, field};
 use serde_json::json;
 
 use super::{Shared, files};
-use crate::endpoint::{Access, Body, Failure, Reply, failure, ok};
+use crate::endpoint::{Access, Failure, Reply, Within, failure, ok};
 use crate::transports::Backend;
 use crate::transports::http::Peer;
 
@@ -46,19 +46,16 @@ pub(super) async fn link(
     ok(json!({ "url": console.backend.keys.console_link(&peer.local.to_string()) }))
 }
 
-#[derive(Deserialize)]
-struct Entry {
-    #[serde(default)]
-    code: String,
-}
-
 /// Gives a key for a link's code, or for a key that still works.
 async fn enter(
     State(Backend { keys, .. }): State<Backend>,
     Extension(access): Extension<Access>,
     Extension(peer): Extension<Peer>,
-    Body(Entry { code }): Body<Entry>,
+    // Small, since a caller with no token must not use up the room for bodies.
+    Within(body): Within<4096>,
 ) -> Reply {
+    let body = String::from_utf8_lossy(&body);
+    let code = field(&body, "code").and_then(String::from_wire).unwrap_or_default();
     if !keys.spend_console_code(&code) && !access.is_owner {
         let mend = "this link was used, or is over two minutes old; run `deckwire console`";
         return Err(Failure(StatusCode::UNAUTHORIZED, mend.to_owned()));
