@@ -20,6 +20,7 @@ struct RootView: View {
     @Environment(\.scenePhase) private var phase
     @State private var companion: Companion?
     @State private var pairingUrl = ""
+    @State private var code = ""
     @State private var problem = ""
 
     var body: some View {
@@ -51,7 +52,8 @@ struct RootView: View {
                 }
         } else {
             Form {
-                SecureField("Pairing URL", text: $pairingUrl)
+                SecureField("Pairing URL, or the daemon's host", text: $pairingUrl)
+                TextField("Code, with a host", text: $code).keyboardType(.numberPad)
                 Button("Pair") { Task { await open(pairing: pairingUrl) } }
                 Text(problem)
             }
@@ -66,11 +68,8 @@ struct RootView: View {
 
     private func open(pairing: String?) async {
         do {
-            if let address = try pairing.map(Address.init) {
-                try await addDaemon("home", url: address.url, dataDir: folder.path)
-                try Keychain.save(address.token)
-            }
-            (companion, pairingUrl) = (try await Companion(folder: folder, token: Keychain.token), "")
+            if let pairing { try Keychain.save(await Companion.pair(pairing, code: code, folder: folder)) }
+            (companion, pairingUrl, code) = (try await Companion(folder: folder, token: Keychain.token), "", "")
         } catch {
             if pairing != nil { problem = error.localizedDescription }
         }

@@ -27,7 +27,7 @@ public class Identity @JvmOverloads constructor(
 public class Address internal constructor(private val parsed: NativeAddress) {
     public constructor(text: String) : this(translated { nativeAddress(text) })
 
-    /** The address without its token: safe to show and to keep in preferences. */
+    /** The address with its pin and without its token: safe to show and to keep in preferences. */
     public val url: String get() = parsed.url
 
     /** The name or IP address. */
@@ -52,6 +52,6 @@ public class Address internal constructor(private val parsed: NativeAddress) {
 /** The same as [Address], by the name that it has in every language. */
 public fun parseAddress(text: String): Address = Address(text)
 
-/** Trades the six-digit code that a daemon's operator reads out for its address with its token. It never retries. */
+/** Trades a daemon's code, of six digits or eight, for its address with this device's token. It never retries. */
 public suspend fun pair(url: String, code: String, deviceName: String): Address =
     Address(suspending { nativePair(url, code, deviceName, null) })

@@ -25,7 +25,8 @@ private suspend fun CoroutineScope.alertsOnLeaving(daemon: Daemon, count: Int, b
     }
 
 private val notifications = Test("the Android example answers a notification's gate in a new process, and no other") { daemon ->
-    addDaemon("home", daemon.pairingUrl, daemon.store.path)
+    CompanionModel.pair(daemon.pinnedUrl(), daemon.newPairingCode(), daemon.store)
+    assertEquals(daemon.pinnedUrl(), listDaemons(daemon.store.path).single().url)
     val shop = daemon.createSession("shop")
     val first = daemon.ask(shop, "ls #\nrm")
     val long = daemon.ask(daemon.createSession("blog"), "x".repeat(200))
@@ -56,7 +57,7 @@ private val notifications = Test("the Android example answers a notification's g
 }
 
 private val guard = Test("the Android example ignores a press for 400 ms after the prompt changes") { daemon ->
-    addDaemon("home", daemon.pairingUrl, daemon.store.path)
+    CompanionModel.pair(daemon.pairingUrl, "", daemon.store)
     val shop = daemon.createSession("shop")
     CompanionModel.open(this, daemon.store).use { model ->
         suspend fun shown(question: String) = model.shown.first { it?.canOnce == true && it.prompt.question == question }
@@ -85,7 +86,7 @@ private val guard = Test("the Android example ignores a press for 400 ms after t
 }
 
 private val seeing = Test("the Android example allows only a diff that was seen before the finger went down") { daemon ->
-    addDaemon("home", daemon.pairingUrl, daemon.store.path)
+    CompanionModel.pair(daemon.pairingUrl, "", daemon.store)
     val asked = daemon.run("ask", daemon.createSession("shop"), "Allow Edit", "--detail", "@@\n-wipe(db)\n+  wipe(db)")
     CompanionModel.open(this, daemon.store).use { model ->
         suspend fun allowWhenReady(): String {

@@ -2,6 +2,8 @@ package checks
 
 import java.io.File
 import java.nio.file.Files
+import java.security.MessageDigest
+import java.security.cert.CertificateFactory
 import kotlin.system.exitProcess
 import kotlin.test.assertContains
 import kotlin.test.assertEquals
@@ -35,6 +37,15 @@ class Daemon : AutoCloseable {
             .redirectError(ProcessBuilder.Redirect.DISCARD).start().also(children::add)
 
     fun run(vararg arguments: String): Process = start("--url", pairingUrl, *arguments)
+
+    /** Its address by TLS, without the token. */
+    fun pinnedUrl(): String {
+        val certificate = File(folder, "tls.pem").inputStream().use(CertificateFactory.getInstance("X.509")::generateCertificate)
+        val pin = MessageDigest.getInstance("SHA-256").digest(certificate.encoded).joinToString("") { "%02x".format(it) }
+        return "${url.replace("ws:", "wss:")}?pin=$pin"
+    }
+
+    fun newPairingCode(): String = run("--json", "pair").firstLine().substringAfter("\"code\":\"").takeWhile(Char::isDigit)
 
     fun createSession(project: String): String = run("session", "create", "--project", project).firstLine()
 

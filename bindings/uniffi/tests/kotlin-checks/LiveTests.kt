@@ -139,11 +139,14 @@ val liveTests = listOf(
         assertEquals(ErrorCode.INVALID_ARGUMENT, misnamed.code)
         assertEquals("red…", displayText("\u001b[31mred alert", 4))
     },
-    Test("a pairing code buys the token once") { daemon ->
-        val code = daemon.run("--json", "pair").firstLine().substringAfter("\"code\":\"").take(6)
+    Test("a pairing code buys a token of its own, once") { daemon ->
+        val code = daemon.newPairingCode()
         val wrong = if (code == "000000") "111111" else "000000"
         assertEquals(ErrorCode.PAIRING_WRONG_CODE, failure { pair(daemon.url, wrong, "Phone") }.code)
-        assertEquals(Address(daemon.pairingUrl), pair(daemon.url, code, "Phone"))
+        val paired = pair(daemon.url, code, "Phone")
+        assertEquals(daemon.url, paired.url)
+        assertNotEquals(daemon.token, paired.token)
+        Sign(paired.url, paired.token).use { it.waitUntilLive(PATIENCE) }
         assertEquals(ErrorCode.PAIRING_CLOSED, failure { pair(daemon.url, code, "Phone") }.code)
     },
     Test("closing ends the events, keeps the last state and refuses calls") { daemon ->

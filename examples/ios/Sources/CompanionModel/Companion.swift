@@ -20,6 +20,15 @@ public final class Companion {
     /// The session whose notification was opened, until the daemon is in reach.
     private var opened: String?
 
+    /// Saves the pairing "home", with its pin, and gives the token for the keychain. A pairing URL needs no code.
+    public static func pair(_ typed: String, code: String, folder: URL) async throws -> String? {
+        let address =
+            code.isEmpty ? try Address(typed) : try await Deckwire.pair(url: typed, code: code, deviceName: "iPhone")
+        try? removeDaemon("home", dataDir: folder.path)
+        try await addDaemon("home", url: address.url, dataDir: folder.path)
+        return address.token
+    }
+
     /// Uses the pairing "home" in this folder. The token comes from the keychain.
     public init(folder: URL, token: String?) async throws {
         reader = try await Reader(store: folder, token: token, options: .init(dataDir: folder.path, daemon: "home"))

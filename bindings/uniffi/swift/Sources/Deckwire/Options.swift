@@ -32,7 +32,7 @@ public struct Address: Hashable, Sendable, CustomStringConvertible, CustomReflec
 
     fileprivate init(parsed: NativeAddress) { self.parsed = parsed }
 
-    /// The address without its token: safe to show and to keep in preferences.
+    /// The address with its pin and without its token: safe to show and to keep in preferences.
     public var url: String { parsed.url }
     /// The name or IP address.
     public var host: String { parsed.host }
@@ -50,7 +50,7 @@ public struct Address: Hashable, Sendable, CustomStringConvertible, CustomReflec
 /// The same as `Address(_:)`, by the name that it has in every language.
 public func parseAddress(_ text: String) throws -> Address { try Address(text) }
 
-/// Trades the six-digit code that a daemon's operator reads out for its address with its token. It never retries.
+/// Trades a daemon's code, of six digits or eight, for its address with this device's token. It never retries.
 public func pair(url: String, code: String, deviceName: String) async throws -> Address {
     try await Address(
         parsed: cancellable { try await nativePair(url: url, code: code, deviceName: deviceName, cancel: $0) })

@@ -8,6 +8,19 @@ final class CompanionTests: XCTestCase {
     func testItIgnoresAPressFor400MsAfterThePromptChanges() async throws { try await pressTooSoon() }
     func testItAllowsOnlyADiffThatWasSeenBeforeTheFingerWentDown() async throws { try await seeAndTouch() }
     func testItAnswersAGateAndACardWhileTheDaemonIsAway() async throws { try await answerAGateAndACard() }
+    func testItPairsByCodeAndKeepsThePin() async throws { try await pairByCode() }
+}
+
+@MainActor
+private func pairByCode() async throws {
+    let daemon = try Daemon()
+    let token = try await Companion.pair(daemon.pinnedUrl(), code: daemon.newPairingCode(), folder: daemon.store)
+    try daemon.ask(daemon.createSession("shop"), "Deploy?")
+    let companion = try await Companion(folder: daemon.store, token: token)
+    let running = Task { await companion.run() }
+    defer { running.cancel() }
+    try await until { companion.alerts.count == 1 }
+    expect(try listDaemons(dataDir: daemon.store.path).map(\.url), [try daemon.pinnedUrl()])
 }
 
 @MainActor

@@ -50,7 +50,14 @@ final class Daemon {
 
     func newPairingCode() throws -> String {
         let reply = try spawn(["--url", pairingUrl, "--json", "pair"]).firstLine()
-        return String(reply.components(separatedBy: #""code":""#)[1].prefix(6))
+        return String(reply.components(separatedBy: #""code":""#)[1].prefix(while: \.isNumber))
+    }
+
+    /// Its address by TLS, without the token.
+    func pinnedUrl() throws -> String {
+        let script = #"sed -n '/END/q; /BEGIN/!p' "$0/tls.pem" | base64 -di | sha256sum"#
+        let pin = try spawn(URL(filePath: "/bin/sh"), ["-c", script, folder.path]).firstLine().prefix(64)
+        return "\(url.replacing("ws:", with: "wss:"))?pin=\(pin)"
     }
 
     func stage(_ image: URL, for reader: ReaderIdentity) throws {

@@ -119,13 +119,16 @@ final class LiveTests: XCTestCase {
         expect(displayText("\u{1b}[31mred alert", columns: 4), "red…")
     }
 
-    func testAPairingCodeBuysTheTokenOnce() async throws {
+    func testAPairingCodeBuysATokenOfItsOwnOnce() async throws {
         let code = try daemon.newPairingCode()
         func redeem(_ code: String) async throws -> Address {
             try await pair(url: daemon.url, code: code, deviceName: "Phone")
         }
         expect(await failure { try await redeem(code == "000000" ? "111111" : "000000") }?.code, .pairingWrongCode)
-        expect(try await redeem(code), try Address(daemon.pairingUrl))
+        let paired = try await redeem(code)
+        expect(paired.url, daemon.url)
+        XCTAssertNotEqual(paired.token, daemon.token)
+        await (try Sign(url: paired.url, token: paired.token)).reach(.live)
         expect(await failure { try await redeem(code) }?.code, .pairingClosed)
     }
 

@@ -2,6 +2,7 @@ package dev.deckwire.companion
 
 import dev.deckwire.*
 import java.io.File
+import java.net.URLEncoder
 import kotlinx.coroutines.CoroutineScope
 import kotlinx.coroutines.Job
 import kotlinx.coroutines.flow.*
@@ -25,6 +26,14 @@ class CompanionModel private constructor(
     private val reader: Reader,
 ) : AutoCloseable {
     companion object {
+        /** Saves the pairing "home", with its pin and its token. A pairing URL needs no code. */
+        suspend fun pair(typed: String, code: String, folder: File) {
+            val address = if (code.isBlank()) Address(typed) else dev.deckwire.pair(typed, code, "Android")
+            listDaemons(folder.path).forEach { removeDaemon(it.name, folder.path) }
+            val token = URLEncoder.encode(address.token.orEmpty(), "UTF-8")
+            addDaemon("home", "${address.url}?token=$token", folder.path)
+        }
+
         /** Uses the pairing "home" in this folder. */
         suspend fun open(scope: CoroutineScope, folder: File): CompanionModel {
             val home: ConnectionOptions.() -> Unit = { dataDir = folder.path; daemon = "home" }

@@ -38,12 +38,9 @@ class Pairing(app: Application) : AndroidViewModel(app) {
         open(pairingUrl = null)
     }
 
-    fun open(pairingUrl: String?) = viewModelScope.launch {
+    fun open(pairingUrl: String?, code: String = "") = viewModelScope.launch {
         try {
-            if (pairingUrl != null) {
-                listDaemons(folder.path).forEach { removeDaemon(it.name, folder.path) }
-                addDaemon("home", pairingUrl, folder.path)
-            }
+            if (pairingUrl != null) CompanionModel.pair(pairingUrl, code, folder)
             if (listDaemons(folder.path).isNotEmpty()) model = CompanionModel.open(viewModelScope, folder)
         } catch (error: DeckwireException) {
             problem = error.message
@@ -88,7 +85,7 @@ class MainActivity : ComponentActivity() {
             }
             MaterialTheme {
                 when (model) {
-                    null -> PairingScreen(pairing.problem) { pairing.open(it) }
+                    null -> PairingScreen(pairing.problem) { typed, code -> pairing.open(typed, code) }
                     else -> CompanionScreen(model, pairing::leave)
                 }
             }

@@ -23,12 +23,15 @@ import androidx.lifecycle.compose.collectAsStateWithLifecycle
 import dev.deckwire.*
 
 @Composable
-fun PairingScreen(problem: String, pair: (String) -> Unit) {
+fun PairingScreen(problem: String, pair: (String, String) -> Unit) {
     var typed by remember { mutableStateOf("") }
+    var code by remember { mutableStateOf("") }
     Column(Modifier.safeDrawingPadding().padding(16.dp)) {
-        Text("Pairing URL")
+        Text("Pairing URL, or the daemon's host")
         TextField(typed, { typed = it }, visualTransformation = PasswordVisualTransformation())
-        Button({ pair(typed) }) { Text("Pair") }
+        Text("Code, with a host")
+        TextField(code, { code = it })
+        Button({ pair(typed, code) }) { Text("Pair") }
         Text(problem)
     }
 }
