@@ -60,7 +60,10 @@ impl Home {
         let mut command = Command::new(env!("CARGO_BIN_EXE_deckwire"));
         command.args(args).current_dir(self.0.path()).env_clear();
         // With nothing in its path, no browser is started.
-        command.env("PATH", self.0.path()).env("HOME", self.0.path()).env("DECKWIRE_HOME", self.0.path());
+        command
+            .env("PATH", self.0.path())
+            .env("HOME", self.0.path())
+            .env("DECKWIRE_HOME", self.0.path());
         Running(Some(
             command
                 .stdin(Stdio::null())
