@@ -27,9 +27,9 @@ jobs:
       matrix:
         # All but `shared-data`, whose captures are not in this repository.
         suites:
-          - lint release docs cross
-          - rust mutants soak fonts netns lan hardening
-          - conformance interop console agents real-agents
+          - lint docs cross
+          - rust mutants lan hardening
+          - conformance interop console agents
           - node web companion python wheels
           - kotlin swift
     steps:

@@ -1,7 +1,6 @@
 """What each command costs at ten times the input. It needs only the `deckwire` binary."""
 
-import contextlib
-import http.server
+import itertools
 import json
 import os
 import subprocess
@@ -10,9 +9,8 @@ import tempfile
 import threading
 from pathlib import Path
 
+from kit import http_mock, socket_mock
 from rig import BIN, Daemon, Process, medians
-from websockets.exceptions import ConnectionClosed
-from websockets.sync.server import serve
 
 MOST = 15
 WELCOME = {
@@ -40,16 +38,6 @@ def _cpu_ms(home, *arguments, until=None, printing=None):
     return (usage.ru_utime + usage.ru_stime) * 1000
 
 
-@contextlib.contextmanager
-def _serving(server):
-    with server:
-        threading.Thread(target=server.serve_forever).start()
-        try:
-            yield f"127.0.0.1:{server.socket.getsockname()[1]}"
-        finally:
-            server.shutdown()
-
-
 def _row(at):
     """Every other one waits."""
     row = {"id": f"s{at}", "projectName": f"project-{at}", "state": "idle"}
@@ -58,14 +46,7 @@ def _row(at):
 
 
 def _sending(frames):
-    def talk(socket):
-        with contextlib.suppress(ConnectionClosed):
-            socket.send(json.dumps(WELCOME))
-            for frame in frames:
-                socket.send(json.dumps(frame))
-            list(socket)
-
-    return _serving(serve(talk, "127.0.0.1", 0))
+    return socket_mock(itertools.chain([WELCOME], frames))
 
 
 def _roster(count):
@@ -93,17 +74,7 @@ def watch(home, count):
 
 def _feeding(cards):
     feed = json.dumps({"type": "card_feed", "serverTime": 1, "cards": cards}).encode()
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(feed)
-
-        def log_message(self, *_):
-            pass
-
-    return _serving(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+    return http_mock(lambda _: [feed])
 
 
 def _session_card(at):

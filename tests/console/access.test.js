@@ -5,22 +5,12 @@ import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { pathToFileURL } from 'node:url'
+import { listen } from '../kit/kit.mjs'
 import { PHONE, open, picture, seeOn } from './rig.js'
 
 const storage = (page) => page.evaluate(() => ({ ...localStorage, ...sessionStorage }))
 const storedKey = async (page) => JSON.parse(Object.values(await storage(page))[0]).key
 const statusWith = async (origin, key) => (await fetch(`${origin}/operator/faults`, { headers: { authorization: `Bearer ${key}` } })).status
-
-async function listen(t, port, answer) {
-  const server = createServer(answer).listen(port, '127.0.0.1')
-  const close = () => {
-    server.close()
-    server.closeAllConnections()
-  }
-  t.after(close)
-  await once(server, 'listening')
-  return { server, close, origin: `http://127.0.0.1:${server.address().port}` }
-}
 
 test('a link works once, and leaves no code in the address, the history or a cookie', async (t) => {
   const { page, origin, link, token, see } = await open(t)
@@ -37,7 +27,7 @@ test('a link works once, and leaves no code in the address, the history or a coo
   assert.ok(await stranger.locator('main').isHidden())
   await picture(stranger, 'no-key')
 
-  const neighbour = await listen(t, 0, (request, response) => response.end(`cookie: ${request.headers.cookie}`))
+  const neighbour = await listen(t, createServer((request, response) => response.end(`cookie: ${request.headers.cookie}`)))
   const tab = await page.context().newPage()
   await tab.goto(neighbour.origin)
   assert.deepEqual([await tab.locator('body').innerText(), await storage(tab)], ['cookie: undefined', {}])
@@ -65,10 +55,10 @@ test('it outlasts a reload and a restart, and gives nothing of worth to whatever
   const words = new Set([await storedKey(page)])
   await restart([], async () => {
     const hear = ({ url, rawHeaders }, body = '') => [url, body, ...rawHeaders].join(' ').match(/[0-9a-f.]{32,}/g)?.forEach((word) => words.add(word))
-    const squatter = await listen(t, new URL(origin).port, async (request, response) => {
+    const squatter = await listen(t, createServer(async (request, response) => {
       hear(request, Buffer.concat(await request.toArray()))
       response.end(JSON.stringify({ run: 'made up', key: 'false.key', secret: 'false' }))
-    })
+    }), new URL(origin).port)
     const [request, socket] = await once(squatter.server, 'upgrade')
     hear(request)
     socket.destroy()

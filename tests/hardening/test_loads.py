@@ -5,12 +5,12 @@ import http.client
 import json
 import resource
 import socket
-import time
 import urllib.error
 from pathlib import Path
 
 import pytest
 from conftest import MEMORY_CAP
+from kit import PATIENCE, eventually
 from websockets.sync.client import connect
 
 LONG = "x" * 500_000
@@ -34,19 +34,6 @@ def refusal(home, method, route, body):
 def add_session(home, name, **fields):
     row = {"id": name, "projectName": name, "lasting": False, **fields}
     home.call("POST", "/operator/sessions", row)
-
-
-def is_readable(home):
-    status, said = home.run("status")
-    assert status == 0, said[:500]
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 120
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)
-    return found
 
 
 def dial(home, stack, sending=b""):
@@ -84,7 +71,7 @@ def test_a_verdict_cannot_make_the_roster_unreadable(home):
     add_session(home, "s")
     said = refusal(home, "POST", "/operator/sessions/s/review", {"risk": LONG})
     assert "at most 32 bytes" in said
-    is_readable(home)
+    home.ok("status")
 
 
 def test_nor_can_many_values_or_the_figures(home):
@@ -96,7 +83,7 @@ def test_nor_can_many_values_or_the_figures(home):
     assert "250,000 JSON values" in refusal(home, "POST", "/operator/sessions", row)
     assert "64 KiB" in refusal(home, "PATCH", "/operator/usage", {"fiveHourResetsAt": LONG})
     assert "64 KiB" in refusal(home, "PATCH", "/operator/display", {"hostHm": LONG})
-    is_readable(home)
+    home.ok("status")
     assert home.run("reader", "sync")[0] == 0
 
 
@@ -111,9 +98,19 @@ def test_nor_can_a_recording_or_a_scenario(home):
 
 
 def test_the_largest_recording_is_played(home):
-    line = json.dumps({"t_ms": 0, "dir": "in", "frame": {"type": "x", "text": LONG}}) + "\n"
-    (home.path / "r.jsonl").write_text(line * 134)
-    home.serve("--replay", "r.jsonl")
+    frames = [json.dumps({"type": "x", "at": at, "text": LONG}) for at in range(134)]
+    lines = "".join(f'{{"t_ms":0,"dir":"in","frame":{frame}}}\n' for frame in frames)
+    file = home.path / "r.jsonl"
+    file.write_text(lines.ljust((64 << 20) + 1))
+    assert "64 MiB" in home.ends(2, "serve", "--port", "0", "--replay", file)
+
+    file.write_text(lines.ljust(64 << 20))
+    home.serve("--replay", file)
+    with connect(home.pairing_url(), proxy=None) as client:
+        client.send('{"type":"client_register"}')
+        # A plain comparison would print a failure's half a megabyte.
+        played = [client.recv(PATIENCE) == frame for frame in frames]
+    assert played == [True] * len(frames)
 
 
 def test_idle_sockets_keep_nothing_of_what_they_sent(capped):
@@ -125,7 +122,7 @@ def test_idle_sockets_keep_nothing_of_what_they_sent(capped):
             upgraded(capped, stack).sendall(message)
             capped.call("GET", f"/operator/commands?after={at}&waitSec=60")
         assert last_seq(capped) == 100
-        is_readable(capped)
+        capped.ok("status")
 
 
 def test_unfinished_messages_and_bodies_are_turned_away(capped):
@@ -140,7 +137,7 @@ def test_unfinished_messages_and_bodies_are_turned_away(capped):
             for peer in (sockets[-1], posts[-1]):
                 with contextlib.suppress(OSError):
                     peer.sendall(start)
-        is_readable(capped)
+        capped.ok("status")
         assert b"daemon_full" in posts[-1].recv(1000)
         told = b"".join(iter(lambda: sockets[-1].recv(1 << 16), b""))
         assert (1013).to_bytes(2) + b"the daemon has no room" in told

@@ -12,24 +12,18 @@ from test_replies import replying
 SIGN = Path(__file__).parents[2] / "examples/status-sign/agentdeck-surface.json"
 
 
-def succeeds(home, *arguments):
-    status, said = home.run(*arguments)
-    assert status == 0, (arguments, said)
-    return said
-
-
 def test_a_decomposed_name_is_shown_as_the_composed_one_and_its_id_is_kept(home):
     name = "한글 프로젝트"
     decomposed = unicodedata.normalize("NFD", name)
     home.serve()
     session = decomposed.replace(" ", "-")
-    succeeds(home, "session", "create", "--project", decomposed, "--id", session)
-    succeeds(home, "reader", "sync")
-    shown = succeeds(home, "reader", "show")
+    home.ok("session", "create", "--project", decomposed, "--id", session)
+    home.ok("reader", "sync")
+    shown = home.ok("reader", "show")
     assert (shown.count(f"{name}: idle"), f"session:{session}  {name}" in shown) == (2, True), shown
-    assert f"{session}  {name}" in succeeds(home, "status")
-    assert succeeds(home, "session", "list").startswith(session)
-    assert succeeds(home, "session", "create", "--project", decomposed).startswith("한글-프로젝트-")
+    assert f"{session}  {name}" in home.ok("status")
+    assert home.ok("session", "list").startswith(session)
+    assert home.ok("session", "create", "--project", decomposed).startswith("한글-프로젝트-")
 
 
 @pytest.mark.parametrize("command", ["status", "doctor", "reader sync", "session list"])
@@ -42,7 +36,7 @@ def test_a_pasted_token_or_address_works(home, command):
         ("--url", f"ws://{at}?token={token}."),
         ("--url", f"console at http://{at}/console?token={token}"),
     ]:
-        succeeds(home, *command.split(), *flags)
+        home.ok(*command.split(), *flags)
     status, said = home.run(*command.split(), "--url", at, "--token", token[:-1] + "…")
     assert (status, "character 32 is" in said, token[:-1] in said) == (5, True, False), said
 
@@ -51,19 +45,19 @@ def test_a_pasted_code_pairs(home):
     home.serve()
     code = json.loads(home.call("POST", "/pair/open"))["code"]
     typed = "".join(chr(0xFF10 + int(digit)) for digit in code)
-    paired = succeeds(home, "pair", f"{typed[:3]} {typed[3:]}。", "--url", home.url).strip()
+    paired = home.ok("pair", f"{typed[:3]} {typed[3:]}。", "--url", home.url)
     assert paired.startswith(f"{home.url}?token=dec3c0de")
-    succeeds(home, "status", "--url", paired)
+    home.ok("status", "--url", paired)
 
 
 def test_a_number_in_local_notation_is_refused_or_read_aloud(home):
     with replying("{}") as mock:
         weather = ("--weather-contact", "a@example.org", "--weather-url", f"http://{mock}/")
-        said = succeeds(home, "up", "--port", "0", "--", "--weather", "59,91", *weather)
+        said = home.ends(0, "up", "--port", "0", "--", "--weather", "59,91", *weather)
         assert "latitude 59 and longitude 91. If that was a decimal comma" in said
         status, said = home.run("serve", "--port", "0", "--weather", "59,91;10,74", *weather)
         assert (status, "decimal commas" in said) == (2, True), said
-    assert "is read as 3.6" in succeeds(home, "reader", "show", "--prompt-lifetime", "3.600")
+    assert "is read as 3.6" in home.ends(0, "reader", "show", "--prompt-lifetime", "3.600")
     assert home.run("reader", "show", "--prompt-lifetime", "3,5")[0] == 2
 
 
@@ -76,7 +70,7 @@ def test_a_manifest_that_passes_the_checker_works_on_both_sides(home, products):
     (home.path / "m.json").write_text(json.dumps(manifest))
     assert home.run("manifest", "m.json", program="deckwire-conform")[0] == 0
     home.serve("--manifest", "m.json")
-    succeeds(home, "reader", "sync", "--manifest", "m.json", "--board", "pi")
+    home.ok("reader", "sync", "--manifest", "m.json", "--board", "pi")
 
 
 @pytest.mark.parametrize(
@@ -99,10 +93,10 @@ def test_a_bad_recording_is_refused_with_its_cause(home, text, cause):
 def test_a_daemon_is_found_and_stopped_whatever_became_of_its_file(home, damage):
     daemon, file = home.serve(), home.path / "daemon.json"
     file.unlink() if damage is None else file.write_text(damage)
-    succeeds(home, "status")
-    assert "harmless" not in succeeds(home, "doctor")
-    assert succeeds(home, "up", "--port", "0") == f"{home.url}\n"
-    assert succeeds(home, "down") == f"stopped {home.url}\n"
+    home.ok("status")
+    assert "harmless" not in home.ends(0, "doctor")
+    assert home.ok("up", "--port", "0") == home.url
+    assert home.ok("down") == f"stopped {home.url}"
     assert daemon.wait(120) == 0
 
 
@@ -127,11 +121,11 @@ def has_ipv6():
 def test_a_daemon_on_another_loopback_address_is_found_and_stopped(home, ip):
     if ip == "::1" and not has_ipv6():
         pytest.skip("this machine has no IPv6 loopback")
-    url = succeeds(home, "up", "--port", "0", "--", "--bind", ip).strip()
+    url = home.ok("up", "--port", "0", "--", "--bind", ip)
     assert ip in url
     for command in ["status", "doctor", "reader sync", "session list", f"up --url {url}"]:
-        succeeds(home, *command.split())
-    assert succeeds(home, "down") == f"stopped {url}\n"
+        home.ok(*command.split())
+    assert home.ok("down") == f"stopped {url}"
 
 
 def test_the_weather_can_be_in_fahrenheit_while_the_wire_keeps_celsius(home):
@@ -141,6 +135,6 @@ def test_the_weather_can_be_in_fahrenheit_while_the_wire_keeps_celsius(home):
     weather = json.loads(home.call("GET", "/feed"))["glance"]["weather"]
     assert (weather["tempC"], weather["rain"]["amountMm"]) == (20, 12.7)
     assert weather["cues"][0]["detail"].endswith("about 0.50 in")
-    succeeds(home, "reader", "sync")
+    home.ok("reader", "sync")
     for flags, shown in [((), "20 °C"), (("--units", "fahrenheit"), "68 °F")]:
-        assert re.search(rf"weather +{shown}", succeeds(home, "reader", "show", *flags))
+        assert re.search(rf"weather +{shown}", home.ok("reader", "show", *flags))

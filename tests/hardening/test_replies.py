@@ -1,47 +1,22 @@
 """What answers a client, or feeds the daemon, sends too much."""
 
-import contextlib
-import http.server
 import json
 import sys
-import threading
 
 import pytest
+from kit import http_mock, socket_mock
 from shapes import HUGE, costly, just_allowed
-from websockets.exceptions import ConnectionClosed
-from websockets.sync.server import serve
 
 VALUES = costly(4 << 20) | just_allowed()
-
-
-@contextlib.contextmanager
-def serving(server):
-    with server:
-        threading.Thread(target=server.serve_forever).start()
-        try:
-            yield f"127.0.0.1:{server.socket.getsockname()[1]}"
-        finally:
-            server.shutdown()
+GRANT = {"profile": "dashboard-live/v1", "capabilities": ["sessions.read"]}
+WELCOME = {"type": "surface_welcome", "protocol": 1, **GRANT}
+ROSTER = {"type": "sessions_list", "sessions": []}
 
 
 def replying(body, only=""):
     """Answers with this body, or with blanks for as long as they are read, on `only` that route."""
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            if not self.path.startswith(only):
-                self.send_error(404)
-                return
-            self.send_response(200)
-            self.end_headers()
-            with contextlib.suppress(OSError):
-                for part in [body.encode()] if body else [b" " * (1 << 20)] * (HUGE >> 20):
-                    self.wfile.write(part)
-
-        do_POST = do_GET  # noqa: N815
-
-    return serving(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+    parts = [body.encode()] if body else [b" " * (1 << 20)] * (HUGE >> 20)
+    return http_mock(lambda request: parts if request.path.startswith(only) else None)
 
 
 @pytest.mark.parametrize(
@@ -55,17 +30,7 @@ def replying(body, only=""):
 )
 def test_a_live_client_refuses_a_frame_or_goes_on(home, template):
     for name, value in (VALUES | {"oversized": " " * (5 << 20)}).items():
-
-        def talk(socket, value=value):
-            with contextlib.suppress(ConnectionClosed):
-                socket.send(template % value)
-                socket.send(
-                    '{"type":"surface_welcome","protocol":1,"profile":"dashboard-live/v1","capabilities":["sessions.read"]}'
-                )
-                socket.send('{"type":"sessions_list","sessions":[]}')
-                list(socket)
-
-        with serving(serve(talk, "127.0.0.1", 0)) as url:
+        with socket_mock([template % value, WELCOME, ROSTER]) as url:
             status, said = home.run("status", "--profile", "dashboard-live/v1", "--url", url)
         is_refused = status == 4 and "over the limit" in said
         assert status == 0 if name.startswith("small") else is_refused, (name, said[:500])

@@ -3,14 +3,13 @@
 That namespace is the daemon's machine. A second one, joined to it by a veth pair, is a device.
 """
 
-# ruff: noqa: PT009
-
 import contextlib
 import hashlib
 import http.client
 import http.server
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -18,18 +17,17 @@ import ssl
 import subprocess
 import sys
 import tempfile
-import threading
-import time
-import unittest
-from pathlib import Path
 
-DECKWIRE = os.environ["DECKWIRE_BIN"]
+import pytest
+from kit import Home, eventually, http_mock
+
 HOST, DEVICE = "192.0.2.1", "192.0.2.2"
 # A second address of the device, which the daemon takes for another peer.
 GUESSER = "192.0.2.3"
 NOBODY = 65534
+AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 ON_LAN = ("--allow-lan",)
-CONFORM = Path(DECKWIRE).with_name("deckwire-conform")
+CONFORM = "deckwire-conform"
 on_device = []
 
 
@@ -37,16 +35,16 @@ def sh(*command):
     subprocess.run(command, check=True)
 
 
-def setUpModule():
+@pytest.fixture(scope="module", autouse=True)
+def _network():
     if len(socket.if_nameindex()) > 1 and subprocess.check_output(["ip", "-o", "addr"]).strip():
-        sys.exit("These tests need a network namespace of their own. Run `tests/run lan`.")
+        pytest.exit("These tests need a network namespace of their own. Run `tests/run lan`.")
     # The device's namespace lasts as long as this process keeps its pipe open.
     device = subprocess.Popen(
         ["unshare", "--net", "sh", "-c", "echo; exec cat"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
     )
-    unittest.addModuleCleanup(device.communicate)
     device.stdout.readline()
     on_device.extend(["nsenter", "--net", "--target", str(device.pid)])
     sh("ip", "link", "add", "lan", "type", "veth", "peer", "name", "lan", "netns", str(device.pid))
@@ -55,6 +53,8 @@ def setUpModule():
         for interface in ["lo", "lan"]:
             sh(*machine, "ip", "link", "set", interface, "up")
     sh(*on_device, "ip", "addr", "add", f"{GUESSER}/24", "dev", "lan")
+    yield
+    device.communicate()
 
 
 def from_device(helper, *args):
@@ -84,21 +84,6 @@ def guess(wrong_code):
     body = json.dumps({"code": wrong_code})
     codes = [fetch("POST", "/pair", body=body, source=GUESSER)[0] for _ in range(6)]
     return codes, [fetch("GET", f"/feed?token={n:032}", source=GUESSER)[0] for n in range(31)]
-
-
-class Squatter(http.server.BaseHTTPRequestHandler):
-    """Says that it is the daemon, and notes what it is sent."""
-
-    def do_GET(self):
-        self.server.heard.append(f"{self.requestline}\n{self.headers}")
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(json.dumps(self.server.health).encode())
-
-    do_POST = do_GET  # noqa: N815
-
-    def log_message(self, *_):
-        pass
 
 
 def count_served(attempts):
@@ -147,277 +132,264 @@ def scan(lines, folder):
     ).strip()
 
 
-class Lan(unittest.TestCase):
-    def setUp(self):
-        self.home = self.new_home()
-        self.device_home = self.new_home()
+@pytest.fixture
+def new_home():
+    with contextlib.ExitStack() as made:
 
-    def new_home(self):
-        home = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.addCleanup(self.deckwire, "down", home=home)
-        return home
+        def make(prefix=()):
+            # pytest's own folders are closed to a second user.
+            folder = made.enter_context(tempfile.TemporaryDirectory())
+            return made.enter_context(Home(folder, prefix, is_named=False))
 
-    def deckwire(self, *args, home=None, machine=(), status=0, program=DECKWIRE):
-        """Gives the output, or with another status the errors too."""
-        env = {"HOME": str(home or self.home), "PATH": os.environ["PATH"]}
-        ran = subprocess.run(
-            [*machine, program, *args],
-            env=env,
-            capture_output=True,
-            text=True,
-            timeout=90,
-            check=False,
-        )
-        self.assertEqual(ran.returncode, status, ran)
-        return (ran.stdout + ran.stderr if status else ran.stdout).rstrip("\n")
+        yield make
 
-    def device(self, *args, **options):
-        return self.deckwire(*args, home=self.device_home, machine=on_device, **options)
 
-    def token(self):
-        return (self.home / ".deckwire/auth-token").read_text().strip()
+@pytest.fixture
+def home(new_home):
+    return new_home()
 
-    def pinned(self, port=9120):
-        pem = (self.home / ".deckwire/tls.pem").read_text()
-        der = ssl.PEM_cert_to_DER_cert("".join(pem.partition(ssl.PEM_FOOTER)[:2]))
-        return f"wss://{HOST}:{port}?pin={hashlib.sha256(der).hexdigest()}"
 
-    def offer(self):
-        return json.loads(self.deckwire("pair", "--json"))
+@pytest.fixture
+def device(new_home):
+    return new_home(on_device)
 
-    def gate(self):
-        prompts = json.loads(self.deckwire("status", "--json"))["prompts"]
-        return next(prompt for prompt in prompts if prompt["sessionId"] == "gate")
 
-    def test_by_default_no_other_machine_can_connect_or_sees_an_advert(self):
-        self.assertEqual(self.deckwire("up"), "ws://127.0.0.1:9120")
-        self.device("status", "--url", HOST, "--token", self.token(), status=4)
-        self.assertEqual(self.device("browse"), "")
+def pinned(home, port=9120):
+    pem = (home.data / "tls.pem").read_text()
+    der = ssl.PEM_cert_to_DER_cert("".join(pem.partition(ssl.PEM_FOOTER)[:2]))
+    return f"wss://{HOST}:{port}?pin={hashlib.sha256(der).hexdigest()}"
 
-    def test_a_device_finds_the_daemon_pairs_by_code_and_answers_a_gate(self):
-        self.deckwire("up", "--", *ON_LAN, "--scenario", "approvals")
-        deadline, found = time.monotonic() + 60, ""
-        while not found and time.monotonic() < deadline:
-            found = self.device("browse", "--json", "--for", "2")
-        url = json.loads(found)["urls"][0]
-        self.assertEqual(url, f"ws://{HOST}:9120")
-        self.assertIn("--clear-text", self.device("status", "--url", url, status=4))
 
-        code = self.offer()["code"]
-        self.assertRegex(code, r"^\d{8}$")
-        paired = self.device("pair", code, "--url", url)
-        self.assertTrue(paired.startswith(f"{self.pinned()}&token=dec3c0de"), paired)
-        prompts = json.loads(self.device("status", "--json", "--url", paired))["prompts"]
-        gate = next(prompt for prompt in prompts if prompt["sessionId"] == "gate")
-        self.assertEqual(self.device("allow", gate["requestId"], "--url", paired), "cleared")
+def gate_of(home, *flags):
+    return next(it for it in home.json("status", *flags)["prompts"] if it["sessionId"] == "gate")
 
-        self.deckwire("rotate-token")
-        self.device("status", "--url", paired, status=5)
 
-    def test_a_saved_daemon_is_found_on_a_new_port_and_its_successor_gets_no_client(self):
-        self.deckwire("up", "--", *ON_LAN)
-        self.device("pair", self.offer()["code"], "--url", HOST, "--save", "studio")
-        self.deckwire("down")
-        other = self.new_home()
-        self.deckwire("up", "--", *ON_LAN, home=other)
-        self.device("status", "--daemon", "studio", status=4)
+def test_by_default_no_other_machine_can_connect_or_sees_an_advert(home, device):
+    assert home.ok("up") == "ws://127.0.0.1:9120"
+    device.ends(4, "status", "--url", HOST, "--token", home.token())
+    assert device.ok("browse") == ""
 
-        # The first is a port that daemons fall back to. Only its advert leads to the second.
-        for port in ["9125", "41000"]:
-            self.deckwire("up", "--port", port, "--", *ON_LAN)
-            self.device("status", "--daemon", "studio")
-            self.assertIn(self.pinned(port), self.device("daemons", "list"))
-            self.deckwire("down")
 
-    def test_a_pairing_from_when_all_had_the_owners_token_moves_to_tls(self):
-        token, daemon_id = "0123456789abcdef" * 2, "fedcba9876543210" * 2
-        saved = {"name": "studio", "url": f"ws://{HOST}:9120", "token": token}
-        saved |= {"daemonId": daemon_id, "dataDir": None}
-        for home in [self.home, self.device_home]:
-            (home / ".deckwire").mkdir(0o700)
-        (self.home / ".deckwire/auth-token").write_text(f"{token}\n")
-        (self.home / ".deckwire/daemon-id").write_text(f"{daemon_id}\n")
-        file = self.device_home / ".deckwire/pairings.json"
+def test_a_device_finds_the_daemon_pairs_by_code_and_answers_a_gate(home, device):
+    home.ok("up", "--", *ON_LAN, "--scenario", "approvals")
+    found = eventually(lambda: device.ok("browse", "--json", "--for", "2"))
+    url = json.loads(found)["urls"][0]
+    assert url == f"ws://{HOST}:9120"
+    assert "--clear-text" in device.ends(4, "status", "--url", url)
 
-        # It moves after the change to TLS, and in the last two rounds before it.
-        for port, is_old in [("9120", True), ("41000", False), ("9125", True), ("41001", True)]:
-            if is_old:
-                file.write_text(json.dumps({"format": 1, "daemons": [saved]}))
-            self.deckwire("up", "--port", port, "--", *ON_LAN, "--scenario", "approvals")
-            answer = ("answer", self.gate()["fingerprint"], "allow")
-            self.assertEqual(self.device(*answer, "--daemon", "studio"), "cleared")
-            self.device("reader", "sync", "--daemon", "studio")
-            self.assertEqual(
-                json.loads(file.read_text())["daemons"], [saved | {"url": self.pinned(port)}]
-            )
-            self.assertNotEqual(self.token(), token)
-            self.deckwire("down")
+    code = home.json("pair")["code"]
+    assert re.search(r"^\d{8}$", code)
+    paired = device.ok("pair", code, "--url", url)
+    assert paired.startswith(f"{pinned(home)}&token=dec3c0de"), paired
+    gate = gate_of(device, "--url", paired)
+    assert device.ok("allow", gate["requestId"], "--url", paired) == "cleared"
 
-    def test_clear_text_is_refused_with_the_flag_that_admits_it(self):
-        self.deckwire("up", "--", *ON_LAN)
-        offer = self.offer()
-        token = offer["urls"][0].partition("token=")[2]
-        for request in [
-            ("GET", f"/feed?token={token}", "http"),
-            ("GET", f"/health?token={token}", "http"),
-            ("POST", "/pair", "http", json.dumps({"code": offer["code"]})),
-        ]:
-            status, reply = from_device("fetch", *request)
-            self.assertEqual(status, 403, request)
-            self.assertIn("--clear-text", reply["message"])
-        for url in [offer["urls"][0], f"{HOST}?token={token}"]:
-            self.assertIn("--clear-text", self.device("daemon", url, program=CONFORM, status=1))
+    home.ok("rotate-token")
+    device.ends(5, "status", "--url", paired)
 
-    def test_with_that_flag_a_plain_client_pairs_by_six_digits_for_a_token_of_its_own(self):
-        self.deckwire("up", "--", *ON_LAN, "--clear-text")
-        offer = self.offer()
-        self.assertRegex(offer["code"], r"^\d{6}$")
-        self.assertTrue(offer["urls"][0].startswith(f"ws://{HOST}:9120?token="))
-        body = json.dumps({"code": offer["code"], "name": "sign"})
-        token = from_device("fetch", "POST", "/pair", "http", body)[1]["token"]
-        self.assertNotEqual(token, self.token())
-        feed = ("fetch", "GET", f"/feed?token={token}", "http")
-        self.assertEqual(from_device(*feed)[0], 200)
-        self.device("daemon", f"{HOST}?token={token}", "--case", "auth", program=CONFORM)
-        self.deckwire("devices", "revoke", "sign")
-        self.assertEqual(from_device(*feed)[0], 401)
 
-    def test_one_peers_wrong_codes_and_tokens_do_not_stop_another(self):
-        self.deckwire("up", "--", *ON_LAN)
-        code = self.offer()["code"]
-        codes, tokens = from_device("guess", f"{(int(code) + 1) % 10**8:08}")
-        self.assertEqual((codes, tokens), ([401] * 5 + [429], [401] * 30 + [429]))
-        self.assertEqual(from_device("fetch", "GET", f"/feed?token={'0' * 32}")[0], 401)
-        self.device("status", "--url", self.device("pair", code, "--url", HOST))
-        self.deckwire("status")
+def test_a_saved_daemon_is_found_on_a_new_port_and_its_successor_gets_no_client(
+    home, device, new_home
+):
+    home.ok("up", "--", *ON_LAN)
+    device.ok("pair", home.json("pair")["code"], "--url", HOST, "--save", "studio")
+    home.ok("down")
+    other = new_home()
+    other.ok("up", "--", *ON_LAN)
+    device.ends(4, "status", "--daemon", "studio")
 
-    def test_a_second_user_gets_nothing_from_the_first_and_starts_a_daemon_of_their_own(self):
-        first = self.deckwire("up", "--", "--scenario", "approvals")
-        gate, home = self.gate(), self.new_home()
-        # The build may be in a folder that only its owner can enter.
-        program = shutil.copy(DECKWIRE, home)
-        os.chown(home, NOBODY, NOBODY)
-        user = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+    # The first is a port that daemons fall back to. Only its advert leads to the second.
+    for port in ["9125", "41000"]:
+        home.ok("up", "--port", port, "--", *ON_LAN)
+        device.ok("status", "--daemon", "studio")
+        assert pinned(home, port) in device.ok("daemons", "list")
+        home.ok("down")
 
-        def second(*args, status=0):
-            return self.deckwire(*args, home=home, machine=user, program=program, status=status)
 
-        commands = [
-            ("status",),
-            ("answer", gate["fingerprint"], "allow"),
-            ("pair",),
-            ("session", "create", "--project", "theirs", "--", "true"),
-        ]
-        for command in commands:
-            second(*command, status=5)
-        self.assertEqual((first, second("up")), ("ws://127.0.0.1:9120", "ws://127.0.0.1:9121"))
-        for command in commands:
-            second("--url", first, *command, status=5)
-        self.assertEqual(json.loads(second("status", "--json"))["sessions"], [])
-        self.assertIn("ws://127.0.0.1:9121?token=", second("pair"))
+def test_a_pairing_from_when_all_had_the_owners_token_moves_to_tls(home, device):
+    token, daemon_id = "0123456789abcdef" * 2, "fedcba9876543210" * 2
+    saved = {"name": "studio", "url": f"ws://{HOST}:9120", "token": token}
+    saved |= {"daemonId": daemon_id, "dataDir": None}
+    for machine in [home, device]:
+        machine.data.mkdir(0o700)
+    (home.data / "auth-token").write_text(f"{token}\n")
+    (home.data / "daemon-id").write_text(f"{daemon_id}\n")
+    file = device.data / "pairings.json"
 
-        self.assertEqual(self.gate()["fingerprint"], gate["fingerprint"])
-        self.assertNotIn("theirs", self.deckwire("session", "list"))
-        self.assertEqual(list((self.home / ".deckwire/devices").iterdir()), [])
+    # It moves after the change to TLS, and in the last two rounds before it.
+    for port, is_old in [("9120", True), ("41000", False), ("9125", True), ("41001", True)]:
+        if is_old:
+            file.write_text(json.dumps({"format": 1, "daemons": [saved]}))
+        home.ok("up", "--port", port, "--", *ON_LAN, "--scenario", "approvals")
+        answer = ("answer", gate_of(home)["fingerprint"], "allow")
+        assert device.ok(*answer, "--daemon", "studio") == "cleared"
+        device.ok("reader", "sync", "--daemon", "studio")
+        assert json.loads(file.read_text())["daemons"] == [saved | {"url": pinned(home, port)}]
+        assert home.token() != token
+        home.ok("down")
 
-    def test_what_takes_the_port_of_a_killed_daemon_gets_no_token_and_is_not_believed(self):
-        self.deckwire("up")
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", 9120)) as connection:
-            connection.request("GET", f"/health?token={self.token()}")
-            health = json.load(connection.getresponse())
-        os.kill(health["pid"], signal.SIGKILL)
-        deadline, server = time.monotonic() + 60, None
-        while not server and time.monotonic() < deadline:
-            with contextlib.suppress(OSError):
-                server = http.server.ThreadingHTTPServer(("127.0.0.1", 9120), Squatter)
-        self.enterContext(server)
-        server.heard = []
-        without_pid = {name: value for name, value in health.items() if name != "pid"}
-        threading.Thread(target=server.serve_forever).start()
-        self.addCleanup(server.shutdown)
 
-        for server.health in [health, without_pid, {"status": "ok", "mode": "daemon"}]:
+def test_clear_text_is_refused_with_the_flag_that_admits_it(home, device):
+    home.ok("up", "--", *ON_LAN)
+    offer = home.json("pair")
+    token = offer["urls"][0].partition("token=")[2]
+    for request in [
+        ("GET", f"/feed?token={token}", "http"),
+        ("GET", f"/health?token={token}", "http"),
+        ("POST", "/pair", "http", json.dumps({"code": offer["code"]})),
+    ]:
+        status, reply = from_device("fetch", *request)
+        assert status == 403, request
+        assert "--clear-text" in reply["message"]
+    for url in [offer["urls"][0], f"{HOST}?token={token}"]:
+        assert "--clear-text" in device.ends(1, "daemon", url, program=CONFORM)
+
+
+def test_with_that_flag_a_plain_client_pairs_by_six_digits_for_a_token_of_its_own(home, device):
+    home.ok("up", "--", *ON_LAN, "--clear-text")
+    offer = home.json("pair")
+    assert re.search(r"^\d{6}$", offer["code"])
+    assert offer["urls"][0].startswith(f"ws://{HOST}:9120?token=")
+    body = json.dumps({"code": offer["code"], "name": "sign"})
+    token = from_device("fetch", "POST", "/pair", "http", body)[1]["token"]
+    assert token != home.token()
+    feed = ("fetch", "GET", f"/feed?token={token}", "http")
+    assert from_device(*feed)[0] == 200
+    device.ok("daemon", f"{HOST}?token={token}", "--case", "auth", program=CONFORM)
+    home.ok("devices", "revoke", "sign")
+    assert from_device(*feed)[0] == 401
+
+
+def test_one_peers_wrong_codes_and_tokens_do_not_stop_another(home, device):
+    home.ok("up", "--", *ON_LAN)
+    code = home.json("pair")["code"]
+    codes, tokens = from_device("guess", f"{(int(code) + 1) % 10**8:08}")
+    assert (codes, tokens) == ([401] * 5 + [429], [401] * 30 + [429])
+    assert from_device("fetch", "GET", f"/feed?token={'0' * 32}")[0] == 401
+    device.ok("status", "--url", device.ok("pair", code, "--url", HOST))
+    home.ok("status")
+
+
+def test_a_second_user_gets_nothing_from_the_first_and_starts_a_daemon_of_their_own(home, new_home):
+    first = home.ok("up", "--", "--scenario", "approvals")
+    gate, second = gate_of(home), new_home(AS_NOBODY)
+    # The build may be in a folder that only its owner can enter.
+    shutil.copy(home.programs / "deckwire", second.path)
+    second.programs = second.path
+    os.chown(second.path, NOBODY, NOBODY)
+
+    commands = [
+        ("status",),
+        ("answer", gate["fingerprint"], "allow"),
+        ("pair",),
+        ("session", "create", "--project", "theirs", "--", "true"),
+    ]
+    for command in commands:
+        second.ends(5, *command)
+    assert (first, second.ok("up")) == ("ws://127.0.0.1:9120", "ws://127.0.0.1:9121")
+    for command in commands:
+        second.ends(5, "--url", first, *command)
+    assert second.json("status")["sessions"] == []
+    assert "ws://127.0.0.1:9121?token=" in second.ok("pair")
+
+    assert gate_of(home)["fingerprint"] == gate["fingerprint"]
+    assert "theirs" not in home.ok("session", "list")
+    assert list((home.data / "devices").iterdir()) == []
+
+
+def test_what_takes_the_port_of_a_killed_daemon_gets_no_token_and_is_not_believed(home):
+    home.ok("up")
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", 9120)) as connection:
+        connection.request("GET", f"/health?token={home.token()}")
+        health = json.load(connection.getresponse())
+    os.kill(health["pid"], signal.SIGKILL)
+    heard, without_pid = [], {name: it for name, it in health.items() if name != "pid"}
+
+    def squat(request):
+        """Says that it is the daemon, and notes what it is sent."""
+        heard.append(f"{request.requestline}\n{request.headers}")
+        return [json.dumps(claim).encode()]
+
+    def take_port():
+        with contextlib.suppress(OSError):
+            return http_mock(squat, 9120)
+
+    with eventually(take_port):
+        for claim in [health, without_pid, {"status": "ok", "mode": "daemon"}]:  # noqa: B007
             for command in ["status", "session list", "reader sync"]:
-                self.assertIn("No daemon runs", self.deckwire(*command.split(), status=4))
-        self.assertEqual(self.deckwire("up"), "ws://127.0.0.1:9121")
-        self.assertEqual({request.split()[1] for request in server.heard}, {"/health"})
-        self.assertNotIn(self.token(), "".join(server.heard))
+                assert "No daemon runs" in home.ends(4, *command.split())
+        assert home.ok("up") == "ws://127.0.0.1:9121"
+    assert {request.split()[1] for request in heard} == {"/health"}
+    assert home.token() not in "".join(heard)
 
-    def test_the_advert_holds_no_token_and_can_be_switched_off(self):
-        self.deckwire("up", "--", *ON_LAN)
-        advert = from_device("ask_by_mdns")
-        self.assertIn("agent=daemon", advert)
-        self.assertNotIn("token", advert)
-        self.assertNotIn(self.token(), advert)
 
-        self.deckwire("down")
-        self.deckwire("up", "--", *ON_LAN, "--no-advertise")
-        self.assertEqual(self.device("browse"), "")
+def test_the_advert_holds_no_token_and_can_be_switched_off(home, device):
+    home.ok("up", "--", *ON_LAN)
+    advert = from_device("ask_by_mdns")
+    assert "agent=daemon" in advert
+    assert "token" not in advert
+    assert home.token() not in advert
 
-    def test_the_qr_code_scans_as_the_pairing_url_of_the_bound_address(self):
-        self.deckwire("up", "--", "--bind", HOST, "--allow-lan")
-        drawing = [line for line in self.deckwire("pair").split("\n") if line.startswith(" ")]
-        url = scan(drawing, self.home)
-        self.assertTrue(url.startswith(f"{self.pinned()}&token=dec3c0de"), url)
-        self.device("status", "--url", url)
-        self.assertIn("agent=daemon", from_device("ask_by_mdns"))
+    home.ok("down")
+    home.ok("up", "--", *ON_LAN, "--no-advertise")
+    assert device.ok("browse") == ""
 
-    def test_even_with_the_owners_token_another_machine_is_not_the_operator(self):
-        self.deckwire("up", "--", *ON_LAN)
-        for method, route in [
-            ("GET", "/console"),
-            ("GET", "/operator/pairing"),
-            ("GET", "/operator/portable"),
-            ("POST", "/operator/sessions"),
-            ("POST", "/operator/shutdown"),
-            ("POST", "/pair/open"),
-            ("POST", "/esp32/ota"),
-        ]:
-            status, reply = from_device("fetch", method, f"{route}?token={self.token()}")
-            self.assertEqual(status, 403, route)
-            self.assertIn("machine", reply["error"], route)
-        self.assertEqual(from_device("fetch", "GET", "/feed")[0], 401)
-        self.assertEqual(from_device("fetch", "GET", f"/feed?token={self.token()}")[0], 200)
-        health = from_device("fetch", "GET", "/health")[1]
-        self.assertEqual((health["authRequired"], health.get("pid")), (True, None))
 
-    def test_one_device_gets_32_connections_and_gets_them_back(self):
-        self.deckwire("up", "--", *ON_LAN)
-        self.assertEqual(from_device("count_served", "40"), 32)
-        self.device("status", "--url", self.offer()["urls"][0])
+def test_the_qr_code_scans_as_the_pairing_url_of_the_bound_address(home, device):
+    home.ok("up", "--", "--bind", HOST, "--allow-lan")
+    drawing = [line for line in home.ok("pair").split("\n") if line.startswith(" ")]
+    url = scan(drawing, home.path)
+    assert url.startswith(f"{pinned(home)}&token=dec3c0de"), url
+    device.ok("status", "--url", url)
+    assert "agent=daemon" in from_device("ask_by_mdns")
 
-    def test_serve_falls_back_to_port_9139_and_clients_find_it_there(self):
+
+def test_even_with_the_owners_token_another_machine_is_not_the_operator(home):
+    home.ok("up", "--", *ON_LAN)
+    for method, route in [
+        ("GET", "/console"),
+        ("GET", "/operator/pairing"),
+        ("GET", "/operator/portable"),
+        ("POST", "/operator/sessions"),
+        ("POST", "/operator/shutdown"),
+        ("POST", "/pair/open"),
+        ("POST", "/esp32/ota"),
+    ]:
+        status, reply = from_device("fetch", method, f"{route}?token={home.token()}")
+        assert status == 403, route
+        assert "machine" in reply["error"], route
+    assert from_device("fetch", "GET", "/feed")[0] == 401
+    assert from_device("fetch", "GET", f"/feed?token={home.token()}")[0] == 200
+    health = from_device("fetch", "GET", "/health")[1]
+    assert (health["authRequired"], health.get("pid")) == (True, None)
+
+
+def test_one_device_gets_32_connections_and_gets_them_back(home, device):
+    home.ok("up", "--", *ON_LAN)
+    assert from_device("count_served", "40") == 32
+    device.ok("status", "--url", home.json("pair")["urls"][0])
+
+
+def test_serve_falls_back_to_port_9139_and_clients_find_it_there(home, new_home):
+    with contextlib.ExitStack() as held:
         holders = [
-            self.enterContext(socket.create_server(("127.0.0.1", port)))
+            held.enter_context(socket.create_server(("127.0.0.1", port)))
             for port in range(9120, 9140)
         ]
-        self.deckwire("serve", status=1)
-        self.deckwire("up", status=4)
+        home.ends(1, "serve")
+        home.ends(4, "up")
 
         holders[-1].close()
-        env = {"HOME": str(self.home)}
-        daemon = self.enterContext(
-            subprocess.Popen(
-                [DECKWIRE, "serve"],
-                env=env,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                text=True,
-            )
-        )
-        self.addCleanup(daemon.kill)
-        self.assertEqual(daemon.stdout.readline(), "listening on ws://127.0.0.1:9139\n")
-        self.assertEqual(self.deckwire("up"), "ws://127.0.0.1:9139")
-        self.assertIn("token", self.deckwire("status", home=self.new_home(), status=5))
+        daemon = home.start("serve")
+        assert daemon.stdout.readline() == "listening on ws://127.0.0.1:9139\n"
+        assert home.ok("up") == "ws://127.0.0.1:9139"
+        assert "token" in new_home().ends(5, "status")
 
-        daemon.terminate()
-        self.assertEqual(daemon.wait(), 0)
-        self.assertFalse((self.home / ".deckwire/daemon.json").exists())
+    daemon.terminate()
+    assert daemon.wait() == 0
+    assert not (home.data / "daemon.json").exists()
 
 
 if __name__ == "__main__":
     helpers = {helper.__name__: helper for helper in [fetch, guess, count_served, ask_by_mdns]}
-    if sys.argv[1:] and sys.argv[1] in helpers:
-        print(json.dumps(helpers[sys.argv[1]](*sys.argv[2:])))
-    else:
-        unittest.main(verbosity=2)
+    print(json.dumps(helpers[sys.argv[1]](*sys.argv[2:])))

@@ -6,26 +6,24 @@ need_binaries
 conform=$DECKWIRE_BIN_DIR/deckwire-conform
 manifest=tests/conformance/sdk-manifest.json
 reports=$CARGO_TARGET_DIR/conformance
-scratch=$(mktemp -d)
 rm -rf "$reports" && mkdir -p "$reports"
 
 stop_daemons() {
-  touch "$scratch/stop"
+  touch "$SCRATCH/stop"
   # Again and again, since a daemon may be in the middle of a restart.
   while [[ -n $(jobs -rp) ]]; do
-    cat "$scratch"/*/daemon.json 2>/dev/null | jq .pid | xargs -r kill 2>/dev/null || true
+    cat "$SCRATCH"/*/daemon.json 2>/dev/null | jq .pid | xargs -r kill 2>/dev/null || true
     sleep 0.2
   done
-  rm -rf "$scratch"
 }
 trap stop_daemons EXIT
 
 # serve NAME FLAG…: starts a daemon that comes back when the driver stops it; sets $url and the token.
 serve() {
-  local home=$scratch/$1 port=0
+  local home=$SCRATCH/$1 port=0
   shift
   mkdir "$home"
-  while [[ ! -e $scratch/stop ]] && "$DECKWIRE_BIN" serve --data-dir "$home" --port "$port" "$@" >>"$home/out" 2>>"$home/log"; do
+  while [[ ! -e $SCRATCH/stop ]] && "$DECKWIRE_BIN" serve --data-dir "$home" --port "$port" "$@" >>"$home/out" 2>>"$home/log"; do
     port=$(sed -n '1s/.*://p' "$home/out")
   done &
   until grep -qs '^listening' "$home/out"; do
@@ -96,8 +94,8 @@ serve untouched
 operator() { curl -sS --fail-with-body --noproxy '*' --oauth2-bearer "$DECKWIRE_TOKEN" "http://${url#ws://}$1" "${@:2}"; }
 session=$(DECKWIRE_URL=$url tests/conformance/driver.sh session)
 operator "/operator/sessions/$session/prompts" -d '{"question":"Allow Bash: make"}' >/dev/null
-echo 'CrossPoint version: 2.0.0' >"$scratch/firmware"
-DECKWIRE_URL=$url tests/conformance/driver.sh stage "$scratch/firmware" io.pocketdaily.reader xteink_x3 stable >/dev/null
+echo 'CrossPoint version: 2.0.0' >"$SCRATCH/firmware"
+DECKWIRE_URL=$url tests/conformance/driver.sh stage "$SCRATCH/firmware" io.pocketdaily.reader xteink_x3 stable >/dev/null
 world() { operator /operator/sessions | jq -c 'del(.sessions[].elapsedSec)' && operator /operator/timeline; }
 before=$(world)
 paired=$("$DECKWIRE_BIN" pair --json --url "$url" | jq -r '.urls[0]')

@@ -1,7 +1,6 @@
 # shellcheck shell=bash
 # Checks, with the oldest supported compiler, that the code compiles without a warning for systems
 # that cannot run here.
-source bindings/uniffi/tests/toolchains.sh
 need_cross_rust
 # A folder of its own, so that it never holds the lock that the other suites need.
 CARGO_TARGET_DIR+=/checks
@@ -18,7 +17,7 @@ check() {
 }
 
 echo "--- the live half needs no C compiler"
-crates=$(cargo tree --locked --edges normal,build --prefix none "${CROSS_TARGETS[@]/#/--target=}" -p deckwire)
+crates=$(cargo tree --locked --edges normal,build --prefix none "${CROSS_TARGETS[@]/#/--target=}" --target=x86_64-unknown-linux-gnu -p deckwire)
 if grep -E '^(cc|cmake) ' <<<"$crates"; then exit 1; fi
 
 # The C of SQLite and ring needs each system's own headers. A check links nothing, so cargo is told

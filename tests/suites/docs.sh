@@ -1,7 +1,5 @@
 # shellcheck shell=bash
 # Every relative link and anchor in the Markdown files, and the tutorial's own commands and code.
-# shellcheck source=bindings/uniffi/tests/toolchains.sh
-source bindings/uniffi/tests/toolchains.sh
 
 echo "--- links"
 install_once "$TOOLS/lychee-0.23" from_conda "$TOOLS/lychee-0.23" lychee=0.23

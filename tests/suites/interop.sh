@@ -1,4 +1,4 @@
 # shellcheck shell=bash
 # The shared scenarios, from Rust. Each binding's suite plays them from its own language.
 need_binaries
-"$DECKWIRE_BIN_DIR/deckwire-interop" -- "$DECKWIRE_BIN_DIR/deckwire-adapter"
+scenarios "$DECKWIRE_BIN_DIR/deckwire-adapter"

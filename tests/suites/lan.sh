@@ -1,9 +1,19 @@
 # shellcheck shell=bash
-# Pairing, TLS, mDNS and the LAN's limits between two network namespaces, and who gets the default ports.
-need_root "making network namespaces"
-unshare --net true 2>/dev/null || skip "this machine does not allow network namespaces."
-need_command ip iproute2
-need_command zbarimg zbar-tools
-need_command python3 python3
+# Small networks, made of namespaces.
+need_namespaces
 need_binaries
-unshare --net python3 tests/lan/test_lan.py
+
+# Pairing, TLS, mDNS and the LAN's limits, and who gets the default ports.
+devices() {
+  need_command zbarimg zbar-tools
+  need_python_tools
+  PYTHONPATH=tests/kit unshare --net pytest -q -p no:cacheprovider tests/lan
+}
+part devices
+
+# The Rust tests named `netns_*`.
+routes() {
+  need_command curl curl
+  cargo_test --tests -- --ignored netns_
+}
+part routes

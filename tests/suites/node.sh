@@ -1,7 +1,5 @@
 # shellcheck shell=bash
 # The Node package: its types, tests, installs and manual, the shared scenarios and conformance.
-# shellcheck source=bindings/node/test/common.sh
-source bindings/node/test/common.sh
 need_node 20 19
 # For the test that browses a network namespace.
 if ((EUID == 0)); then need_command ip iproute2; fi
@@ -12,9 +10,4 @@ node bindings/node/scripts/list-api.mjs | check_api node
 (cd bindings/node && npm run --silent lint && node_test npm test)
 echo "--- the API reference"
 (cd bindings/node && npm run --silent reference -- --out "$CARGO_TARGET_DIR/reference/node")
-echo "--- the benchmarks' peers"
-bindings/node/node_modules/.bin/eslint --config tests/bench/eslint.config.mjs tests/bench
-
-adapter=(node bindings/node/test/adapter.mjs)
-"$DECKWIRE_BIN_DIR/deckwire-interop" -- "${adapter[@]}"
-"$DECKWIRE_BIN_DIR/deckwire-conform" client --manifest tests/conformance/sdk-manifest.json -- "${adapter[@]}"
+check_adapter node bindings/node/test/adapter.mjs

@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # The Python package, its manual and the status signs. `wheels` tests how the package installs.
-source bindings/python/tests/tools.sh
 need_binaries
 need_python_tools
 need_packages fonts-dejavu-core fonts-noto-cjk iproute2
@@ -12,15 +11,8 @@ echo "--- generated files, ruff"
 ruff check .
 ruff format --check .
 
-# The module that the workspace has built already, beside a copy of the sources.
 rm -rf "$work/site"
-mkdir -p "$work/site"
-cp -R "$package/src/deckwire" "$work/site"
-module=$DECKWIRE_BIN_DIR/libdeckwire_python
-[[ -f $module.so ]] && module=$module.so || module=$module.dylib
-ln -sf "$module" "$work/site/deckwire/_native.abi3.so"
-python -m compileall -q "$work/site"
-export PYTHONPATH=$work/site
+stage_python_package "$work/site"
 
 echo "--- mypy, stubtest"
 (cd "$package" && mypy)
@@ -31,12 +23,7 @@ echo "--- the API reference"
 python "$package/scripts/reference.py" "$CARGO_TARGET_DIR/reference/python"
 
 echo "--- the package, the manual and the signs"
-pytest -q -p no:cacheprovider -c "$package/pyproject.toml" "$package/tests" "$signs/tests"
+python_test -c "$package/pyproject.toml" "$package/tests" "$signs/tests"
 
-for flavour in blocking aio; do
-  echo "--- the shared scenarios, $flavour"
-  "$DECKWIRE_BIN_DIR/deckwire-interop" -- python "$package/tests/adapter.py" "$flavour"
-done
-echo "--- conformance"
-"$DECKWIRE_BIN_DIR/deckwire-conform" client --manifest tests/conformance/sdk-manifest.json \
-  -- python "$package/tests/adapter.py" blocking --log
+adapter="python bindings/python/tests/adapter.py"
+side_by_side "scenarios $adapter blocking && scenarios $adapter aio" "conformance $adapter blocking --log"

@@ -1,7 +1,5 @@
 # shellcheck shell=bash
 # Builds the Swift package in Swift 6 mode, and uses it from another package against the real daemon.
-source bindings/uniffi/tests/toolchains.sh
-source bindings/uniffi/tests/checks.sh
 need_swift
 need_command python3 python3
 need_binaries
@@ -11,8 +9,6 @@ built=$CARGO_TARGET_DIR/swift/debug
 
 package=bindings/uniffi/swift library=$DECKWIRE_BIN_DIR/libdeckwire_uniffi.so
 link=(-Xlinker "-L$DECKWIRE_BIN_DIR" -Xlinker -rpath -Xlinker "$DECKWIRE_BIN_DIR")
-outside=$(mktemp -d)
-trap 'rm -rf "$outside"' EXIT
 
 echo "--- the package by its path, the tests, and the iOS example's model"
 DECKWIRE_LIBRARY=$library "$package/generate.sh"
@@ -26,42 +22,42 @@ triple=$("$in_swift" swiftc -print-target-info | sed -n 's/.*"triple": "\(.*\)".
 "$in_swift" swift symbolgraph-extract -module-name Deckwire -target "$triple" "${sdk[@]}" -output-dir "$built"
 python3 tests/api/list_swift.py "$built" | check_api swift
 
-run_shared_checks "$in_swift" "$built/adapter"
+check_adapter "$in_swift" "$built/adapter"
 expect_errors bindings/uniffi/tests/Brittle.swift "$in_swift" swiftc -typecheck -swift-version 6 "${sdk[@]}"
 
 echo "--- a release's manifest, as a Mac reads it, with a stand-in for the XCFramework"
-mkdir "$outside/DeckwireFFI.xcframework"
-touch "$outside/DeckwireFFI.xcframework/Info.plist"
-"$package/pack-release.sh" "$outside/DeckwireFFI.xcframework" https://example.org/v0.1.0 "$outside/release"
-sed 's/os(macOS)/os(Linux)/' "$outside/release/tagged/Package.swift" >"$outside/release/Package.swift"
-"$in_swift" swift package --package-path "$outside/release" dump-package >"$outside/manifest.json"
-grep -F '"url" : "https://example.org/v0.1.0/DeckwireFFI.xcframework.zip"' "$outside/manifest.json"
-grep -F "\"$(sha256sum <"$outside/release/DeckwireFFI.xcframework.zip" | cut -d' ' -f1)\"" "$outside/manifest.json"
+mkdir "$SCRATCH/DeckwireFFI.xcframework"
+touch "$SCRATCH/DeckwireFFI.xcframework/Info.plist"
+"$package/pack-release.sh" "$SCRATCH/DeckwireFFI.xcframework" https://example.org/v0.1.0 "$SCRATCH/release"
+sed 's/os(macOS)/os(Linux)/' "$SCRATCH/release/tagged/Package.swift" >"$SCRATCH/release/Package.swift"
+"$in_swift" swift package --package-path "$SCRATCH/release" dump-package >"$SCRATCH/manifest.json"
+grep -F '"url" : "https://example.org/v0.1.0/DeckwireFFI.xcframework.zip"' "$SCRATCH/manifest.json"
+grep -F "\"$(sha256sum <"$SCRATCH/release/DeckwireFFI.xcframework.zip" | cut -d' ' -f1)\"" "$SCRATCH/manifest.json"
 
 echo "--- the manual's first example, with that release by its git URL"
-commit_copy "$outside/deckwire"
-git -C "$outside/deckwire" --work-tree "$outside/release/tagged" add --force --ignore-removal .
-git -C "$outside/deckwire" -c user.name=test -c user.email=test@example.org commit --quiet --message release
-git -C "$outside/deckwire" tag v0.1.0
-mkdir -p "$outside/app/Sources"
-first_example swift >"$outside/app/Sources/main.swift"
-cat >"$outside/app/Package.swift" <<MANIFEST
+commit_copy "$SCRATCH/deckwire"
+git -C "$SCRATCH/deckwire" --work-tree "$SCRATCH/release/tagged" add --force --ignore-removal .
+git -C "$SCRATCH/deckwire" -c user.name=test -c user.email=test@example.org commit --quiet --message release
+git -C "$SCRATCH/deckwire" tag v0.1.0
+mkdir -p "$SCRATCH/app/Sources"
+first_example swift >"$SCRATCH/app/Sources/main.swift"
+cat >"$SCRATCH/app/Package.swift" <<MANIFEST
 // swift-tools-version: 6.0
 import PackageDescription
 let package = Package(
     name: "app",
-    dependencies: [.package(url: "file://$outside/deckwire", from: "0.1.0")],
+    dependencies: [.package(url: "file://$SCRATCH/deckwire", from: "0.1.0")],
     targets: [.executableTarget(name: "app", dependencies: [.product(name: "Deckwire", package: "deckwire")])])
 MANIFEST
-"$in_swift" swift build --package-path "$outside/app" -debug-info-format none --disable-index-store "${link[@]}"
-cmp "$package/Sources/Deckwire/PrivacyInfo.xcprivacy" "$outside"/app/.build/debug/Deckwire_Deckwire.*/PrivacyInfo.xcprivacy
+"$in_swift" swift build --package-path "$SCRATCH/app" -debug-info-format none --disable-index-store "${link[@]}"
+cmp "$package/Sources/Deckwire/PrivacyInfo.xcprivacy" "$SCRATCH"/app/.build/debug/Deckwire_Deckwire.*/PrivacyInfo.xcprivacy
 (
-  export DECKWIRE_HOME=$outside/home
+  export DECKWIRE_HOME=$SCRATCH/home
   unset DECKWIRE_URL DECKWIRE_TOKEN
   "$DECKWIRE_BIN" up --port 0
   trap '"$DECKWIRE_BIN" down' EXIT
   "$DECKWIRE_BIN" session create --project shop
-  timeout 120 "$in_swift" "$outside/app/.build/debug/app" <<<y &
+  timeout 120 "$in_swift" "$SCRATCH/app/.build/debug/app" <<<y &
   diff <("$DECKWIRE_BIN" ask shop "Allow Bash: make" --timeout 120) <(echo allow)
   wait $!
 )

@@ -1,7 +1,7 @@
 // The conformance adapter for `deckwire/web` in a page.
 import { createInterface } from 'node:readline'
 
-import { openBrowser } from './browser.js'
+import { openBrowser } from '../kit/browser.mjs'
 
 const { browser, origin } = await openBrowser()
 const page = await browser.newPage()

@@ -1,8 +1,8 @@
 // A daemon that serves other machines. The suite runs this in a namespace whose address is 192.0.2.1.
 import { test } from 'node:test'
 
-import { startDaemon } from '../../bindings/node/test/daemon.mjs'
-import { SERVERS, inPage, matchAll, newCode } from './runtimes.js'
+import { newCode, startDaemon } from '../kit/kit.mjs'
+import { SERVERS, inPage, matchAll } from './runtimes.js'
 
 for (const [runtime, run] of Object.entries({ ...SERVERS, 'a page': inPage })) {
   const pairs = async (daemon, host) => run([{ url: `${host}:${new URL(daemon.url).port}`, code: await newCode(daemon) }])

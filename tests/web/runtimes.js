@@ -1,15 +1,14 @@
 // The same attempts to pair and connect, on each server runtime and in a page.
 import assert from 'node:assert/strict'
-import { execFile } from 'node:child_process'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { after } from 'node:test'
-import { promisify } from 'node:util'
 
-import { openBrowser } from './browser.js'
+import { openBrowser } from '../kit/browser.mjs'
+import { outputOf } from '../kit/kit.mjs'
 
-const project = join(process.env.DECKWIRE_PACKAGE, '../..')
-const { browser, origin } = await openBrowser()
+export const project = join(process.env.DECKWIRE_PACKAGE, '../..')
+export const { browser, origin } = await openBrowser()
 after(() => browser.close())
 
 /** Pairs if there is a code, and says what the first try to connect came to. It runs in each runtime. */
@@ -25,12 +24,17 @@ async function attempt({ Sign, pair }, { code, ...options }) {
   }
 }
 
+/** The output of a server runtime, in the project that has the package. */
+export function inProject(program, args, variables) {
+  const env = { PATH: process.env.PATH, HOME: project, NO_COLOR: '1', DO_NOT_TRACK: '1', DENO_NO_UPDATE_CHECK: '1', ...variables }
+  return outputOf(program, args, { cwd: project, env, maxBuffer: 1 << 24 })
+}
+
 const onServer = (program, ...flags) => async (all, variables) => {
   const script = `import * as sdk from 'deckwire/web'
     console.log(JSON.stringify(await Promise.all(${JSON.stringify(all)}.map((it) => (${attempt})(sdk, it)))))`
   writeFileSync(join(project, 'attempt.mjs'), script)
-  const env = { PATH: process.env.PATH, HOME: project, NO_COLOR: '1', DO_NOT_TRACK: '1', DENO_NO_UPDATE_CHECK: '1', ...variables }
-  return JSON.parse((await promisify(execFile)(program, [...flags, 'attempt.mjs'], { cwd: project, env, timeout: 60_000 })).stdout)
+  return JSON.parse(await inProject(program, [...flags, 'attempt.mjs'], variables))
 }
 
 export async function inPage(all) {
@@ -41,5 +45,4 @@ export async function inPage(all) {
 }
 
 export const matchAll = (said, ...patterns) => patterns.forEach((pattern, at) => assert.match(said[at], pattern))
-export const newCode = async (daemon) => (await daemon.operate('POST', '/pair/open', {})).code
 export const SERVERS = { Node: onServer(process.execPath), Deno: onServer('deno', 'run', '--allow-all'), Bun: onServer('bun') }

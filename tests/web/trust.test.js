@@ -1,11 +1,10 @@
 // Who gets a token from the WebAssembly.
 import assert from 'node:assert/strict'
-import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { test } from 'node:test'
 
-import { deviceToken, pinOf, startDaemon, startTunnel } from '../../bindings/node/test/daemon.mjs'
-import { SERVERS, inPage, matchAll, newCode } from './runtimes.js'
+import { deviceToken, listen, newCode, pinOf, startDaemon, startTunnel } from '../kit/kit.mjs'
+import { SERVERS, inPage, matchAll } from './runtimes.js'
 
 /** Takes a stopped daemon's port, and claims to be that daemon. `heard` has the head of each request. */
 async function impostor(t, daemon) {
@@ -16,8 +15,7 @@ async function impostor(t, daemon) {
     const headers = { 'access-control-allow-origin': '*', 'access-control-allow-headers': '*', 'x-deckwire-folder': encodeURIComponent(daemon.dataDir) }
     response.writeHead(request.url === '/health' ? 200 : 401, headers).end(JSON.stringify({ ...health, implementation: undefined }))
   })
-  await once(server.listen(new URL(daemon.url).port, '127.0.0.1'), 'listening')
-  t.after(() => void server.close())
+  await listen(t, server, new URL(daemon.url).port)
   return heard
 }
 

@@ -1,20 +1,15 @@
 // The packed package's WebAssembly: in a page, in the example, in a bundler, and on servers.
 import assert from 'node:assert/strict'
-import { execFile } from 'node:child_process'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { after, test } from 'node:test'
-import { promisify } from 'node:util'
+import { test } from 'node:test'
 import { gzipSync } from 'node:zlib'
 
-import { openBrowser } from './browser.js'
+import { newPage, picture as save } from '../kit/browser.mjs'
+import { browser, inProject, origin, project } from './runtimes.js'
 
-const { DECKWIRE_PACKAGE, DECKWIRE_SCREENSHOTS, DECKWIRE_WASM, ROOT } = process.env
-const project = join(DECKWIRE_PACKAGE, '../..')
+const { DECKWIRE_PACKAGE, DECKWIRE_WASM, ROOT } = process.env
 const { TestDaemon } = await import(join(DECKWIRE_PACKAGE, 'dist/testing.js'))
-const { browser, origin } = await openBrowser()
-after(() => browser.close())
-const run = promisify(execFile)
 
 async function daemonWithGate(t, ...args) {
   const daemon = await TestDaemon.start({ args })
@@ -24,15 +19,12 @@ async function daemonWithGate(t, ...args) {
 }
 
 async function openPage(t, path = '/') {
-  const page = await browser.newPage({ viewport: { width: 390, height: 780 }, colorScheme: 'dark', hasTouch: true })
-  const problems = []
-  page.on('pageerror', (error) => problems.push(error))
-  t.after(() => page.close().then(() => assert.deepEqual(problems, [])))
+  const { page } = await newPage(t, browser, { viewport: { width: 390, height: 780 }, colorScheme: 'dark', hasTouch: true })
   await page.goto(origin + path)
   return page
 }
 
-const picture = (page, name) => DECKWIRE_SCREENSHOTS && page.screenshot({ path: join(DECKWIRE_SCREENSHOTS, `${name}.png`) })
+const picture = (page, name) => save(page, name, { fullPage: false })
 
 async function connect(url) {
   const { Controller } = await import('/node_modules/deckwire/dist/web.mjs')
@@ -236,7 +228,7 @@ test('a bundler needs no set-up', async (t) => {
   const { url, answer } = await daemonWithGate(t)
   writeFileSync(join(project, 'page.js'), allowing('deckwire/web', url))
   const esbuild = join(ROOT, 'bindings/node/node_modules/.bin/esbuild')
-  const { stdout } = await run(esbuild, ['page.js', '--bundle', '--format=esm', '--minify'], { cwd: project, maxBuffer: 1 << 24 })
+  const stdout = await inProject(esbuild, ['page.js', '--bundle', '--format=esm', '--minify'])
   await (await openPage(t)).addScriptTag({ content: stdout, type: 'module' })
   assert.equal(await answer(), 'allow')
 })
@@ -250,8 +242,7 @@ for (const [entry, ...command] of [
   test(`${entry} finds the local daemon and allows its gate, in ${command.join(' ')}`, async (t) => {
     const { daemon, answer } = await daemonWithGate(t, '--require-token', '--like', 'node')
     writeFileSync(join(project, 'allow.mjs'), allowing(entry))
-    const env = { PATH: process.env.PATH, HOME: project, DECKWIRE_HOME: daemon.dataDir, NO_COLOR: '1', DO_NOT_TRACK: '1', DENO_NO_UPDATE_CHECK: '1' }
-    const { stdout } = await run(command[0], [...command.slice(1), 'allow.mjs'], { cwd: project, env, timeout: 60_000 })
+    const stdout = await inProject(command[0], [...command.slice(1), 'allow.mjs'], { DECKWIRE_HOME: daemon.dataDir })
     assert.deepEqual([stdout, await answer()], ['cleared\n', 'allow'])
   })
 }
@@ -260,6 +251,6 @@ test('without the addon, a Reader says what it needs, and an idle client lets th
   const { url } = await daemonWithGate(t)
   const script = `const { Reader, Sign } = require('deckwire')
     new Sign({ url: '${url}' }).waitUntilLive().then(() => Reader.open('store')).catch((it) => console.log(it.message))`
-  const { stdout } = await run(process.execPath, ['--no-addons', '-e', script], { cwd: project, timeout: 60_000 })
+  const stdout = await inProject(process.execPath, ['--no-addons', '-e', script])
   assert.match(stdout, /^A Reader needs the native addon/)
 })

@@ -6,12 +6,11 @@ import shutil
 import socket
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
+from kit import PATIENCE, eventually
 
-PATIENCE = 120
 PROGRAMS = Path(os.environ["WINDOWS_PROGRAMS"])
 DRIVE = Path(os.environ["WINEPREFIX"]) / "drive_c"
 WINE = {
@@ -27,14 +26,6 @@ END_OF_INPUT = b"\x04\n"
 
 def on_windows(path):
     return "C:\\" + str(path.relative_to(DRIVE)).replace("/", "\\")
-
-
-def until(look):
-    deadline = time.monotonic() + PATIENCE
-    while not (found := look()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.1)
-    return found
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -143,7 +134,7 @@ class Machine:
         return daemon
 
     def prompt(self):
-        return until(lambda: self.json("status")["prompts"])[0]
+        return eventually(lambda: self.json("status")["prompts"])[0]
 
     def gate(self, question="Allow Bash: make"):
         """Gives the process that asks, and the prompt."""

@@ -9,7 +9,8 @@ import signal
 import termios
 import time
 
-from conftest import DRIVE, PATIENCE, finish, on_windows, until
+from conftest import DRIVE, finish, on_windows
+from kit import PATIENCE, eventually
 
 
 def test_the_demo_shows_sessions_and_leaves_no_folder(pc):
@@ -130,7 +131,7 @@ def test_a_file_that_a_scanner_holds_is_replaced_when_it_lets_go(pc):
     assert "No pairing was changed" in pc.run("daemons", "add", "b", url, status=1)
     (pc.data / "pairings.new").unlink()
     adding = pc.start("daemons", "add", "c", url)
-    until((pc.data / "pairings.new").exists)
+    eventually((pc.data / "pairings.new").exists)
     scanner.exit()
     finish(adding)
     assert [saved["name"] for saved in pc.json("daemons", "list")] == ["a", "c"]

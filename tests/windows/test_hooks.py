@@ -5,7 +5,8 @@ import os
 import shlex
 
 import pytest
-from conftest import END_OF_INPUT, finish, on_windows, until
+from conftest import END_OF_INPUT, finish, on_windows
+from kit import eventually
 
 SESSION = {"session_id": "s", "cwd": "C:\\code\\가게"}
 GAUGES = json.dumps(SESSION | {"session_name": "제목"}, ensure_ascii=False)
@@ -116,7 +117,7 @@ def test_a_status_line_in_the_same_file_is_wrapped_and_outlives_the_program(pc, 
         assert finish(claude.status_line()) == "mine"
     else:
         claude.plays_own_line(claude.status_line(), own)
-    assert until(lambda: pc.json("status")["sessions"])[0]["displayName"] == "제목"
+    assert eventually(lambda: pc.json("status")["sessions"])[0]["displayName"] == "제목"
     claude.starter.unlink()
     assert finish(claude.status_line()) == "mine"
     pc.run("hooks", "uninstall")
@@ -131,7 +132,7 @@ def test_a_killed_claude_loses_its_row(pc):
     finish(claude.hook("SessionStart"))
     assert [row["pid"] for row in pc.json("status")["sessions"]] == [process.pid]
     process.exit()
-    until(lambda: pc.json("status")["sessions"] == [])
+    eventually(lambda: pc.json("status")["sessions"] == [])
 
 
 def test_doctor_notices_that_git_was_installed(pc):

@@ -4,7 +4,7 @@ import { test } from 'node:test'
 
 import { Sign, attachOrSpawn, pair } from 'deckwire'
 
-import { binary, runProgram, scratch, startDaemon } from './daemon.mjs'
+import { binary, runProgram, scratch, startDaemon } from '../../../tests/kit/kit.mjs'
 
 async function connects({ url, token }) {
   const sign = new Sign({ url, token })
@@ -41,7 +41,7 @@ test('browsing finds a daemon on a network of its own', async (t) => {
     ip link set near up && ip link set far up && ip link set lo up && exec "$@"`
   const script = `import { spawn } from 'node:child_process'
     import { browse } from 'deckwire'
-    import { binary, until } from './daemon.mjs'
+    import { binary, until } from '../../../tests/kit/kit.mjs'
     const flags = ['--bind', '192.0.2.1', '--allow-lan', '--port', '9555', '--data-dir', process.argv[1]]
     const daemon = spawn(binary, ['serve', ...flags], { stdio: 'ignore' })
     const found = await until(async () => (await browse({ durationMs: 1000 }))[0]).finally(() => daemon.kill())

@@ -7,7 +7,7 @@ import { test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { pathToFileURL } from 'node:url'
 
-import { binary, runNode, runProgram, scratch, startDaemon, until } from './daemon.mjs'
+import { binary, runNode, runProgram, scratch, startDaemon, until } from '../../../tests/kit/kit.mjs'
 
 const here = join(import.meta.dirname, '..')
 const root = join(here, '../..')

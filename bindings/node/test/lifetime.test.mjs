@@ -2,13 +2,13 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 
-import { runNode, startDaemon } from './daemon.mjs'
+import { runNode, startDaemon } from '../../../tests/kit/kit.mjs'
 
 /** Runs `body` with `Controller`, `url`, `until` and `surfaces`, against a daemon that never stops sending. */
 async function run(t, body, imports = "import { Controller } from 'deckwire'") {
   const { url, token } = await startDaemon(t, '--scenario', 'crowd', '--speed', '5')
   const script = `${imports}
-    import { until } from './daemon.mjs'
+    import { until } from '../../../tests/kit/kit.mjs'
     const url = '${url}'
     const surfaces = async () => (await (await fetch(url.replace('ws', 'http') + '/operator/surfaces?token=${token}')).json()).surfaces
     ${body}`

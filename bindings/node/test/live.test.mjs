@@ -7,7 +7,7 @@ import { inspect } from 'node:util'
 
 import { Controller, Dashboard, DeckwireError, Sign, displayText, findLocal, parseAddress, promptLines } from 'deckwire'
 
-import { commandsTo, startDaemon, surfacesOf, until } from './daemon.mjs'
+import { commandsTo, startDaemon, surfacesOf, until } from '../../../tests/kit/kit.mjs'
 
 async function connect(t, Client = Controller) {
   const daemon = await startDaemon(t)

@@ -6,7 +6,7 @@ import { test } from 'node:test'
 
 import { Reader, identityFromManifest } from 'deckwire'
 
-import { scratch, startDaemon, surfacesOf, until } from './daemon.mjs'
+import { scratch, startDaemon, surfacesOf, until } from '../../../tests/kit/kit.mjs'
 
 const target = { productId: 'io.pocketdaily.reader', board: 'xteink_x4', updateChannel: 'stable' }
 const identity = { clientId: 'dev.deckwire.test', clientVersion: '1', ...target }

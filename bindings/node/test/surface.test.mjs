@@ -6,7 +6,7 @@ import { test } from 'node:test'
 import { Controller, addDaemon, detailLines, listDaemons, removeDaemon, statusOf, wrapText } from 'deckwire'
 import { TestDaemon } from 'deckwire/testing'
 
-import { binary, scratch, startDaemon, until } from './daemon.mjs'
+import { binary, scratch, startDaemon, until } from '../../../tests/kit/kit.mjs'
 
 test('a saved daemon and a named one are one surface, and each press goes to its own', async (t) => {
   const [laptop, server, dataDir] = [await startDaemon(t, '--require-token'), await startDaemon(t), scratch(t)]

@@ -3,7 +3,7 @@ import { test } from 'node:test'
 
 import { Controller, Reader } from 'deckwire'
 
-import { deviceToken, pinOf, scratch, startDaemon, startTunnel, until } from './daemon.mjs'
+import { deviceToken, pinOf, scratch, startDaemon, startTunnel, until } from '../../../tests/kit/kit.mjs'
 
 async function behindTunnel(t) {
   const daemon = await startDaemon(t)

@@ -2,7 +2,23 @@ import contextlib
 import socket
 
 import pytest
-from harness import Daemon
+
+from deckwire.testing import TestDaemon
+
+
+class Daemon(TestDaemon):
+    """The kit's daemon, with short forms for a roster of one session."""
+
+    def call(self, route, **body):
+        method, path = route.split()
+        return self.operate(method, path if path[0] == "/" else f"/operator/{path}", body or None)
+
+    def add_shop(self, session_id="s1", project="shop", **fields):
+        self.add_session(session_id, project_name=project, **fields)
+
+    def gate(self, question="Allow Bash: make", session_id="s1", **fields):
+        """Raises a prompt, and gives a function that waits for its answer."""
+        return self.ask(session_id, question, **fields).answer
 
 
 @pytest.fixture(autouse=True)

@@ -10,9 +10,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import PATIENCE, Daemon, state_where
-
 import deckwire
+from deckwire.testing import TestDaemon
+
+PATIENCE = 60
 
 installed = Path(deckwire.__file__).parent
 assert installed.is_relative_to(sys.argv[1]), f"{installed} is not the package under test"
@@ -27,24 +28,20 @@ async def status_at(url):
         return (await deck.wait_until_live(PATIENCE)).status
 
 
-with tempfile.TemporaryDirectory() as folder:
-    daemon = Daemon()
-    try:
-        daemon.add_shop()
-        assert asyncio.run(status_at(daemon.url)) == "idle"
+with tempfile.TemporaryDirectory() as folder, TestDaemon() as daemon:
+    daemon.add_session("shop")
+    assert asyncio.run(status_at(daemon.url)) == "idle"
 
-        answer = daemon.gate()
-        with deckwire.Controller(daemon.url) as deck:
-            deck.allow(state_where(deck, lambda state: state.prompts).prompts[0].ticket)
-        assert answer() == "allow"
+    gate = daemon.ask("shop", "Allow Bash: make")
+    with deckwire.Controller(daemon.url) as deck:
+        deck.allow(next(it for it in deck.states(timeout=PATIENCE) if it.prompts).prompts[0].ticket)
+    assert gate.answer() == "allow"
 
-        answer = daemon.gate()
-        with deckwire.Reader(Path(folder, "store"), daemon.url) as reader:
-            reader.sync()
-            reader.deny(next(card for card in reader.state().cards if card.can_decide).ticket)
-            assert reader.sync().results[0].status == "applied"
-        assert answer() == "deny"
-    finally:
-        daemon.close()
+    gate = daemon.ask("shop", "Allow Bash: make")
+    with deckwire.Reader(Path(folder, "store"), daemon.url) as reader:
+        reader.sync()
+        reader.deny(next(card for card in reader.state().cards if card.can_decide).ticket)
+        assert reader.sync().results[0].status == "applied"
+    assert gate.answer() == "deny"
 
 print(f"It works on {platform.machine()}, with Python {platform.python_version()}.")

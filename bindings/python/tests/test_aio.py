@@ -3,7 +3,7 @@ import contextlib
 import os
 
 import pytest
-from harness import PATIENCE
+from kit import PATIENCE
 
 import deckwire
 import deckwire.aio

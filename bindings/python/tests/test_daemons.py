@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import PATIENCE, python
+from kit import PATIENCE, python, run
 
 import deckwire
 
@@ -52,10 +52,9 @@ def test_a_daemon_on_a_network_of_our_own_is_found_and_pinned_by_eight_digits():
         exec "$@"
     """
     code = """
-    import sys
     import deckwire
-    sys.path.insert(0, sys.argv[1])
-    from harness import Daemon, eventually
+    from daemon_fixtures import Daemon
+    from kit import eventually
     daemon = Daemon(["--bind", "0.0.0.0", "--allow-lan"])
     try:
         address = eventually(lambda: deckwire.browse(0.5))[0].addresses[0]
@@ -67,6 +66,6 @@ def test_a_daemon_on_a_network_of_our_own_is_found_and_pinned_by_eight_digits():
     finally:
         daemon.stop()
     """
-    inner = python(code, Path(__file__).parent)
+    inner = python(code)
     command = ["unshare", "--net", "sh", "-ec", network, "sh", *inner]
-    assert subprocess.check_output(command, text=True) == "192.168.77.1 True None\n8 True live\n"
+    assert run(command, cwd=Path(__file__).parent) == "192.168.77.1 True None\n8 True live\n"

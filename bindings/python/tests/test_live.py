@@ -4,7 +4,7 @@ import math
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import PATIENCE, eventually, state_where
+from kit import PATIENCE, eventually, state_where
 
 import deckwire
 

@@ -5,7 +5,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import PATIENCE, python, run
+from kit import PATIENCE, python, run
 
 WAYS_TO_EXIT = [
     """

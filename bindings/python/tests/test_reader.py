@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 
 import pytest
-from harness import PATIENCE, python, run
+from kit import PATIENCE, python, run
 
 import deckwire
 

@@ -6,7 +6,7 @@ import pickle
 import typing
 
 import pytest
-from harness import PATIENCE, python, run, state_where
+from kit import PATIENCE, python, run, state_where
 
 import deckwire
 from deckwire import LinkState, Status

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import PATIENCE, eventually, python, state_where
+from kit import PATIENCE, eventually, python, state_where
 
 import deckwire
 from deckwire.testing import TestDaemon

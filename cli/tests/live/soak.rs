@@ -164,7 +164,7 @@ fn heap_kib() -> u64 {
 }
 
 #[tokio::test]
-#[ignore = "it takes a minute, and needs 4,096 file descriptors; run `tests/run soak`"]
+#[ignore = "it takes a minute, and needs 4,096 file descriptors; run `tests/run hardening`"]
 async fn soak_of_a_thousand_clients() {
     if let Some(home) = std::env::var_os(DAEMON_HOME) {
         return be_the_daemon(home).await;
@@ -174,14 +174,14 @@ async fn soak_of_a_thousand_clients() {
 }
 
 #[tokio::test]
-#[ignore = "it must have the heap to itself; run `tests/run soak`"]
+#[ignore = "it must have the heap to itself; run `tests/run hardening`"]
 #[should_panic(expected = "the memory of the clients grew")]
 async fn soak_notices_clients_that_keep_every_state() {
     soak(1, PRESSING, 0, Leak::InClients).await;
 }
 
 #[tokio::test]
-#[ignore = "it belongs to the soak; run `tests/run soak`"]
+#[ignore = "it belongs to the soak; run `tests/run hardening`"]
 #[should_panic(expected = "the memory of the daemon grew")]
 async fn soak_notices_a_daemon_that_grows() {
     soak(1, PRESSING, 0, Leak::InDaemon).await;

@@ -6,7 +6,7 @@ import { pathToFileURL } from 'node:url'
 
 import { InstanceWrapper, registerLoggingSink } from '@companion-module/host'
 
-import { commandsTo, startDaemon, surfacesOf, until } from '../../../bindings/node/test/daemon.mjs'
+import { commandsTo, startDaemon, surfacesOf, until } from '../../../tests/kit/kit.mjs'
 
 export { commandsTo, startDaemon, surfacesOf, until }
 

@@ -18,7 +18,7 @@ import battery_sign
 import drawing
 import panel
 import pytest
-from harness import PATIENCE, eventually, python, run, state_where
+from kit import PATIENCE, eventually, python, run, state_where
 from PIL import Image, ImageColor
 
 import deckwire

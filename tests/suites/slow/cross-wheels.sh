@@ -1,35 +1,25 @@
 # shellcheck shell=bash
 # The Python package's wheels for other machines, as debug builds.
 # DECKWIRE_WHEELS names some of them: aarch64 armv7 armv6 musl.
-source bindings/python/tests/tools.sh
-prepare_for_wheels
+need_binaries
+need_python_tools
+PACKAGE=$ROOT/bindings/python
 
 need_cross_rust
 need_packages qemu-user musl mmdebstrap debian-archive-keyring
-sysroot=$(rustc --print sysroot)
-
-# need_rust_part FOLDER PACKAGE
-need_rust_part() {
-  [[ -d $sysroot/lib/rustlib/$1 ]] ||
-    micromamba install --quiet --yes --freeze-installed --prefix "$sysroot" --channel conda-forge "$2=$CROSS_RUST" >/dev/null
-}
 need_rust_part src rust-src
 
 # unpacks TARGET PLATFORM: builds a wheel, which pip must accept for that platform.
 unpacks() {
   # The variable is set for every target, so that they share their build scripts and macros.
-  RUSTC_BOOTSTRAP=1 "$PACKAGE/scripts/build-wheel.sh" --debug "$WORK/$1" "$1"
+  RUSTC_BOOTSTRAP=1 "$PACKAGE/scripts/build-wheel.sh" --debug "$SCRATCH/$1" "$1"
   pip install --quiet --root-user-action ignore --no-index --no-compile --only-binary :all: \
-    --platform "$2" --target "$WORK/$2" --find-links "$WORK/$1" deckwire
+    --platform "$2" --target "$SCRATCH/$2" --find-links "$SCRATCH/$1" deckwire
 }
 
 debian_python() {
-  local mirror
-  apt-get update -qq
-  # shellcheck disable=SC2016 # apt expands it.
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
   mmdebstrap --quiet --variant=extract --arch="$2" \
-    --include=python3.11-minimal,libpython3.11-stdlib bookworm "$1" "$mirror"
+    --include=python3.11-minimal,libpython3.11-stdlib bookworm "$1" "$(debian_mirror)"
 }
 
 # runs PLATFORM DEBIAN-ARCHITECTURE EMULATOR…
@@ -37,8 +27,8 @@ runs() {
   echo "--- $1, on Debian's $2 Python under ${*:3}"
   local root=$TOOLS/python-$2
   install_once "$root" debian_python "$root" "$2"
-  PYTHONHOME=$root/usr PYTHONPATH=$WORK/$1 \
-    "${@:3}" -L "$root" "$root/usr/bin/python3.11" "$PACKAGE/tests/smoke.py" "$WORK/$1"
+  PYTHONHOME=$root/usr PYTHONPATH=$SCRATCH/$1 \
+    "${@:3}" -L "$root" "$root/usr/bin/python3.11" "$PACKAGE/tests/smoke.py" "$SCRATCH/$1"
 }
 
 check_aarch64() {
@@ -54,7 +44,7 @@ check_armv7() {
 
 check_armv6() {
   unpacks arm-unknown-linux-gnueabihf linux_armv6l
-  local module=$WORK/linux_armv6l/deckwire/_native.abi3.so
+  local module=$SCRATCH/linux_armv6l/deckwire/_native.abi3.so
   diff <(readelf --arch-specific "$module" | sed -nE 's/.*Tag_(CPU_arch|THUMB_ISA_use|FP_arch|Advanced_SIMD_arch|ABI_VFP_args): //p') \
     <(printf '%s\n' v6 Thumb-1 VFPv2 'VFP registers')
   diff <(readelf --version-info "$module" | grep -o 'GLIBC_[0-9.]*' | sort -V | tail -n 1) <(echo GLIBC_2.17)
@@ -70,10 +60,10 @@ check_armv6() {
 check_musl() {
   echo "--- musl: with no Python for it here, its loader must find all but Python's own symbols"
   unpacks x86_64-unknown-linux-musl musllinux_1_2_x86_64
-  local module=$WORK/musllinux_1_2_x86_64/deckwire/_native.abi3.so
-  /lib/ld-musl-x86_64.so.1 --list "$module" >/dev/null 2>"$WORK/unresolved" || true
-  grep -q ': PyErr_Restore: symbol not found' "$WORK/unresolved"
-  if grep -Ev ': _?Py\w+: symbol not found' "$WORK/unresolved"; then exit 1; fi
+  local module=$SCRATCH/musllinux_1_2_x86_64/deckwire/_native.abi3.so
+  /lib/ld-musl-x86_64.so.1 --list "$module" >/dev/null 2>"$SCRATCH/unresolved" || true
+  grep -q ': PyErr_Restore: symbol not found' "$SCRATCH/unresolved"
+  if grep -Ev ': _?Py\w+: symbol not found' "$SCRATCH/unresolved"; then exit 1; fi
 }
 
 for wheel in ${DECKWIRE_WHEELS:-aarch64 armv7 armv6 musl}; do "check_$wheel"; done

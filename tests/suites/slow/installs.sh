@@ -1,14 +1,13 @@
 # shellcheck shell=bash
 # The command and the crate as users get them: from a git URL, and from packages. Both are debug
 # builds outside the checkout. The `node` and `wheels` suites do the same for their packages.
-work=$(mktemp -d)
-trap '"$work/bin/deckwire" down >/dev/null 2>&1 || true; rm -rf "$work"' EXIT
-export DECKWIRE_HOME=$work/home
+trap '"$SCRATCH/bin/deckwire" down >/dev/null 2>&1 || true' EXIT
+export DECKWIRE_HOME=$SCRATCH/home
 unset DECKWIRE_URL DECKWIRE_TOKEN
 
 # does_the_job DEPENDENCY CARGO-FLAG…: a new program allows a gate on the installed daemon.
 does_the_job() {
-  local deckwire=$work/bin/deckwire app=$work/app
+  local deckwire=$SCRATCH/bin/deckwire app=$SCRATCH/app
   rm -rf "$app" "$DECKWIRE_HOME" && mkdir -p "$app/src"
   cp "$ROOT/examples/rust/src/approve.rs" "$app/src/main.rs"
   # Its versions, so that what is compiled already is used again.
@@ -28,24 +27,24 @@ does_the_job() {
   "$deckwire" down
 }
 
-install=(cargo install --debug --force --root "$work")
+install=(cargo install --debug --force --root "$SCRATCH")
 # Packages lose the workspace's profile.
 export CARGO_PROFILE_DEV_DEBUG=line-tables-only
 install+=(--config 'profile.dev.package."*".debug=false')
 
 echo "--- from git"
-commit_copy "$work/repo"
-(cd "$work" && "${install[@]}" --locked --git "file://$work/repo" deckwire-cli)
-does_the_job "{ git = 'file://$work/repo' }"
+commit_copy "$SCRATCH/repo"
+(cd "$SCRATCH" && "${install[@]}" --locked --git "file://$SCRATCH/repo" deckwire-cli)
+does_the_job "{ git = 'file://$SCRATCH/repo' }"
 
 echo "--- from packages"
 crates=(deckwire-scan deckwire-protocol deckwire-core deckwire deckwire-daemon deckwire-cli) patches=()
 version=$(sed -n 's/^version = "\(.*\)"$/\1/p' Cargo.toml)
 cargo package --quiet --locked --allow-dirty --no-verify "${crates[@]/#/--package=}"
 for crate in "${crates[@]}"; do
-  tar -xzmf "$CARGO_TARGET_DIR/package/$crate-$version.crate" -C "$work"
-  [[ $crate == *-cli ]] || patches+=(--config "patch.crates-io.$crate.path='$work/$crate-$version'")
+  tar -xzmf "$CARGO_TARGET_DIR/package/$crate-$version.crate" -C "$SCRATCH"
+  [[ $crate == *-cli ]] || patches+=(--config "patch.crates-io.$crate.path='$SCRATCH/$crate-$version'")
 done
 # In place of a registry. The patches change the lock file, so it is settled before the install.
-(cd "$work/deckwire-cli-$version" && cargo fetch "${patches[@]}" && "${install[@]}" --locked --path . "${patches[@]}")
+(cd "$SCRATCH/deckwire-cli-$version" && cargo fetch "${patches[@]}" && "${install[@]}" --locked --path . "${patches[@]}")
 does_the_job "'$version'" "${patches[@]}"

@@ -1,0 +1,20 @@
+// The `lint` suite runs this from the repository's root.
+import js from '@eslint/js'
+import globals from 'globals'
+
+const [PAGES, CONSOLE] = ['examples/web/**', 'daemon-ref/**']
+
+export default [
+  js.configs.recommended,
+  { files: [PAGES, CONSOLE, 'tests/console/**'], languageOptions: { globals: globals.browser } },
+  { ignores: [PAGES, CONSOLE], languageOptions: { globals: globals.node } },
+  {
+    files: [CONSOLE],
+    rules: {
+      'no-restricted-properties': [
+        'error',
+        ...['innerHTML', 'outerHTML', 'insertAdjacentHTML'].map((property) => ({ property })),
+      ],
+    },
+  },
+]
