@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { join } from 'node:path'
 import { test } from 'node:test'
 
-import { runNode } from '../../../bindings/node/test/daemon.mjs'
+import { runNode } from '../../../tests/kit/kit.mjs'
 import { commandsTo, connect, logged, settingsOf, startDaemon, startModule, until } from './companion.mjs'
 
 test('starting never waits for the daemon', async (t) => {
