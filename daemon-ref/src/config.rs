@@ -2,7 +2,12 @@ use std::net::{IpAddr, Ipv4Addr};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::{Fault, Like, PortableConfig, Recording, Scenario};
+#[cfg(feature = "portable")]
+use deckwire_portable::PortableConfig;
+use deckwire_server::imitation::Like;
+use deckwire_world::{Fault, Recording};
+
+use crate::Scenario;
 
 /// How to run a daemon.
 #[derive(Clone, Debug)]
@@ -37,6 +42,7 @@ pub struct Config {
     /// A recording to play to each socket, in place of the world.
     pub replay: Option<Recording>,
     /// Products, packs and weather for portable readers.
+    #[cfg(feature = "portable")]
     pub portable: PortableConfig,
     /// Whether Claude Code's hooks are taken at `POST /hooks/<Event>`.
     pub hooks: bool,
@@ -67,6 +73,7 @@ impl Config {
             faults: Vec::new(),
             scenario: None,
             replay: None,
+            #[cfg(feature = "portable")]
             portable: PortableConfig::default(),
             hooks: true,
             hook_wait: Duration::from_secs(25),

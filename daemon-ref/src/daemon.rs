@@ -6,25 +6,24 @@ use std::sync::Arc;
 
 use axum::Router;
 use deckwire_protocol::Token;
+use deckwire_server::Backend;
+use deckwire_server::console::{self, Console};
+use deckwire_server::http::{self, Certificate, Door};
+use deckwire_server::imitation::Imitation;
+use deckwire_server::keys::{Keyring, Role, Terms};
+use deckwire_server::lan::{self, Advertisement};
+use deckwire_server::live::Live;
+use deckwire_server::operator::Operator;
+use deckwire_world::folder::Folder;
+use deckwire_world::narrator::Narrator;
+use deckwire_world::tasks::Tasks;
+use deckwire_world::{CommandRecord, Error, Fault, Files, Host, NewSession, Surface, World};
 use tokio::sync::watch;
 
-use crate::folder::Folder;
-use crate::imitation::Imitation;
-use crate::sources::agents::Host;
-use crate::sources::agents::narrator::Narrator;
-use crate::sources::hooks;
-use crate::sources::simulated::Sessions;
-use crate::tasks::Tasks;
-use crate::transports::Backend;
-use crate::transports::console::{self, Console};
-use crate::transports::http::{self, Certificate, Door};
-use crate::transports::keys::{Keyring, Terms};
-use crate::transports::lan::{self, Advertisement};
-use crate::transports::live::Live;
-use crate::transports::operator::Operator;
-use crate::transports::portable::{self, Portable};
-use crate::world::Files;
-use crate::{CommandRecord, Config, Error, Fault, NewSession, Role, Surface, World};
+use crate::agents;
+use crate::config::Config;
+use crate::portable::{self, Portable};
+use crate::sessions::Sessions;
 
 /// A running daemon. Dropping it stops it; [`shutdown`](Self::shutdown) also waits for that.
 pub struct Daemon {
@@ -61,16 +60,7 @@ impl Daemon {
                         or add --clear-text";
             return Err(Error::Invalid(mend.to_owned()));
         }
-        let scenario = config.scenario.as_ref();
-        let setup = portable::Setup {
-            config: &config.portable,
-            data_dir: &config.data_dir,
-            awaits_hooks: config.hooks && imitation.is_strict,
-            listens_everywhere: bind.is_unspecified(),
-            cards: scenario.map(|scenario| scenario.cards.clone()).unwrap_or_default(),
-            weather: scenario.and_then(|scenario| scenario.weather.clone()),
-        };
-        let portable = Arc::new(Portable::open(backend.clone(), &imitation.readers, setup)?);
+        let portable = portable::open(&config, &backend, imitation)?;
         let (listeners, port) = http::listen(bind, config.port, &config.fallback_ports)?;
         let review_command = config.review_command.clone();
         let host = Host { world: world.clone(), tasks: tasks.clone(), review_command };
@@ -143,14 +133,6 @@ impl Daemon {
             replay: config.replay.clone(),
             reader_products: self.portable.reader_products(),
         };
-        let for_hooks = hooks::Settings {
-            is_on: config.hooks && config.has_real_agents(),
-            takes_remote: config.remote_hooks,
-            wait: config.hook_wait,
-            holds_open_dialogs: config.hold_open_dialogs,
-        };
-        let machine = Arc::new(hooks::ThisMachine::new(Some(&config.data_dir)));
-        let for_hooks = hooks::Source::new(host, backend.journal.subscribe(), for_hooks, machine);
         let stored = self.portable.clone();
         let portable = imitation.serves_readers.then(|| self.portable.clone());
         let for_operator = (operator.routes().merge(console.routes()))
@@ -161,7 +143,7 @@ impl Daemon {
             .health_route()
             .merge(door.for_operator(for_operator))
             .merge(console::entry_routes(backend.clone()))
-            .merge(hooks::routes(for_hooks))
+            .merge(agents::hook_routes(config, host, backend))
             .merge(lan::routes(door, config.bind))
             .merge(console::listing_refusals(for_readers, backend.clone()));
         Ok(door.admit(live.around(routes)))

@@ -18,35 +18,31 @@
 //! # }
 //! ```
 
-mod clock;
+#[cfg_attr(not(feature = "agents"), path = "agents/absent.rs")]
+mod agents;
 mod config;
 mod daemon;
-mod endpoint;
-mod error;
-mod folder;
-mod imitation;
-mod patch;
-mod room;
-mod sources;
-mod tasks;
+#[cfg_attr(not(feature = "portable"), path = "portable/absent.rs")]
+mod portable;
+mod recorder;
+mod scenario;
+mod sessions;
 mod testing;
-mod text;
-mod transports;
+#[cfg(all(feature = "agents", feature = "portable"))]
 mod unplugged;
-mod world;
 
 pub use config::Config;
 pub use daemon::Daemon;
-pub use error::Error;
-pub use imitation::Like;
-pub use sources::scenario::Scenario;
-pub use testing::TestDaemon;
-pub use transports::keys::Role;
-pub use transports::portable::{OutboxEffect, PortableConfig, WeatherLocation, outbox_effects};
-pub use world::{
-    Action, Answer, Ask, Choice, CommandRecord, Fault, Inbox, Input, NewSession, Pending, Question,
-    Recording, Refusal, Refused, Surface, World,
+#[cfg(feature = "portable")]
+pub use deckwire_portable::{OutboxEffect, PortableConfig, WeatherLocation, outbox_effects};
+pub use deckwire_server::imitation::Like;
+pub use deckwire_server::keys::Role;
+pub use deckwire_world::{
+    Action, Answer, Ask, Choice, CommandRecord, Error, Fault, Inbox, Input, NewSession, Pending,
+    Question, Recording, Refusal, Refused, Surface, World,
 };
+pub use scenario::Scenario;
+pub use testing::TestDaemon;
 
 /// The protocol's records, as this crate's calls take and give them.
 pub mod protocol {
@@ -61,12 +57,16 @@ pub mod protocol {
 }
 
 // For the `deckwire` command, the fuzzer and the simulation alone. These may change.
+#[cfg(all(feature = "agents", feature = "portable"))]
 #[doc(hidden)]
 pub use {
-    sources::hooks::{HOOK_EVENTS, MAX_HOOK_BYTES, MAX_HOOK_WAIT, hook_with_file},
-    sources::replay::{RecordError, Recorder},
-    transports::live::inflow::{Inflow, Violation},
-    transports::portable::{UpdateTarget, check_packs},
+    deckwire_agents::hooks::{HOOK_EVENTS, MAX_HOOK_BYTES, MAX_HOOK_WAIT, hook_with_file},
+    deckwire_portable::{UpdateTarget, check_packs},
     unplugged::{HookOffer, HookReply, Speaker, Unplugged, overhear},
-    world::AGENT_VARIABLE,
+};
+#[doc(hidden)]
+pub use {
+    deckwire_server::live::inflow::{Inflow, Violation},
+    deckwire_world::AGENT_VARIABLE,
+    recorder::{RecordError, Recorder},
 };

@@ -3,9 +3,10 @@
 use std::ops::Deref;
 use std::path::Path;
 
+use deckwire_world::Error;
 use tempfile::TempDir;
 
-use crate::{Config, Daemon, Error};
+use crate::{Config, Daemon};
 
 /// A [`Daemon`] on a free loopback port, in a temporary folder. Dropping it removes both.
 #[derive(Debug)]

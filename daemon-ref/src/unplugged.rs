@@ -8,26 +8,25 @@ use std::sync::Arc;
 
 use axum::http::HeaderMap;
 use axum::http::header::CONTENT_LENGTH;
+use deckwire_portable::Portable;
 use deckwire_protocol::local::DEFAULT_PORT;
 use deckwire_protocol::{DaemonMessage, Token, TurnState};
+use deckwire_server::Backend;
+use deckwire_server::http::Door;
+use deckwire_server::imitation::{Imitation, Like};
+use deckwire_server::keys::Keyring;
+use deckwire_server::live::command::{self, Request};
+use deckwire_server::live::grant;
+use deckwire_world::clock::Clock;
+use deckwire_world::endpoint::Access;
+use deckwire_world::narrator::Narrator;
+use deckwire_world::tasks::lock;
+use deckwire_world::{Fault, Performed, Refusal, Snapshot, Taking, World};
 use tokio::time::Instant;
 
 pub use agents::{Speaker, overhear};
 pub use hooks::{HookOffer, HookReply};
 
-use crate::clock::Clock;
-use crate::endpoint::Access;
-use crate::imitation::Imitation;
-use crate::sources::agents::narrator::Narrator;
-use crate::tasks::lock;
-use crate::transports::Backend;
-use crate::transports::http::Door;
-use crate::transports::keys::Keyring;
-use crate::transports::live::command::{self, Request};
-use crate::transports::live::grant;
-use crate::transports::portable::Portable;
-use crate::world::{Performed, Snapshot, Taking};
-use crate::{Fault, Like, Refusal, World};
 use disk::Disk;
 use hooks::Hooks;
 

@@ -14,7 +14,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 SOURCE = "".join(
-    it.read_text() for it in (Path(__file__).parents[2] / "daemon-ref/src").rglob("*.rs")
+    it.read_text() for it in Path(__file__).parents[2].glob("daemon-ref/**/src/**/*.rs")
 )
 ROUTES = sorted(set(re.findall(r'\.route\(\s*"(/[^"]*)"', SOURCE)) - {"/operator/shutdown"})
 # The routes that read a body, with their limits.

@@ -2,9 +2,9 @@
 
 CORE = "sdk/core/src/"
 READER = CORE + "reader/"
-WORLD = "daemon-ref/src/world/"
-PORTABLE = "daemon-ref/src/transports/portable/"
-HOOKS = "daemon-ref/src/sources/hooks/"
+WORLD = "daemon-ref/world/src/world/"
+PORTABLE = "daemon-ref/portable/src/"
+HOOKS = "daemon-ref/agents/src/hooks/"
 
 # fmt: off
 MODEL = [

@@ -8,6 +8,8 @@ rust() {
   cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
   # What `cargo demo` builds. Each feature is one module, so there is no need to try every mix.
   cargo clippy --locked --no-default-features -- -D warnings
+  # What a surface's test builds.
+  cargo clippy --locked --no-default-features -p deckwire-daemon -- -D warnings
   RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --all-features --no-deps
   need_command python3 python3
   python3 tests/api/list_rust.py "$CARGO_TARGET_DIR"/doc/{deckwire,deckwire_daemon} | check_api rust
@@ -21,12 +23,14 @@ dependencies() {
   # A build has only those that it uses.
   optional() {
     cargo tree --locked --edges normal --prefix none "$@" | cut -d' ' -f1 |
-      { grep -xE 'mdns-sd|rusqlite|rustls' || true; } | sort -u | xargs
+      { grep -xE 'deckwire-agents|deckwire-portable|mdns-sd|rusqlite|rustls' || true; } | sort -u | xargs
   }
   diff <(optional -p deckwire) <(echo)
   diff <(optional -p deckwire --features reader) <(echo rusqlite)
   diff <(optional -p deckwire --features discovery) <(echo mdns-sd)
   diff <(optional -p deckwire-uniffi) <(echo rusqlite rustls)
+  diff <(optional -p deckwire-daemon --no-default-features) <(echo mdns-sd)
+  diff <(optional -p deckwire-daemon) <(echo deckwire-agents deckwire-portable mdns-sd rusqlite rustls)
 }
 part dependencies
 

@@ -1,13 +1,11 @@
 //! A real agent's output, played into an empty world with no process and no socket.
 
+use deckwire_agents::driven::Agent;
+use deckwire_agents::hooks;
+use deckwire_world::tasks::Tasks;
+use deckwire_world::{Host, NewSession, World};
 use tokio::io::{AsyncWriteExt, duplex};
 use tokio::task::yield_now;
-
-use crate::sources::agents::Host;
-use crate::sources::driven::Agent;
-use crate::sources::hooks;
-use crate::tasks::Tasks;
-use crate::{NewSession, World};
 
 /// Enough turns of the runtime for one line to reach the world, and an answer to come back.
 const TURNS_FOR_A_LINE: usize = 6;

@@ -5,10 +5,9 @@ use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use crate::Error;
-use crate::sources::hooks::{Known, Machine, Report};
-use crate::tasks::lock;
-use crate::world::{Shelf, Shelved, Stage};
+use deckwire_agents::hooks::{Known, Machine, Report};
+use deckwire_world::tasks::lock;
+use deckwire_world::{Error, Shelf, Shelved, Stage};
 
 #[derive(Clone, Default)]
 pub(super) struct Contents {

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use deckwire_agents::hooks::{Handover, Offer, Origin, Settings, Source};
+use deckwire_server::Backend;
+use deckwire_world::Host;
+use deckwire_world::tasks::{Tasks, lock};
 use serde_json::{Value, json};
 
 use super::Unplugged;
 use super::disk::Disk;
-use crate::sources::agents::Host;
-use crate::sources::hooks::{Handover, Offer, Origin, Settings, Source};
-use crate::tasks::{Tasks, lock};
-use crate::transports::Backend;
 
 const HOOK_WAIT: Duration = Duration::from_secs(25);
 

@@ -1,0 +1,93 @@
+//! What `deckwire hooks forward` adds in the query: where Claude runs, and how.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::machine::{Machine, Report};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Origin {
+    /// Whether its paths and process ids belong to another machine.
+    pub(super) remote: bool,
+    pid: Option<u32>,
+    /// On Linux, the namespace that `pid` is counted in.
+    pid_space: Option<String>,
+    /// The folder that Claude was started in.
+    pub(super) project_folder: Option<String>,
+    /// Where Claude keeps its own files.
+    claude_folder: Option<PathBuf>,
+    pub(super) terminal: Terminal,
+    /// How many `Stop` hooks in a row may keep this Claude going, if it was told a number.
+    pub(super) block_cap: Option<u32>,
+    /// Whether the caller claims a reply in a second request, and confirms it in a third.
+    pub(super) claims: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Terminal {
+    /// The caller hangs up when Claude's own dialog closes.
+    Watched,
+    /// Claude has no dialog of its own, as under `-p`.
+    None,
+    /// Claude is taken to show its dialog, and an answer there shows only in later hooks.
+    #[default]
+    #[serde(other)]
+    Unwatched,
+}
+
+impl Origin {
+    /// Claude's process, if this daemon can see it.
+    pub(super) fn process(&self, machine: &dyn Machine) -> Option<Process> {
+        let own_space = std::fs::read_link("/proc/self/ns/pid").ok();
+        let is_here = !self.remote && own_space == self.pid_space.as_ref().map(Into::into);
+        let pid = self.pid.filter(|_| is_here)?;
+        let claude_folder = self.claude_folder.clone();
+        Some(Process { pid, birth: machine.birth_of(pid)?, claude_folder })
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Process {
+    pub(super) pid: u32,
+    birth: u64,
+    claude_folder: Option<PathBuf>,
+}
+
+impl Process {
+    pub(super) fn has_ended(&self, machine: &dyn Machine) -> bool {
+        machine.birth_of(self.pid) != Some(self.birth)
+    }
+
+    pub(super) fn report(&self, machine: &dyn Machine) -> Option<Report> {
+        machine.report_of(self.claude_folder.as_ref()?, self.pid)
+    }
+}
+
+#[cfg(target_os = "linux")]
+pub(super) fn birth_of(pid: u32) -> Option<u64> {
+    let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let stat = deckwire_protocol::text::decode(&stat).text;
+    let mut fields = stat.rsplit_once(") ")?.1.split(' ');
+    fields.next().filter(|state| *state != "Z")?;
+    fields.nth(18)?.parse().ok()
+}
+
+#[cfg(all(unix, not(target_os = "linux")))]
+pub(super) fn birth_of(pid: u32) -> Option<u64> {
+    let pid = rustix::process::Pid::from_raw(pid.try_into().ok()?)?;
+    rustix::process::test_kill_process(pid).ok().map(|()| 0)
+}
+
+#[cfg(windows)]
+pub(super) fn birth_of(pid: u32) -> Option<u64> {
+    use winsafe::{HPROCESS, co};
+    const STILL_ACTIVE: u32 = 259;
+    let process = HPROCESS::OpenProcess(co::PROCESS::QUERY_LIMITED_INFORMATION, false, pid).ok()?;
+    // One that has ended can be opened for as long as its parent keeps a handle.
+    process.GetExitCodeProcess().ok().filter(|code| *code == STILL_ACTIVE)?;
+    process.GetProcessTimes().ok().map(|(created, ..)| created.into())
+}

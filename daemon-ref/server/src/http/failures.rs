@@ -1,0 +1,50 @@
+//! A peer that keeps failing is made to wait. Only what has failed waits, so none is locked out.
+
+use std::collections::HashMap;
+use std::net::{IpAddr, Ipv4Addr};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use deckwire_world::tasks::lock;
+use tokio::time::{Instant, sleep};
+
+const FREE_FAILURES: u32 = 30;
+const FORGOTTEN_AFTER: Duration = Duration::from_secs(60);
+const PENALTY: Duration = Duration::from_secs(1);
+const MAX_PEERS: usize = 4096;
+
+/// How often each peer has failed since it was last quiet, and when it last did.
+#[derive(Clone, Default)]
+pub struct Failures(Arc<Mutex<HashMap<IpAddr, (u32, Instant)>>>);
+
+impl Failures {
+    /// All of loopback is one peer, and so is an IPv6 network, since a host may take any address
+    /// in it.
+    pub fn peer(address: IpAddr) -> IpAddr {
+        match address {
+            _ if address.is_loopback() => Ipv4Addr::LOCALHOST.into(),
+            IpAddr::V6(ip) => IpAddr::V6((ip.to_bits() >> 64 << 64).into()),
+            IpAddr::V4(_) => address,
+        }
+    }
+
+    /// Notes a wrong token, hint or handshake. If there were too many, it waits and says so.
+    pub(crate) async fn slow_down(&self, address: IpAddr) -> bool {
+        let is_over = self.count(Self::peer(address)) > FREE_FAILURES;
+        if is_over {
+            sleep(PENALTY).await;
+        }
+        is_over
+    }
+
+    fn count(&self, peer: IpAddr) -> u32 {
+        let mut peers = lock(&self.0);
+        peers.retain(|_, (_, last)| last.elapsed() < FORGOTTEN_AFTER);
+        if peers.len() >= MAX_PEERS && !peers.contains_key(&peer) {
+            return u32::MAX;
+        }
+        let count = peers.get(&peer).map_or(1, |(count, _)| count.saturating_add(1));
+        peers.insert(peer, (count, Instant::now()));
+        count
+    }
+}

@@ -1,0 +1,148 @@
+//! One WebSocket, with next to no buffer of its own.
+
+use std::future::poll_fn;
+use std::io::Cursor;
+use std::mem::MaybeUninit;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use bytes::{Buf, Bytes};
+use deckwire_world::room::{Claim, Room};
+use hyper::upgrade::OnUpgrade;
+use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncRead, AsyncWriteExt, Interest, ReadBuf};
+use tokio::time::timeout;
+use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::tungstenite::protocol::frame::FrameHeader;
+use tokio_tungstenite::tungstenite::protocol::frame::coding::{CloseCode, Control, Data, OpCode};
+
+use super::inflow::{Inflow, Violation};
+use crate::http::{Guarded, Stream};
+
+/// How long a client may take to accept one frame before it is cut.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
+const READ_BYTES: usize = 4096;
+
+/// The connection is over.
+pub(crate) struct Gone;
+
+pub(crate) struct Socket {
+    stream: Box<dyn Stream>,
+    pub(super) room: Arc<Room>,
+    inflow: Inflow,
+    claim: Claim,
+    /// What the client's last ping or close frame held, which the reply repeats.
+    echo: Bytes,
+}
+
+pub(crate) type Received = Option<Result<Message, Violation>>;
+
+impl Socket {
+    pub(super) async fn accept(upgraded: OnUpgrade) -> Option<Self> {
+        let parts = upgraded.await.ok()?.downcast::<TokioIo<Guarded>>().ok()?;
+        let Guarded { stream, room, .. } = parts.io.into_inner();
+        let mut inflow = Inflow::default();
+        inflow.feed(&parts.read_buf);
+        Some(Self { stream, claim: Claim::new(room.clone()), room, inflow, echo: Bytes::new() })
+    }
+
+    /// Safe to cancel.
+    pub(crate) async fn receive(&mut self) -> Received {
+        let received = poll_fn(|context| self.poll_receive(context)).await;
+        match &received {
+            Some(Ok(Message::Ping(payload))) => self.echo = payload.clone(),
+            Some(Ok(Message::Close(why))) => {
+                self.echo = why.iter().flat_map(|why| u16::from(why.code).to_be_bytes()).collect();
+            }
+            _ => {}
+        }
+        received
+    }
+
+    /// Waits until the peer has hung up, and reads nothing. Safe to cancel.
+    pub(super) async fn hung_up(&self) {
+        while self.stream.tcp().ready(Interest::READABLE).await.is_ok_and(|it| !it.is_read_closed())
+        {
+            // Unread input keeps the stream ready, so there is nothing to wait on.
+            tokio::time::sleep(Duration::from_millis(250)).await;
+        }
+    }
+
+    fn poll_receive(&mut self, context: &mut Context<'_>) -> Poll<Received> {
+        loop {
+            if let Some(message) = self.inflow.take_message().transpose() {
+                return Poll::Ready(Some(message));
+            }
+            if self.claim.resize(self.inflow.held_bytes()).is_err() {
+                return Poll::Ready(Some(Err(Violation::NoRoom)));
+            }
+            let mut bytes = [MaybeUninit::uninit(); READ_BYTES];
+            let mut buffer = ReadBuf::uninit(&mut bytes);
+            let read = ready!(Pin::new(&mut self.stream).poll_read(context, &mut buffer));
+            if read.is_err() || buffer.filled().is_empty() {
+                return Poll::Ready(None);
+            }
+            self.inflow.feed(buffer.filled());
+        }
+    }
+
+    /// Writes a text frame straight from the shared text, so that no client has a copy.
+    pub(crate) async fn send(&mut self, text: &str) -> Result<(), Gone> {
+        let write = write(&mut self.stream, OpCode::Data(Data::Text), text.as_bytes());
+        self.room.pinning(&[text], write).await.map_err(|_| Gone)?
+    }
+
+    /// Answers the ping that was just received.
+    pub(super) async fn pong(&mut self) -> Result<(), Gone> {
+        let payload = std::mem::take(&mut self.echo);
+        write(&mut self.stream, OpCode::Control(Control::Pong), &payload).await
+    }
+
+    pub(super) async fn ping(&mut self) -> Result<(), Gone> {
+        write(&mut self.stream, OpCode::Control(Control::Ping), &[]).await
+    }
+
+    /// Sends a close frame, and lingers: closing with input unread would reset the connection, and
+    /// the peer could lose the frames that say why.
+    pub(crate) async fn close(&mut self, why: Option<(u16, &str)>) -> Gone {
+        self.inflow = Inflow::default();
+        let _ = self.claim.resize(0);
+        let payload = why.map_or(self.echo.to_vec(), |(code, reason)| {
+            [&code.to_be_bytes(), reason.as_bytes()].concat()
+        });
+        let close = async {
+            let _ = write(&mut self.stream, OpCode::Control(Control::Close), &payload).await;
+            let _ = self.stream.shutdown().await;
+            tokio::io::copy(&mut self.stream, &mut tokio::io::sink()).await
+        };
+        let _ = timeout(CLOSE_TIMEOUT, close).await;
+        Gone
+    }
+
+    /// Closes with the code that names what was wrong with the client's input.
+    pub(super) async fn fail(&mut self, violation: &Violation) -> Gone {
+        let (code, reason) = match violation {
+            Violation::TooLong => (CloseCode::Size, "a message is at most 4 MiB"),
+            Violation::NotText => (CloseCode::Invalid, "text frames are UTF-8"),
+            Violation::Framing => (CloseCode::Protocol, "this is not a valid WebSocket frame"),
+            Violation::NoRoom => (CloseCode::Again, "the daemon has no room for this message now"),
+        };
+        self.close(Some((code.into(), reason))).await
+    }
+}
+
+async fn write(stream: &mut Box<dyn Stream>, opcode: OpCode, payload: &[u8]) -> Result<(), Gone> {
+    let mut header = Cursor::new([0; 10]);
+    FrameHeader { opcode, ..FrameHeader::default() }
+        .format(payload.len() as u64, &mut header)
+        .map_err(|_| Gone)?;
+    let mut frame = header.get_ref()[..header.position() as usize].chain(payload);
+    let write = async {
+        stream.write_all_buf(&mut frame).await?;
+        stream.flush().await
+    };
+    timeout(WRITE_TIMEOUT, write).await.map_err(|_| Gone)?.map_err(|_| Gone)
+}

@@ -1,0 +1,452 @@
+//! What surfaces may do to the world: validate without consuming, deliver, and only then resolve.
+
+use deckwire_protocol::limits::{
+    MAX_NAME_CHARS, MAX_PROMPT_CHARS, MAX_QUEUED_DIRECTIVES, MIN_ECHO_PREFIX_UNITS,
+};
+use deckwire_protocol::{
+    Capability, ControlMode, Decision, OptionKind, PromptOption, ReviewPhase, TurnState,
+};
+use tokio::sync::mpsc::error::TrySendError;
+use tokio::time::Instant;
+
+use super::history::{Origin, Status};
+use super::prompt::{Form, Held, LATE_PRESS, Withdrawn};
+use super::roster::is_waiting;
+use super::turns::TURN_SIZE;
+use super::{Answer, Choice, Fault, Input, State, Taking, World};
+
+/// A surface's command, whichever transport brought it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are those of the wire's commands")]
+pub enum Action {
+    /// Answers a gate, which must be on the session if one is named.
+    Decide { session_id: Option<String>, request_id: String, decision: Decision },
+    /// Chooses an option by its wire index, for the question that is echoed.
+    Select { session_id: String, index: u32, question: Option<String> },
+    /// Sends text to the agent.
+    Prompt { session_id: String, text: String },
+    /// Stops the turn, and dismisses the prompt that is shown.
+    Interrupt { session_id: String },
+    /// Presses Escape, which dismisses the prompt that is shown.
+    Escape { session_id: String },
+    /// Starts a review.
+    Review { session_id: String },
+    /// Moves or clears the focus.
+    Focus { session_id: Option<String> },
+}
+
+/// An action, with the names that its surface gave.
+#[derive(Clone)]
+pub struct Press {
+    pub action: Action,
+    /// The prompt that was shown. With it, text answers that prompt, and is never queued.
+    pub prompt_id: Option<String>,
+    /// The name under which the row reports on this text.
+    pub turn_id: Option<String>,
+    /// Who pressed, for the history.
+    pub by: Option<Origin>,
+    /// The ledger's name for it, if it came from a reader.
+    pub decision: Option<String>,
+}
+
+impl Press {
+    /// What a socket must have been granted to send it.
+    pub fn capability(&self) -> Capability {
+        match self.action {
+            Action::Decide { .. } => Capability::PermissionDecide,
+            Action::Select { .. } => Capability::PromptSelect,
+            Action::Prompt { .. } => Capability::SessionPrompt,
+            Action::Interrupt { .. } => Capability::SessionInterrupt,
+            Action::Escape { .. } => Capability::SessionEscape,
+            Action::Review { .. } => Capability::ReviewRun,
+            Action::Focus { .. } => Capability::SessionFocus,
+        }
+    }
+
+    /// Its session and its text, if it is a prompt and no answer.
+    pub(super) fn as_prompt(&self) -> Option<(&str, &str)> {
+        match self {
+            Self { action: Action::Prompt { session_id, text }, prompt_id: None, .. } => {
+                Some((session_id, text))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn turn_name(&self) -> Option<&str> {
+        self.turn_id.as_deref().filter(|name| name.chars().count() <= MAX_NAME_CHARS)
+    }
+}
+
+#[doc(hidden)]
+impl From<Action> for Press {
+    fn from(action: Action) -> Self {
+        Self { action, prompt_id: None, turn_id: None, by: None, decision: None }
+    }
+}
+
+/// Why a command had no effect.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each case's message describes it")]
+pub enum Refusal {
+    #[error("no session has that id")]
+    UnknownSession,
+    #[error("no gate with that request id is shown")]
+    UnknownRequest,
+    #[error("the session shows no prompt")]
+    NotWaiting,
+    #[error(
+        "the session cannot take that answer; a gate needs permission_decision with its request id, unless the daemon runs --like node"
+    )]
+    NotAnswerable,
+    #[error("the question echo is missing, or is not the question that is shown")]
+    WrongQuestion,
+    #[error("no listed option has that index")]
+    NoSuchOption,
+    #[error(
+        "the press came within moments of the end of another prompt, and may have been meant for that one"
+    )]
+    TooSoon,
+    #[error("prompt text has 1 to 4,096 characters")]
+    BadText,
+    #[error("the session is being reviewed, or has three prompts queued")]
+    Busy,
+    #[error("it did not reach the agent: {0}")]
+    Undelivered(String),
+    #[error("it needs the capability {0}, which was not granted")]
+    NotGranted(Capability),
+    #[error("it is not a public command: {0}")]
+    Malformed(String),
+    #[error("the offer was rejected: {0}")]
+    OfferRejected(String),
+    #[error("the prompt that it names is no longer shown")]
+    WrongPrompt,
+    #[error("the session shows a prompt, which this text would answer")]
+    DialogOpen,
+    #[error(
+        "the session is only watched, and takes no input; `controllerInput: true` on its row changes that"
+    )]
+    NotSteerable,
+    #[error("{0}")]
+    CannotWork(String),
+    #[error("this device was paired only to view; pair it again with the role answer")]
+    OnlyViews,
+    #[error(
+        "that session's agent started this program, and may not answer or steer itself; answer from your own terminal or device"
+    )]
+    InsideAgent,
+}
+
+impl Refusal {
+    /// A stable name for the case.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::UnknownSession => "unknown_session",
+            Self::UnknownRequest => "unknown_request",
+            Self::NotWaiting => "not_waiting",
+            Self::NotAnswerable => "not_answerable",
+            Self::WrongQuestion => "wrong_question",
+            Self::NoSuchOption => "no_such_option",
+            Self::TooSoon => "too_soon",
+            Self::BadText => "bad_text",
+            Self::Busy => "busy",
+            Self::Undelivered(_) => "undelivered",
+            Self::NotGranted(_) => "not_granted",
+            Self::Malformed(_) => "malformed",
+            Self::OfferRejected(_) => "offer_rejected",
+            Self::WrongPrompt => "wrong_prompt",
+            Self::DialogOpen => "dialog_open",
+            Self::NotSteerable => "not_steerable",
+            Self::CannotWork(_) => "cannot_work",
+            Self::OnlyViews => "only_views",
+            Self::InsideAgent => "inside_agent",
+        }
+    }
+}
+
+/// A press that has a [`Taking`] has counted only if that says so.
+pub type Performed = Result<Option<Taking>, Refusal>;
+
+/// What a valid action would do. Numbers are positions in the roster.
+enum Plan {
+    Decide(usize, Decision),
+    Choose(usize, Choice),
+    Send(usize, Input),
+    Focus(Option<String>),
+}
+
+impl World {
+    /// Says whether an action is valid now, and changes nothing.
+    pub fn check(&self, action: &Action) -> Result<(), Refusal> {
+        self.check_press(&action.clone().into())
+    }
+
+    /// Validates an action, delivers it, and then ends the prompt that it answers, all in one
+    /// step. After a refusal, nothing has changed.
+    pub fn perform(&self, action: &Action) -> Result<(), Refusal> {
+        self.press(&action.clone().into()).map(drop)
+    }
+
+    #[doc(hidden)]
+    pub fn check_press(&self, press: &Press) -> Result<(), Refusal> {
+        self.read(|state| state.plan(press).map(drop))
+    }
+
+    #[doc(hidden)]
+    pub fn press(&self, press: &Press) -> Performed {
+        self.storing(press, |stored| self.deliver(press, stored))
+    }
+
+    fn deliver(&self, press: &Press, stored: Result<(), Refusal>) -> Performed {
+        let fails = self.faults().has(Fault::FailDelivery);
+        self.change(|state| {
+            state.check_sender(press)?;
+            let target = state.target(press);
+            let outcome = stored.and_then(|()| state.plan(press)).and_then(|plan| match plan {
+                Plan::Focus(session_id) => {
+                    state.focus = session_id;
+                    Ok(None)
+                }
+                _ if fails => Err(Refusal::Undelivered("the fault fail-delivery is on".to_owned())),
+                Plan::Decide(position, decision) => {
+                    state.answer(position, Answer::Decided(decision))
+                }
+                Plan::Choose(position, choice) => state.choose(position, choice),
+                Plan::Send(position, input) => state.send(position, input).map(|()| None),
+            });
+            if let Some(target) = target.filter(|_| outcome.is_ok()) {
+                state.note_accepted(press, target);
+            }
+            state.note_turn(
+                press,
+                if outcome.is_ok() { TurnState::Pending } else { TurnState::Dropped },
+            );
+            outcome
+        })
+    }
+}
+
+impl State {
+    /// The position of the session that shows this gate.
+    pub(super) fn gate(&self, request_id: &str) -> Option<usize> {
+        let is_gate = |held: &Held| held.ask.request_id.as_deref() == Some(request_id);
+        self.roster.entries().iter().position(|entry| entry.prompts.front().is_some_and(is_gate))
+    }
+
+    fn plan(&self, press: &Press) -> Result<Plan, Refusal> {
+        let prompt_id = press.prompt_id.as_deref().filter(|_| self.is_strict);
+        let entries = self.roster.entries();
+        let known = |id: &str| self.roster.position(id).map_err(|_| Refusal::UnknownSession);
+        let reached = |position: usize| {
+            let entry = &entries[position];
+            let shown = entry.prompts.front().map_or(&entry.row.prompt_id, |held| &held.prompt_id);
+            match entry.row.alive {
+                Some(false) => Err(Refusal::Undelivered("the session is not alive".to_owned())),
+                _ if prompt_id.is_some_and(|id| Some(id) != shown.as_deref()) => {
+                    Err(Refusal::WrongPrompt)
+                }
+                _ => Ok(position),
+            }
+        };
+        let living = |id: &str| reached(known(id)?);
+        let steered = |id: &str| {
+            let position = living(id)?;
+            entries[position].row.takes_input().then_some(position).ok_or(Refusal::NotSteerable)
+        };
+        let shown = |position: usize| entries[position].prompts.front().ok_or(Refusal::NotWaiting);
+        let send = |position: usize, input: Input| {
+            let objection = entries[position].objection.as_ref().and_then(|to| to(&input));
+            objection.map_or(Ok(Plan::Send(position, input)), |why| Err(Refusal::CannotWork(why)))
+        };
+        Ok(match &press.action {
+            Action::Decide { session_id, request_id, decision } => {
+                let named = session_id.as_deref().map(known).transpose()?;
+                let position =
+                    self.gate(request_id).filter(|&found| named.is_none_or(|named| named == found));
+                let position = reached(position.ok_or(Refusal::UnknownRequest)?)?;
+                if prompt_id.is_none() {
+                    self.check_not_late(position, |gone| {
+                        gone.request_id.as_ref() == Some(request_id)
+                    })?;
+                }
+                Plan::Decide(position, *decision)
+            }
+            Action::Select { session_id, index, question } => {
+                let position = living(session_id)?;
+                let held = shown(position)?;
+                let options = options_of(held)?;
+                match question.as_deref() {
+                    Some(echo) if !echoes(echo, &held.question().text) => {
+                        return Err(Refusal::WrongQuestion);
+                    }
+                    _ if prompt_id.is_some() => {}
+                    None => return Err(Refusal::WrongQuestion),
+                    Some(echo) if is_double_tap(held, echo) => return Err(Refusal::TooSoon),
+                    Some(echo) => self.check_not_late(position, |gone| {
+                        gone.session_id == *session_id && echoes(echo, &gone.question)
+                    })?,
+                }
+                let option =
+                    options.iter().find(|it| it.index == *index).ok_or(Refusal::NoSuchOption)?;
+                if takes_text(option) {
+                    return Err(Refusal::NotAnswerable);
+                }
+                Plan::Choose(
+                    position,
+                    Choice { index: *index, label: option.label.clone(), text: None },
+                )
+            }
+            Action::Prompt { session_id, text } if prompt_id.is_some() => {
+                let position = living(session_id)?;
+                let option = options_of(shown(position)?)?.iter().find(|it| takes_text(it));
+                let PromptOption { index, label, .. } =
+                    option.ok_or(Refusal::NotAnswerable)?.clone();
+                Plan::Choose(position, Choice { index, label, text: Some(checked(text)?) })
+            }
+            Action::Prompt { session_id, text } => {
+                let (position, text) = (steered(session_id)?, checked(text)?);
+                let entry = &entries[position];
+                // Text for an observed session is queued, but any other's is typed.
+                let is_typed = entry.row.control_mode != Some(ControlMode::Observed);
+                if self.is_strict
+                    && is_typed
+                    && (!entry.prompts.is_empty() || is_waiting(&entry.row))
+                {
+                    return Err(Refusal::DialogOpen);
+                }
+                if entry.row.queued_directives >= Some(MAX_QUEUED_DIRECTIVES) {
+                    return Err(Refusal::Busy);
+                }
+                send(position, Input::Prompt(text))?
+            }
+            Action::Interrupt { session_id } => send(steered(session_id)?, Input::Interrupt)?,
+            Action::Escape { session_id } => send(steered(session_id)?, Input::Escape)?,
+            Action::Review { session_id } => {
+                let position = living(session_id)?;
+                if entries[position].row.review_status == Some(ReviewPhase::Running) {
+                    return Err(Refusal::Busy);
+                }
+                Plan::Send(position, Input::Review)
+            }
+            Action::Focus { session_id } => {
+                session_id.as_deref().map(known).transpose()?;
+                Plan::Focus(session_id.clone())
+            }
+        })
+    }
+
+    /// Refuses a press with no prompt id that `fits` a different prompt, which has only just gone.
+    fn check_not_late(
+        &self,
+        position: usize,
+        fits: impl Fn(&Withdrawn) -> bool,
+    ) -> Result<(), Refusal> {
+        let entry = &self.roster.entries()[position];
+        let looks = || entry.prompts.front().map(|held| held.looks(&entry.row.id));
+        let mut recent = self.roster.withdrawn.iter().filter(|gone| gone.is_recent());
+        if self.is_strict && recent.any(|gone| fits(gone) && Some(gone.looks) != looks()) {
+            return Err(Refusal::TooSoon);
+        }
+        Ok(())
+    }
+
+    fn note_turn(&mut self, press: &Press, state: TurnState) {
+        let Some((session_id, text)) = press.as_prompt() else { return };
+        let name = press.turn_name().filter(|_| self.roster.make_room(TURN_SIZE).is_ok());
+        if let Ok(position) = self.roster.position(session_id)
+            && self.roster.entries()[position].turns.is_some()
+            && (name.is_some() || state == TurnState::Pending)
+        {
+            self.roster
+                .edit(position)
+                .turns
+                .iter_mut()
+                .for_each(|turns| turns.add(name, text, state.clone()));
+        }
+    }
+
+    fn choose(&mut self, position: usize, choice: Choice) -> Performed {
+        let next_id = self.roster.ids.prompt_id();
+        let held = self.roster.edit(position).prompts.front_mut().ok_or(Refusal::NotWaiting)?;
+        let answered = held.question().text.clone();
+        let taking = if held.choices.len() + 1 < held.ask.questions.len() {
+            held.choices.push(choice);
+            held.prompt_id = next_id;
+            None
+        } else {
+            let choices = held.choices.iter().cloned().chain([choice]).collect();
+            self.answer(position, Answer::Chosen(choices))?
+        };
+        if let Some(next) = self.roster.edit(position).prompts.front_mut() {
+            next.follows = Some((answered, Instant::now()));
+        }
+        Ok(taking)
+    }
+
+    fn answer(&mut self, position: usize, answer: Answer) -> Performed {
+        let held = self.roster.edit(position).prompts.front_mut().ok_or(Refusal::NotWaiting)?;
+        if let Some(deliver) = &mut held.ask.deliver {
+            deliver(&answer).map_err(Refusal::Undelivered)?;
+        }
+        let taking = held.ask.taking.take();
+        self.resolve(position, answer);
+        Ok(taking)
+    }
+
+    fn resolve(&mut self, position: usize, answer: Answer) {
+        if let Some(held) = self.roster.edit(position).prompts.pop_front() {
+            let is_dismissed = answer == Answer::Dismissed;
+            held.trace.end(if is_dismissed { Status::Dismissed } else { Status::Answered });
+            // An asker that has gone withdrew its prompt first, so it is there to hear this.
+            let _ = held.asker.send(answer);
+        }
+    }
+
+    fn send(&mut self, position: usize, input: Input) -> Result<(), Refusal> {
+        let entry = &self.roster.entries()[position];
+        entry.source.try_send(input.clone()).map_err(|error| {
+            Refusal::Undelivered(match error {
+                TrySendError::Full(_) => "too many commands wait for it".to_owned(),
+                TrySendError::Closed(_) => "it has stopped listening".to_owned(),
+            })
+        })?;
+        match input {
+            Input::Interrupt | Input::Escape => {
+                self.roster.note_withdrawal(position);
+                self.resolve(position, Answer::Dismissed);
+            }
+            Input::Review => self.start_review(position),
+            Input::Prompt(_) => {}
+        }
+        Ok(())
+    }
+}
+
+fn options_of(held: &Held) -> Result<&[PromptOption], Refusal> {
+    (held.ask.form == Form::Options)
+        .then_some(&*held.question().options)
+        .ok_or(Refusal::NotAnswerable)
+}
+
+fn takes_text(option: &PromptOption) -> bool {
+    option.kind == Some(OptionKind::FreeformInput)
+}
+
+fn checked(text: &str) -> Result<String, Refusal> {
+    let is_bad = text.trim().is_empty() || text.chars().count() > MAX_PROMPT_CHARS;
+    if is_bad { Err(Refusal::BadText) } else { Ok(text.to_owned()) }
+}
+
+/// Whether the echo also fits the question that was answered a moment ago.
+fn is_double_tap(held: &Held, echo: &str) -> bool {
+    let follows = held.follows.as_ref();
+    follows.is_some_and(|(previous, at)| echoes(echo, previous) && at.elapsed() < LATE_PRESS)
+}
+
+/// Small devices cut a question short, so a long enough prefix stands for it. Nothing is trimmed.
+pub fn echoes(echo: &str, question: &str) -> bool {
+    echo == question
+        || question.starts_with(echo) && echo.encode_utf16().count() >= MIN_ECHO_PREFIX_UNITS
+}
