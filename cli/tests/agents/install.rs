@@ -83,13 +83,17 @@ async fn run_status_line(home: &Home) -> String {
 
 /// Runs an installed hook as Claude Code does: in a shell, with its input on standard input.
 pub(crate) async fn run_hook(home: &Home, input: &Value, proxy: Option<&str>) -> Ran {
-    let settings = settings(home);
-    let hooks = &settings["hooks"][input["hook_event_name"].as_str().unwrap()][0]["hooks"];
-    let mut command = home.command("/bin/sh", &["-c", hooks[0]["command"].as_str().unwrap()]);
+    let mut command = hook_command(home, input);
     for name in ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "DECKWIRE_URL"] {
         command.envs(proxy.map(|proxy| (name, proxy)));
     }
     run(command, input.to_string().as_bytes()).await
+}
+
+pub(crate) fn hook_command(home: &Home, input: &Value) -> tokio::process::Command {
+    let settings = settings(home);
+    let hooks = &settings["hooks"][input["hook_event_name"].as_str().unwrap()][0]["hooks"];
+    home.command("/bin/sh", &["-c", hooks[0]["command"].as_str().unwrap()])
 }
 
 #[tokio::test]

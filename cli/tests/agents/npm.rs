@@ -6,7 +6,7 @@ use deckwire_daemon::HOOK_EVENTS;
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use crate::install::{INSTALL, run_hook, settings_file};
+use crate::install::{INSTALL, hook_command, idle_process, settings_file};
 use crate::rig::{CLAUDE, Rig, bash, bash_call, gone, knows, questions, run, shown};
 
 const PACKAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/agents");
@@ -56,9 +56,12 @@ async fn npm_hook_inputs_replies_and_settings_fit_the_claude_agent_sdk_types() {
     let rig = Rig::new().await;
     let deck = rig.controller().await;
     rig.home.succeed(&INSTALL).await;
+    let (_claude, pid) = idle_process(&rig.home);
     let hook = async |event: &str, fields: Value| {
         let input = rig.hook_input(event, fields);
-        let reply = run_hook(&rig.home, &input, None).await.out;
+        let mut command = hook_command(&rig.home, &input);
+        command.env("CLAUDE_PID", pid.to_string());
+        let reply = run(command, input.to_string().as_bytes()).await.out;
         (input, reply)
     };
     let with = |mut call: Value, name: &str, value: &str| {
@@ -72,10 +75,12 @@ async fn npm_hook_inputs_replies_and_settings_fit_the_claude_agent_sdk_types() {
     let mut seen = vec![hook("SessionStart", start).await];
     let prompt = json!({ "prompt": "Go", "prompt_id": "p", "permission_mode": "default" });
     seen.push(hook("UserPromptSubmit", prompt).await);
-    seen.push(tokio::join!(gate("one"), async { deck.allow(ticket("one").await).await }).0);
-    seen.push(tokio::join!(gate("two"), async { deck.deny(ticket("two").await).await }).0);
+    seen.push(
+        tokio::join!(gate("one"), async { deck.allow(ticket("one").await).await.unwrap() }).0,
+    );
+    seen.push(tokio::join!(gate("two"), async { deck.deny(ticket("two").await).await.unwrap() }).0);
     let (asked, answer) =
-        (questions(&["Ship?"]), async { deck.select(ticket("Ship?").await, 0).await });
+        (questions(&["Ship?"]), async { deck.select(ticket("Ship?").await, 0).await.unwrap() });
     seen.push(tokio::join!(hook("PreToolUse", asked), answer).0);
     let answered: Value = serde_json::from_str(&seen[4].1).unwrap();
     seen.push(hook("PostToolUse", with(bash_call("t1", "one"), "tool_response", "ok")).await);
@@ -95,7 +100,7 @@ async fn npm_hook_inputs_replies_and_settings_fit_the_claude_agent_sdk_types() {
     seen.push(hook("PreToolUse", bash_call("t3", "make")).await);
     let escape = async {
         ticket("three").await;
-        deck.escape(CLAUDE).await
+        deck.escape(CLAUDE).await.unwrap()
     };
     seen.push(tokio::join!(gate("three"), escape).0);
     seen.push(
@@ -105,7 +110,7 @@ async fn npm_hook_inputs_replies_and_settings_fit_the_claude_agent_sdk_types() {
     let schema = json!({ "properties": { "region": { "enum": ["eu"] } } });
     let form =
         json!({ "mcp_server_name": "ship", "message": "Where?", "requested_schema": schema });
-    let fill = async { deck.select(ticket("Where?").await, 0).await };
+    let fill = async { deck.select(ticket("Where?").await, 0).await.unwrap() };
     seen.push(tokio::join!(hook("Elicitation", form), fill).0);
     seen.push(
         hook("ElicitationResult", json!({ "mcp_server_name": "ship", "action": "accept" })).await,
@@ -113,7 +118,7 @@ async fn npm_hook_inputs_replies_and_settings_fit_the_claude_agent_sdk_types() {
     let mut granting = bash("four");
     granting["permission_suggestions"] =
         json!([{ "type": "addDirectories", "directories": ["/a"], "destination": "session" }]);
-    let always = async { deck.select(ticket("four").await, 1).await };
+    let always = async { deck.select(ticket("four").await, 1).await.unwrap() };
     seen.push(tokio::join!(hook("PermissionRequest", granting), always).0);
     let helper = json!({
         "stop_hook_active": false, "agent_id": "helper", "agent_type": "a", "agent_transcript_path": "a",

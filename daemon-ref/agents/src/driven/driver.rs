@@ -35,6 +35,11 @@ pub(super) trait Dialect: Send + Sized + 'static {
     /// Whether an event shows that the agent has the prompt which it was last sent.
     fn confirms_prompt(event: &Self::Event) -> bool;
 
+    /// Whether an event shows that the agent did not take that prompt.
+    fn refuses_prompt(_: &Self::Event) -> bool {
+        false
+    }
+
     /// Stops the turn, if one runs. The open requests are dismissed afterwards.
     fn cancel(&mut self, is_in_turn: bool);
 
@@ -132,6 +137,9 @@ impl<D: Dialect> Driver<D> {
         if self.is_unconfirmed && D::confirms_prompt(&event) {
             self.is_unconfirmed = false;
             self.stage.narrator.world.confirm_turn(&self.stage.narrator.id);
+        } else if self.is_unconfirmed && D::refuses_prompt(&event) {
+            self.is_unconfirmed = false;
+            self.stage.narrator.world.refuse_turn(&self.stage.narrator.id);
         }
         self.dialect.hear(event, &mut self.stage);
     }

@@ -242,6 +242,16 @@ impl World {
         self.with_queue(|queue| queue.forget_all(|item| item.is(Stage::Handed, session_id)));
     }
 
+    /// The agent has said that it will not take the prompt which was handed to it.
+    pub(crate) fn refuse_turn(&self, session_id: &str) {
+        self.with_queue(|queue| {
+            for number in queue.find(|item| item.is(Stage::Handed, session_id)) {
+                queue.shift(number, Some(Stage::Queued));
+                queue.lose(number, Some("as the agent refused it"));
+            }
+        });
+    }
+
     /// A turn is over, and the agent never showed that it had its prompt.
     pub(super) fn doubt_turn(&self, session_id: &str) {
         let why = "as the agent did not confirm it";

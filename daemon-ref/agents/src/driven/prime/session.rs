@@ -151,6 +151,10 @@ impl Dialect for Session {
         matches!(event, Event::Message(it) if it["command"] == "prompt" && it["success"] == true)
     }
 
+    fn refuses_prompt(event: &Event) -> bool {
+        matches!(event, Event::Message(it) if it["command"] == "prompt" && it["success"] == false)
+    }
+
     fn cancel(&mut self, is_in_turn: bool) {
         if is_in_turn {
             self.link.send("abort", json!({}));
