@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use deckwire_protocol::Session;
 
-use crate::{Detail, DetailLine, Roster, Ticket};
+use crate::control::ticket::Ticket;
+use crate::roster::Roster;
+use crate::text::detail::{Detail, DetailLine};
 
 uniffi::custom_type!(Detail, Vec<DetailLine>, {
     lower: |detail| detail.to_vec(),

@@ -15,68 +15,41 @@ macro_rules! records {
     )*};
 }
 
-mod address;
-mod address_book;
-mod answer;
 mod control;
-mod detail;
+mod deck;
 mod error;
 #[cfg(feature = "uniffi")]
 mod ffi;
-mod fingerprint;
-mod handshake;
-mod identity;
-mod liveness;
-mod machine;
-mod mailbox;
+mod link;
 mod order;
-mod outgoing;
-mod pairing;
-mod prompt_text;
-mod proof;
 #[cfg(feature = "reader")]
 pub mod reader;
-mod receipts;
 mod roster;
-mod screen;
-mod state;
-mod steering;
-#[cfg(not(target_family = "wasm"))]
-mod tables;
 mod text;
-mod ticket;
 mod time;
-mod timeline;
 pub mod trust;
-mod turn;
-mod usage;
-mod view;
-mod views;
-mod waits;
 
-#[cfg(target_family = "wasm")]
-use deckwire_protocol::hosted as tables;
-
-pub use address::Address;
-pub use address_book::AddressBook;
-pub use answer::{Answer, Outcome};
-pub use detail::{Detail, DetailLine, LineKind, detail_lines};
+pub use control::answer::{Answer, Outcome};
+pub use control::screen::{PromptScreen, ScreenButton, ShownPrompt};
+pub use control::ticket::Ticket;
+pub use deck::merge::MAX_DAEMONS;
+pub use deck::view::View;
 pub use error::{Error, ErrorCode, ErrorKind};
-pub use identity::Identity;
-pub use machine::{Action, Config, Disconnect, Machine, Output, Reply, Retry};
-pub use mailbox::{DeckEvent, Mailbox};
-pub use outgoing::CallId;
-pub use pairing::{Pairing, Pairings, Recognised, SavedDaemon};
-pub use prompt_text::{is_possibly_cut, prompt_lines, prompt_text, prompt_text_within, wrap_text};
+pub use link::identity::Identity;
+pub use link::mailbox::{DeckEvent, Mailbox};
+pub use link::outgoing::CallId;
+pub use link::{Action, Config, Disconnect, Machine, Output, Reply, Retry};
+pub use roster::state::{DaemonLink, DeckState, LinkState, Mode, Prompt, PromptBlock};
+pub use roster::summaries::{AgentFamily, AgentSummary, Slot, Status};
+pub use roster::usage::{GaugeWindow, QuotaProvider, UsageGauge};
 pub use roster::{Origin, Roster};
-pub use screen::{PromptScreen, ScreenButton, ShownPrompt};
-pub use state::{DaemonLink, DeckState, LinkState, Mode, Prompt, PromptBlock};
+pub use text::detail::{Detail, DetailLine, LineKind, detail_lines};
+pub use text::prompt::{is_possibly_cut, prompt_lines, prompt_text, prompt_text_within, wrap_text};
 pub use text::{composed, display_text, display_text_within};
-pub use ticket::Ticket;
 pub use time::Now;
-pub use usage::{GaugeWindow, QuotaProvider, UsageGauge};
-pub use view::{MAX_DAEMONS, View};
-pub use views::{AgentFamily, AgentSummary, Slot, Status};
+pub use trust::address::Address;
+pub use trust::address_book::AddressBook;
+pub use trust::pairing::{Pairing, Pairings, Recognised, SavedDaemon};
 
 #[cfg(feature = "uniffi")]
 uniffi::setup_scaffolding!();

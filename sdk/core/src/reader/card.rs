@@ -7,8 +7,10 @@ use deckwire_protocol::limits::MAX_PROMPT_CHARS;
 use deckwire_protocol::portable::{ActionClass, FeedCard, ModuleCard};
 use deckwire_protocol::{Session, open_enum};
 
-use crate::proof::{self, Proof};
-use crate::{Error, ErrorCode, PromptBlock, fingerprint};
+use crate::control::fingerprint;
+use crate::control::proof::{self, Proof};
+use crate::error::{Error, ErrorCode};
+use crate::roster::state::PromptBlock;
 
 /// The Outbox's bounds, in characters.
 pub(super) const MAX_CARD_ID: usize = 192;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::clock::whole_seconds;
 use super::settings::invalid;
 use super::{Memory, Reading, Settings};
-use crate::Error;
+use crate::error::Error;
 
 /// How late a timer may fire before its `notifyAt` counts as missed.
 const GRACE_MS: i64 = 60_000;

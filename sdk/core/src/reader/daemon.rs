@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{Reply, Request, Settings};
-use crate::{Address, Error, ErrorCode, fingerprint};
+use crate::control::fingerprint;
+use crate::error::{Error, ErrorCode};
+use crate::trust::address::Address;
 
 const MAX_HEALTH_BYTES: usize = 1024 * 1024;
 const MAX_ID_BYTES: usize = 128;

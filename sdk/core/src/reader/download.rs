@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::settings::invalid;
 use super::{Memory, Reply, Request, Settings};
-use crate::{Error, ErrorCode};
+use crate::error::{Error, ErrorCode};
 
 const MAX_FIRMWARE_BYTES: u32 = 256 * 1024 * 1024;
 /// Small enough that a weak link finishes one, and that little is fetched twice after a break.

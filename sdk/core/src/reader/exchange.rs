@@ -7,8 +7,9 @@ use deckwire_protocol::json::{self, FromWire};
 use deckwire_protocol::limits::MAX_MESSAGE_BYTES;
 use deckwire_protocol::text::decode;
 
+use crate::error::{Error, ErrorCode};
 use crate::text::quote_daemon;
-use crate::{Address, Error, ErrorCode};
+use crate::trust::address::Address;
 
 pub(super) const PAIR_AGAIN: &str =
     "The daemon refused the token, or needs one. Pair again, with its pairing URL.";

@@ -7,8 +7,8 @@ use serde::Deserialize;
 
 use super::settings::invalid;
 use super::{Reply, Request, Settings};
-use crate::Error;
-use crate::identity::check_identity_value;
+use crate::error::Error;
+use crate::link::identity::check_identity_value;
 
 const SIDES: std::ops::RangeInclusive<u32> = 128..=1600;
 const MAX_FRAME_BYTES: usize = 4 * 1024 * 1024;

@@ -7,9 +7,9 @@ use deckwire_protocol::{ControlMode, Session};
 
 use super::daemon::Daemon;
 use super::{DecisionStatus, Entry, Memory, Queued, Reading, Settings};
-use crate::ErrorCode;
-use crate::proof::is_living;
-use crate::steering::check_takes_text;
+use crate::control::proof::is_living;
+use crate::control::steering::check_takes_text;
+use crate::error::ErrorCode;
 
 /// How long one look serves further pushes of prompts, to sessions that have had none.
 const LOOK_SERVES_MS: i64 = 1_000;

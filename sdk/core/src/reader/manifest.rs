@@ -6,7 +6,8 @@ use serde::Deserialize;
 
 use super::ReaderIdentity;
 use super::settings::invalid;
-use crate::{Error, display_text_within};
+use crate::error::Error;
+use crate::text::display_text_within;
 
 const MAX_MANIFEST_BYTES: usize = 1024 * 1024;
 const USUAL_CHANNEL: &str = "stable";

@@ -13,7 +13,7 @@ use super::{
     Card, DecisionResult, Deck, Fresh, Offers, PendingDecision, Reading, Reply, Request, Route,
     Settings,
 };
-use crate::Error;
+use crate::error::Error;
 
 const MAX_SIG_BYTES: usize = 256;
 const USUAL_PULL_SEC: u32 = 3600;

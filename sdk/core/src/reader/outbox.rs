@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use super::clock::Anchor;
 use super::{Fresh, Memory, Reading, Reply, Request, Settings};
+use crate::error::{Error, ErrorCode};
 use crate::text::quote_daemon;
-use crate::{Error, ErrorCode};
 
 const PROMPT_LIFETIME_MS: i64 = 3_600_000;
 const MAX_AGE_SEC: i64 = 2_592_000;

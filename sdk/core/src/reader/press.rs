@@ -11,10 +11,10 @@ use super::clock::Anchor;
 use super::deck::Hidden;
 use super::outbox::History;
 use super::{Deck, Entry, Fresh, MAX_PENDING_DECISIONS, Memory, Reading, Settings};
-use crate::proof::is_living;
-use crate::steering::check_takes_text;
-use crate::text::check_text;
-use crate::{Error, ErrorCode, display_text_within};
+use crate::control::proof::is_living;
+use crate::control::steering::check_takes_text;
+use crate::error::{Error, ErrorCode};
+use crate::text::{check_text, display_text_within};
 
 const MAX_RESPONSE_CHARS: usize = 512;
 /// Daemons accept it on their own cards without listing it.

@@ -8,7 +8,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Reply;
-use crate::{Address, Error, ErrorCode};
+use crate::error::{Error, ErrorCode};
+use crate::trust::address::Address;
 
 const MAX_REDIRECTS: u32 = 2;
 /// The pauses before a daemon that is starting or handing over is asked again.

@@ -7,8 +7,9 @@ use deckwire_protocol::portable::{MAX_CHANNEL_LEN, header};
 use deckwire_protocol::{Capability, PROTOCOL_VERSION, Profile};
 
 use super::Request;
-use crate::identity::check_identity_value;
-use crate::{Error, ErrorCode, Identity, display_text_within};
+use crate::error::{Error, ErrorCode};
+use crate::link::identity::{Identity, check_identity_value};
+use crate::text::display_text_within;
 
 records! {
     /// A product's full identity, sent as all eight headers.

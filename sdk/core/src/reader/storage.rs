@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::{DecisionResult, Entry, KEPT_RESULTS, Memory, Queued};
-use crate::Error;
+use crate::error::Error;
 
 /// A store, within one transaction. It keeps what it is given, and decides nothing.
 pub trait Storage {

@@ -4,7 +4,7 @@ use super::{
     DecisionResult, DecisionStatus, Fresh, PendingDecision, Press, Queued, ReaderState, Reading,
     Settings, Storage,
 };
-use crate::{Error, ErrorCode};
+use crate::error::{Error, ErrorCode};
 
 const RESULTS_IN_STATE: u32 = 100;
 

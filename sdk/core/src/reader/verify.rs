@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::download::corrupt;
 use super::{DownloadKind, Transfer};
-use crate::Error;
+use crate::error::Error;
 
 /// Takes a file's bytes through [`io::Write`], and then judges it.
 #[derive(Default)]

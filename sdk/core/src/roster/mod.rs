@@ -4,6 +4,10 @@
 //! gate alive.
 
 mod row;
+pub(crate) mod state;
+pub(crate) mod summaries;
+pub(crate) mod timeline;
+pub(crate) mod usage;
 
 use std::fmt;
 use std::ops::{Deref, Range};
@@ -17,7 +21,7 @@ use foldhash::{HashMap, HashMapExt};
 use serde::Serialize;
 
 pub(crate) use self::row::Row;
-use crate::Status;
+use crate::roster::summaries::Status;
 
 static GRAMMAR: Grammar = Grammar {
     keys: Session::KEYS,

@@ -8,8 +8,9 @@ use deckwire_protocol::json::Overlay;
 use deckwire_scan::{Fields, Layout, Span};
 
 use super::{GRAMMAR, Origin};
-use crate::proof::{self, Proof};
-use crate::{PromptBlock, Status};
+use crate::control::proof::{self, Proof};
+use crate::roster::state::PromptBlock;
+use crate::roster::summaries::Status;
 
 const JUDGED: Fields = Fields::named(Session::KEYS, &proof::KEYS);
 

@@ -7,7 +7,8 @@ use deckwire_protocol::typed::{self, SEALED_CODE_DIGITS};
 
 use super::proof::{Proof, needs_tls};
 use super::sealed::{Agreement, Key, Side};
-use crate::{Address, Error, ErrorCode};
+use crate::error::{Error, ErrorCode};
+use crate::trust::address::Address;
 
 const MAX_NAME_CHARS: usize = 64;
 

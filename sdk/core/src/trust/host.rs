@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::code::{Redemption, Step};
 use super::proof::Challenge;
-use crate::{Address, Error, ErrorCode};
+use crate::error::{Error, ErrorCode};
+use crate::trust::address::Address;
 
 const PROOF_WITHIN: Duration = Duration::from_secs(6);
 const PAIRING_REPLY_WITHIN: Duration = Duration::from_secs(10);

@@ -10,7 +10,8 @@ use deckwire_protocol::local::{
 use percent_encoding::percent_decode_str;
 
 use super::host::{Broken, Folder, Host, Request, Response, Surroundings, challenge, send};
-use crate::{Address, Error, ErrorCode};
+use crate::error::{Error, ErrorCode};
+use crate::trust::address::Address;
 
 const AGENTDECK_FOLDER: &str = ".agentdeck";
 /// A port where nothing listens refuses within 2 s, so only a listener is waited for this long.

@@ -1,8 +1,11 @@
 //! How a client and the reference daemon come to trust each other.
 
+pub(crate) mod address;
+pub(crate) mod address_book;
 pub mod code;
 pub mod host;
 pub mod local;
+pub(crate) mod pairing;
 pub mod proof;
 pub mod sealed;
 

@@ -13,7 +13,8 @@ use serde::Serialize;
 use sha2::Sha256;
 
 use super::hex;
-use crate::{Address, Error, ErrorCode};
+use crate::error::{Error, ErrorCode};
+use crate::trust::address::Address;
 
 /// The HMAC-SHA-256 of parts that hold no NUL, in hexadecimal digits.
 pub fn tag(key: &str, parts: &[&str]) -> String {

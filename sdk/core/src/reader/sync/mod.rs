@@ -24,7 +24,8 @@ use super::{
     Batch, DecisionResult, Failure, FeedChange, Memory, Reading, Reply, Request, Routes, Storage,
     SyncReport, Telemetry, Transaction,
 };
-use crate::{Address, Error, ErrorCode};
+use crate::error::{Error, ErrorCode};
+use crate::trust::address::Address;
 
 /// What a sync's driver does next.
 #[derive(Debug)]

@@ -9,10 +9,10 @@ use std::time::Duration;
 use deckwire_protocol::portable::MAX_BATCH_DECISIONS;
 
 use super::Run;
+use crate::error::{Error, ErrorCode};
 use crate::reader::daemon::Daemon;
 use crate::reader::judge::{Judge, Need, Verdict};
 use crate::reader::{Batch, DecisionStatus, Failure, Queued, Reply, Storage, Transaction};
-use crate::{Error, ErrorCode};
 
 const MAX_REFUSALS: u32 = 3;
 /// Over the 100 ms that AgentDeck's Node daemon takes to relay a command.

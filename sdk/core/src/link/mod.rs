@@ -1,0 +1,246 @@
+//! One live client: the parts of this crate, wired together.
+
+mod calls;
+mod connection;
+mod endings;
+mod frames;
+pub(crate) mod handshake;
+pub(crate) mod identity;
+pub(crate) mod liveness;
+pub(crate) mod mailbox;
+pub(crate) mod outgoing;
+mod publish;
+pub(crate) mod receipts;
+pub(crate) mod turn;
+pub(crate) mod waits;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use deckwire_protocol::{
+    Capability, HostDisplay, Profile, ReviewResult, Session, TimelineEntry, Token, Usage,
+};
+use foldhash::HashSet;
+
+pub use self::calls::Action;
+use self::connection::{Connection, FIRST_REOFFER, Phase};
+pub use self::connection::{Disconnect, Retry};
+use crate::control::Control;
+use crate::control::answer::Outcome;
+use crate::error::{Error, ErrorCode};
+use crate::link::identity::Identity;
+use crate::link::outgoing::CallId;
+use crate::link::waits::Waits;
+use crate::roster::Rows;
+use crate::roster::state::{DeckState, LinkState};
+use crate::roster::summaries::Views;
+use crate::roster::timeline::Timeline;
+use crate::time::Now;
+
+/// What a client offers, on every connection.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// The profile.
+    pub profile: Profile,
+    /// The capabilities to ask for.
+    pub capabilities: Vec<Capability>,
+    /// Who asks.
+    pub identity: Identity,
+    /// A random number that keeps this client's tickets apart from every other's.
+    pub nonce: u64,
+    /// Whether gates may be allowed and denied on a daemon that does not negotiate.
+    pub legacy_gates: bool,
+}
+
+impl Config {
+    /// What a sign offers unless it is told otherwise: its profile, without the timeline.
+    pub const SIGN_OFFER: &[Capability] =
+        &[Capability::SessionsRead, Capability::UsageRead, Capability::DisplayStateRead];
+
+    /// An offer of all that a profile has, under Deckwire's own name and with every option off.
+    pub fn new(profile: Profile, nonce: u64) -> Self {
+        Self {
+            capabilities: profile.capabilities().to_vec(),
+            profile,
+            identity: Identity::default(),
+            nonce,
+            legacy_gates: false,
+        }
+    }
+}
+
+/// Something to write to the socket.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Output {
+    /// A text frame. Call [`Machine::handle_written`] once it is flushed.
+    Text(String),
+    /// A ping with this number as its payload. Give its pong to [`Machine::handle_pong`].
+    Ping(u64),
+}
+
+/// How a call ended well.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reply {
+    /// The daemon took the command or, if it gives no receipts, the socket did.
+    Sent,
+    /// An answer ended.
+    Outcome(Outcome),
+    /// The session that was waited for is idle, or the prompt's turn has ended.
+    Session(Arc<Session>),
+    /// One session's timeline.
+    Timeline(Vec<TimelineEntry>),
+    /// A review's verdict.
+    Review(ReviewResult),
+}
+
+/// What the daemon has said, whether or not the caller may see it. Events come before the welcome,
+/// so the grant is applied on the way out.
+#[derive(Debug, Default)]
+struct Mirror {
+    rows: Rows,
+    views: Views,
+    usage: Option<Usage>,
+    display: Option<HostDisplay>,
+    timeline: Timeline,
+    /// The capabilities whose data the caller may see, as of the last settled connection.
+    readable: Vec<Capability>,
+}
+
+/// A live client without its socket.
+///
+/// A driver calls [`start_dial`](Self::start_dial), then [`handle_open`](Self::handle_open), then
+/// the other `handle_*` methods as things happen, and [`handle_disconnect`](Self::handle_disconnect)
+/// at the end. After each of those, and after each of the caller's calls, it reads
+/// [`state`](Self::state) and drains the `poll_*` methods. It calls
+/// [`handle_time`](Self::handle_time) by [`deadline`](Self::deadline), and drops the socket when
+/// [`is_connected`](Self::is_connected) turns false.
+#[derive(Debug)]
+pub struct Machine {
+    config: Config,
+    phase: Phase,
+    /// The link and reason to show until a connection is ready.
+    down: (LinkState, Option<String>),
+    /// Set after a rejected offer, for the one connection that follows.
+    rejection: Option<String>,
+    /// How long that connection is kept before the next offer.
+    reoffer_after: Duration,
+    /// The token in use, known only so that it can be kept out of messages.
+    secret: Option<Token>,
+    /// The latest time that the machine was told.
+    now: Now,
+    mirror: Mirror,
+    control: Control,
+    waits: Waits,
+    /// The calls that end with their receipt or, without one, as soon as their frame is written.
+    unwritten: HashSet<CallId>,
+    last_call: u64,
+    replies: VecDeque<(CallId, Result<Reply, Error>)>,
+    skipped_frames: u32,
+    feed_hints: u64,
+    state: Arc<DeckState>,
+    /// The state before it.
+    retired: Option<Arc<DeckState>>,
+    /// Whether the state needs building again although the link is as it was.
+    dirty: bool,
+}
+
+impl Machine {
+    /// A client that has not dialled yet.
+    pub fn new(mut config: Config) -> Result<Self, Error> {
+        config.identity.validate()?;
+        let (allowed, additions) = (config.profile.capabilities(), config.profile.additions());
+        let is_stray = |it: &&Capability| !allowed.contains(it) && !additions.contains(it);
+        if let Some(stray) = config.capabilities.iter().find(is_stray) {
+            let names: Vec<_> = allowed.iter().map(Capability::as_str).collect();
+            let message = format!(
+                "{} has no capability \"{}\". Choose among {}.",
+                config.profile,
+                crate::text::display_text_within(stray.as_str(), 60),
+                names.join(", ")
+            );
+            return Err(Error::new(ErrorCode::InvalidArgument, message));
+        }
+        let wanted = allowed.iter().filter(|known| config.capabilities.contains(known));
+        config.capabilities = wanted.chain(additions).cloned().collect();
+        Ok(Self {
+            phase: Phase::Idle,
+            down: (LinkState::Connecting, None),
+            rejection: None,
+            reoffer_after: FIRST_REOFFER,
+            secret: None,
+            now: Now { mono: Duration::ZERO, wall_ms: 0 },
+            mirror: Mirror::default(),
+            control: Control::new(config.nonce),
+            waits: Waits::default(),
+            unwritten: HashSet::default(),
+            last_call: 0,
+            replies: VecDeque::new(),
+            skipped_frames: 0,
+            feed_hints: 0,
+            state: Arc::new(DeckState::connecting(config.profile.clone())),
+            retired: None,
+            dirty: false,
+            config,
+        })
+    }
+
+    /// Lets time pass. Every other method that takes the time does this first.
+    pub fn handle_time(&mut self, now: Now) {
+        self.advance(now);
+        self.publish();
+    }
+
+    /// When [`handle_time`](Self::handle_time) is next due, on the monotonic clock.
+    pub fn deadline(&self) -> Option<Duration> {
+        let link = self.connection().map(Connection::deadline);
+        [link, self.reoffer_due(), self.control.deadline(), self.waits.deadline()]
+            .into_iter()
+            .flatten()
+            .min()
+    }
+
+    /// The next thing to write. Ask only when the socket can take it: until then, a command that
+    /// has lost its grounds is still withdrawn.
+    pub fn poll_output(&mut self, now: Now) -> Option<Output> {
+        self.handle_time(now);
+        self.connection_mut()?.poll_output(now.mono)
+    }
+
+    /// Whether [`poll_output`](Self::poll_output) may have something.
+    pub fn has_output(&self) -> bool {
+        self.connection().is_some_and(Connection::has_output)
+    }
+
+    /// The next call that has ended.
+    pub fn poll_reply(&mut self) -> Option<(CallId, Result<Reply, Error>)> {
+        self.replies.pop_front()
+    }
+
+    pub(crate) fn nonce(&self) -> u64 {
+        self.config.nonce
+    }
+
+    fn advance(&mut self, now: Now) {
+        self.now = now;
+        self.advance_link(now);
+        self.advance_calls(now);
+        if let Some(connection) = self.connection_mut() {
+            connection.outgoing.handle_time(now.mono);
+        }
+    }
+
+    fn connection(&self) -> Option<&Connection> {
+        match &self.phase {
+            Phase::Open(connection) => Some(connection),
+            _ => None,
+        }
+    }
+
+    fn connection_mut(&mut self) -> Option<&mut Connection> {
+        match &mut self.phase {
+            Phase::Open(connection) => Some(connection),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! The summaries of a roster that surfaces draw: one status, one tile for each agent, fixed slots.
+
+use deckwire_protocol::{AgentType, DimMode, HostDisplay, Session, SessionState, open_enum};
+use foldhash::{HashMap, HashMapExt};
+
+use crate::control::proof::is_living;
+use crate::order::sort_places;
+use crate::roster::Roster;
+use crate::roster::state::DeckState;
+
+open_enum! {
+    /// What a session or a group of them needs, from the least urgent to the most.
+    pub enum Status {
+        /// Nothing is known: the link is down, or the session is dead or in an unknown state.
+        Offline = "offline",
+        /// Nothing is happening.
+        Idle = "idle",
+        /// An agent is working.
+        Working = "working",
+        /// A diff waits to be read.
+        Review = "review",
+        /// A question waits for an answer.
+        Input = "input",
+        /// A tool waits for permission.
+        Approval = "approval",
+    }
+}
+
+impl Status {
+    /// One session's status.
+    pub fn of(session: &Session) -> Self {
+        match session.state {
+            _ if !is_living(session) || session.stale == Some(true) => Self::Offline,
+            Some(SessionState::Idle) => Self::Idle,
+            Some(SessionState::Processing) => Self::Working,
+            Some(SessionState::AwaitingDiff) => Self::Review,
+            Some(SessionState::AwaitingOption) => Self::Input,
+            Some(SessionState::AwaitingPermission) => Self::Approval,
+            _ => Self::Offline,
+        }
+    }
+
+    /// Whether a person is needed.
+    pub fn is_waiting(&self) -> bool {
+        matches!(self, Self::Review | Self::Input | Self::Approval)
+    }
+
+    fn urgency(&self) -> Option<usize> {
+        Self::KNOWN.iter().position(|known| known == self)
+    }
+}
+
+open_enum! {
+    /// An agent, whichever of its programs runs it.
+    pub enum AgentFamily {
+        Claude = "claude",
+        Codex = "codex",
+        Gemini = "gemini",
+        Openclaw = "openclaw",
+        Opencode = "opencode",
+        Antigravity = "antigravity",
+        Kiro = "kiro",
+        Hermes = "hermes",
+        /// Every agent that this version does not know.
+        Other = "other",
+    }
+}
+
+impl AgentFamily {
+    /// A session's family. A `monitor` row is no agent and has none.
+    pub fn of(session: &Session) -> Option<Self> {
+        Some(match session.agent_type {
+            Some(AgentType::Monitor) => return None,
+            Some(AgentType::ClaudeCode) => Self::Claude,
+            Some(AgentType::CodexCli | AgentType::CodexApp) => Self::Codex,
+            Some(AgentType::GeminiCli) => Self::Gemini,
+            Some(AgentType::Openclaw) => Self::Openclaw,
+            Some(AgentType::Opencode) => Self::Opencode,
+            Some(AgentType::Antigravity) => Self::Antigravity,
+            Some(AgentType::KiroCli | AgentType::KiroIde) => Self::Kiro,
+            Some(AgentType::Hermes) => Self::Hermes,
+            _ => Self::Other,
+        })
+    }
+}
+
+records! {
+    /// The sessions of one kind of agent.
+    pub struct AgentSummary {
+        /// The agent.
+        pub agent: AgentFamily,
+        /// The most urgent status among them, or `offline` unless the link is live.
+        pub status: Status,
+        /// The sessions, oldest first.
+        pub session_ids: Vec<String>,
+        /// The most urgent session; among equals, the oldest.
+        pub active_session_id: String,
+        /// How many are working.
+        pub working: u32,
+        /// How many wait for a person.
+        pub waiting: u32,
+    }
+
+    /// One key or tile of a surface.
+    pub struct Slot {
+        /// The session in it, or none if it is free.
+        pub session_id: Option<String>,
+        /// That session's status, or `offline` if the slot is free or the link is not live.
+        pub status: Status,
+    }
+}
+
+/// Which rows each summary and slot stands for. That lasts for as long as the roster's lineup.
+#[derive(Debug, Default)]
+pub(crate) struct Views {
+    lineup: Option<u64>,
+    /// Counts the times that the rows were shared out.
+    pub(crate) arrangement: u64,
+    /// The places of the rows, oldest first. It is kept, since a sort of sorted places is one pass.
+    by_age: Vec<usize>,
+    agent_rows: Vec<(AgentFamily, Vec<usize>)>,
+    slot_rows: Vec<Option<usize>>,
+    /// Views that no caller holds any more, and their arrangement. Their memory is used again.
+    spare: (Vec<AgentSummary>, Vec<Slot>, Option<u64>),
+}
+
+impl Views {
+    /// Takes back the views of a state that nobody holds.
+    pub(crate) fn recycle(&mut self, state: DeckState) {
+        self.spare = (state.agents, state.slots, state.sessions.arrangement());
+    }
+
+    /// Follows a roster. Each session stays in its slot, and new ones take the first gaps.
+    pub(crate) fn arrange(&mut self, roster: &Roster, lineup: Option<u64>, before: &[Slot]) {
+        if lineup.is_some() && lineup == self.lineup {
+            return;
+        }
+        self.lineup = lineup;
+        self.arrangement += 1;
+        if self.by_age.len() != roster.len() {
+            self.by_age = (0..roster.len()).collect();
+        }
+        let ages: Vec<_> = (roster.iter())
+            .map(|row| (row.started_at.is_none(), row.started_at.as_deref(), row.id.as_str()))
+            .collect();
+        sort_places(&mut self.by_age, &|a, b| ages[a].cmp(&ages[b]));
+
+        self.agent_rows = AgentFamily::KNOWN.iter().map(|it| (it.clone(), Vec::new())).collect();
+        let mut unplaced = HashMap::with_capacity(roster.len());
+        let mut is_unplaced = vec![false; roster.len()];
+        for &at in &self.by_age {
+            let agent = AgentFamily::of(&roster[at]);
+            if let Some((_, rows)) =
+                self.agent_rows.iter_mut().find(|it| Some(&it.0) == agent.as_ref())
+            {
+                rows.push(at);
+                unplaced.insert(ages[at].2, at);
+                is_unplaced[at] = true;
+            }
+        }
+        self.agent_rows.retain(|(_, rows)| !rows.is_empty());
+
+        let places = &mut self.slot_rows;
+        *places =
+            before.iter().map(|slot| unplaced.get(slot.session_id.as_deref()?).copied()).collect();
+        places.iter().flatten().for_each(|&at| is_unplaced[at] = false);
+        let mut newcomers = self.by_age.iter().copied().filter(|&at| is_unplaced[at]);
+        for gap in places.iter_mut().filter(|place| place.is_none()) {
+            *gap = newcomers.next();
+        }
+        places.extend(newcomers.map(Some));
+        places.truncate(places.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
+    }
+
+    /// The summaries and slots of the roster that was arranged, given the status in each place.
+    pub(crate) fn build(
+        &mut self,
+        roster: &Roster,
+        status_at: &dyn Fn(usize) -> Status,
+        live: bool,
+    ) -> (Vec<AgentSummary>, Vec<Slot>) {
+        let (mut agents, mut slots, arrangement) = std::mem::take(&mut self.spare);
+        if arrangement != Some(self.arrangement) {
+            self.label(roster, &mut agents, &mut slots);
+        }
+        for (summary, (_, rows)) in agents.iter_mut().zip(&self.agent_rows) {
+            let (mut active, mut most) = (rows[0], status_at(rows[0]));
+            (summary.working, summary.waiting) = (0, 0);
+            for &at in rows {
+                let status = status_at(at);
+                summary.working += u32::from(status == Status::Working);
+                summary.waiting += u32::from(status.is_waiting());
+                if status != most && status.urgency() > most.urgency() {
+                    (active, most) = (at, status);
+                }
+            }
+            copy_id(&roster[active], &mut summary.active_session_id);
+            summary.status = if live { most } else { Status::Offline };
+        }
+        for (slot, place) in slots.iter_mut().zip(&self.slot_rows) {
+            slot.status = place.filter(|_| live).map_or(Status::Offline, status_at);
+        }
+        (agents, slots)
+    }
+
+    /// Gives the summaries and the slots their sessions.
+    fn label(&self, roster: &Roster, agents: &mut Vec<AgentSummary>, slots: &mut Vec<Slot>) {
+        agents.resize_with(self.agent_rows.len(), || AgentSummary {
+            agent: AgentFamily::Other,
+            status: Status::Offline,
+            session_ids: Vec::new(),
+            active_session_id: String::new(),
+            working: 0,
+            waiting: 0,
+        });
+        for (summary, (agent, rows)) in agents.iter_mut().zip(&self.agent_rows) {
+            summary.agent = agent.clone();
+            summary.session_ids.resize_with(rows.len(), String::new);
+            for (id, &at) in summary.session_ids.iter_mut().zip(rows) {
+                copy_id(&roster[at], id);
+            }
+        }
+        slots.resize_with(self.slot_rows.len(), || Slot {
+            session_id: None,
+            status: Status::Offline,
+        });
+        for (slot, place) in slots.iter_mut().zip(&self.slot_rows) {
+            match *place {
+                Some(at) => copy_id(&roster[at], slot.session_id.get_or_insert_default()),
+                None => slot.session_id = None,
+            }
+        }
+    }
+}
+
+/// A long id must not leave its memory behind in each place that it passes through.
+fn copy_id(session: &Session, to: &mut String) {
+    to.clone_from(&session.id);
+    to.shrink_to(2 * session.id.len());
+}
+
+pub(crate) fn overall(agents: &[AgentSummary], live: bool) -> Status {
+    let floor = if live { Status::Idle } else { Status::Offline };
+    let statuses = agents.iter().map(|agent| &agent.status);
+    statuses.chain([&floor]).max_by_key(|status| status.urgency()).unwrap_or(&floor).clone()
+}
+
+pub(crate) fn brightness(display: Option<&HostDisplay>) -> u32 {
+    let Some(asleep) = display.filter(|display| display.display_on == Some(false)) else {
+        return 100;
+    };
+    let dim = asleep.dim.clone().unwrap_or_default();
+    match dim.mode {
+        _ if dim.enabled == Some(false) => 100,
+        None | Some(DimMode::Off) => 0,
+        Some(DimMode::Min) => dim.level.unwrap_or(1).clamp(1, 100),
+        Some(_) => 100,
+    }
+}
