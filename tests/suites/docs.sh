@@ -53,14 +53,17 @@ wait_until_heard() {
   while ss -Htnp state established | grep '^[1-9].*"gatekeeper"' >/dev/null; do :; done
 }
 
+# The screen takes no answer from a person who has had no time to read.
+read_and_type() { sleep 0.5 && echo "$1" >&"$keyboard"; }
+
 wait_for '[y/N]'
-echo y >&"$keyboard"
+read_and_type y
 wait_for '[y/N]'
 wait_for 'Nobody answered'
 wait_until_heard
-echo y >&"$keyboard"
+read_and_type y
 wait_for '[y/N]'
-echo n >&"$keyboard"
+read_and_type n
 tee -a "$scratch/printed" <&"$screen"
 wait "$terminal"
 
@@ -70,13 +73,16 @@ while IFS= read -r line; do
   [[ $printed == *$'\n'"$line"* ]] || { echo "The tutorial shows what was not printed: $line" >&2 && exit 1; }
 done <"$scratch/shown"
 
-echo "--- the status bars"
+echo "--- the pairings' and the scripts' first commands, and the status bars"
 need_command tmux tmux
 need_command jq jq
 export PATH=$DECKWIRE_BIN_DIR:$PATH DECKWIRE_HOME=$scratch/bars
 block() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" docs/scripts.md; }
 deckwire up --port 0
 deckwire session create --project shop
+PAIRING_URL=$(deckwire pair --json | jq -r '.urls[0]') DECKWIRE_HOME=$scratch/laptop \
+  bash -ec "$(first_example sh pairings)" | grep '^session .*shop'
+bash -ec "$(first_example sh scripts)" | grep 'Run the tests'
 deckwire ask shop "Allow Bash: make" --timeout 120 &
 
 # A status line is drawn only for a client, so one tmux runs inside another.

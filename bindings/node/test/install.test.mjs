@@ -51,12 +51,33 @@ async function answersAGate(t, cwd) {
 const codeIn = (page, language) =>
   readFileSync(join(root, page), 'utf8').split(`\`\`\`${language}\n`)[1].split('```')[0]
 
-/** Each `js` block of the manual, with the output that the block after it promises. */
+/** Each `js` block of the Node guide, with the output that a block after it promises. */
 function manualExamples() {
   const manual = readFileSync(join(root, 'docs/node.md'), 'utf8')
-  const examples = [...manual.matchAll(/```js\n([^`]*(?:`[^`]+)*)```\n\n```text\n([^`]*)```/g)]
+  const examples = [...manual.matchAll(/```js\n([^`]*)```\n(?:\n```text\n([^`]*)```)?/g)]
   assert.equal(examples.length, manual.split('```js\n').length - 1)
   return examples.map(([, code, output], at) => ({ name: `example-${at + 1}.mjs`, code, output }))
+}
+
+/** Runs a surface on a saved pairing, and types `y` at its gate. */
+async function answersAsAPerson(t, cwd, code) {
+  const [daemon, home] = [await startDaemon(t, '--require-token'), scratch(t)]
+  await daemon.addSession('shop')
+  const { answer } = await daemon.ask('shop', 'Allow Bash: make')
+  await succeed(
+    runProgram(binary, ['daemons', 'add', 'studio', daemon.url, '--token', daemon.token, '--data-dir', home]),
+  )
+  writeFileSync(join(cwd, 'surface.mjs'), code.replace('Controller()', "Controller({ daemon: 'studio' })"))
+  const surface = spawn(process.execPath, ['surface.mjs'], { cwd, env: { DECKWIRE_HOME: home } })
+  t.after(() => surface.kill())
+  let printed = ''
+  surface.stdout.on('data', (more) => (printed += more))
+  await until(() => printed.includes('Allow Bash: make'))
+  // A person who has read it, and so is not too soon.
+  await sleep(500)
+  surface.stdin.write('y\n')
+  assert.equal(await answer(), 'allow')
+  await until(() => printed.endsWith('cleared\n'))
 }
 
 test('the packed tarball', async (t) => {
@@ -77,28 +98,13 @@ test('the packed tarball', async (t) => {
     assert.match(await succeed(runProgram(join(cwd, 'node_modules/.bin/deckwire'), ['--version'])), /^deckwire \d/)
   })
 
-  await t.test("runs the README's surface on a saved pairing", async (t) => {
-    const [daemon, home] = [await startDaemon(t, '--require-token'), scratch(t)]
-    await daemon.addSession('shop')
-    const { answer } = await daemon.ask('shop', 'Allow Bash: make')
-    await succeed(
-      runProgram(binary, ['daemons', 'add', 'studio', daemon.url, '--token', daemon.token, '--data-dir', home]),
-    )
-    writeFileSync(join(cwd, 'surface.mjs'), codeIn('README.md', 'js'))
-    const surface = spawn(process.execPath, ['surface.mjs'], { cwd, env: { DECKWIRE_HOME: home } })
-    t.after(() => surface.kill())
-    let printed = ''
-    surface.stdout.on('data', (more) => (printed += more))
-    await until(() => printed.includes('Allow Bash: make'))
-    // A person who has read it, and so is not too soon.
-    await sleep(500)
-    surface.stdin.write('once\n')
-    assert.equal(await answer(), 'allow')
-  })
+  for (const page of ['docs/live.md', 'docs/node.md']) {
+    await t.test(`runs the surface that opens ${page}`, (t) => answersAsAPerson(t, cwd, codeIn(page, 'js')))
+  }
 
   await t.test('runs with no Rust, as CommonJS and as ESM', (t) => answersAGate(t, cwd))
 
-  for (const { name, code, output } of manualExamples()) {
+  for (const { name, code, output } of manualExamples().slice(1)) {
     await t.test(`runs the manual's ${name}`, async (t) => {
       assert.equal((await runBesideDaemon(t, cwd, name, code)).printed, output)
     })
@@ -126,6 +132,7 @@ test('the packed tarball', async (t) => {
   })
 
   await t.test("has types that accept the manual's examples", () => {
+    for (const { name, code } of manualExamples()) writeFileSync(join(cwd, name), code)
     const types = ['--typeRoots', join(here, 'node_modules/@types'), '--types', 'node', '--skipLibCheck']
     return check('--allowJs', '--checkJs', ...types, ...manualExamples().map(({ name }) => name))
   })

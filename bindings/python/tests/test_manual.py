@@ -1,4 +1,4 @@
-"""Runs each example of docs/python.md and of the package's README against the demo daemon."""
+"""Runs the Python of the guides and of the package's README against the demo daemon."""
 
 import re
 import signal
@@ -7,9 +7,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from kit import PATIENCE, run
+from kit import PATIENCE, run, state_where
 
-PAGES = [Path(__file__).parents[3] / "docs" / "python.md", Path(__file__).parents[1] / "README.md"]
+import deckwire
+
+DOCS = Path(__file__).parents[3] / "docs"
+PAGES = [DOCS / "python.md", DOCS / "reader.md", Path(__file__).parents[1] / "README.md"]
+# The screen takes no answer from a person who has had no time to read.
+PERSON = ["sh", "-c", "while sleep 0.5; do echo y; done"]
 EXAMPLES = {
     f"{page.stem}_{number}": code
     for page in PAGES
@@ -20,14 +25,17 @@ EXAMPLES = {
 @pytest.mark.parametrize("code", EXAMPLES.values(), ids=EXAMPLES)
 def test_an_example_prints_what_its_comment_promises(serve, tmp_path, code):
     serve("--scenario", "demo", "--speed", "4")
+    with deckwire.Sign() as sign:
+        state_where(sign, lambda state: state.status == "approval")
     promised = re.search(r"print\(.*# (?:prints )?([\w.-]+)", code)[1]
     command = [sys.executable, "-u", "-W", "error", "-c", code]
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as example:
+    pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
+    with (
+        subprocess.Popen(PERSON, stdout=subprocess.PIPE) as person,
+        subprocess.Popen(command, cwd=tmp_path, text=True, stdin=person.stdout, **pipes) as example,
+    ):
         signal.signal(signal.SIGALRM, lambda *_: example.kill())
         signal.alarm(PATIENCE)
-        example.stdin.write("y\n" * 20)
-        example.stdin.flush()
         kept = any(promised in line for line in example.stdout)
         # An example that does not end by itself is one that follows the daemon for ever.
         if re.search(r"for \w+ in deck\.(states|events)\(", code):

@@ -74,6 +74,7 @@ def test_the_variables_name_a_daemon_as_they_do_for_the_command(monkeypatch, tmp
 
 def test_the_readmes_surface_answers_on_a_saved_pairing():
     code = (ROOT / "README.md").read_text("utf-8").split("```python\n")[1].split("```")[0]
+    code = code.replace("Controller()", 'Controller(daemon="studio")')
     with TestDaemon(["--require-token"]) as daemon:
         daemon.add_session("shop")
         asked = daemon.ask("shop", "Allow Bash: make")
@@ -84,7 +85,7 @@ def test_the_readmes_surface_answers_on_a_saved_pairing():
                 assert "Allow Bash: make" in surface.stdout.readline()
                 # A person who has read it, and so is not too soon.
                 time.sleep(0.5)
-                print("once", file=surface.stdin, flush=True)
+                print("y", file=surface.stdin, flush=True)
                 assert asked.answer() == "allow"
             finally:
                 surface.kill()

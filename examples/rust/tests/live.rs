@@ -8,6 +8,15 @@ use deckwire_daemon::{Answer, Ask, NewSession, TestDaemon};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::Command;
 
+const ASKER: &str = "shop · claude-code";
+
+#[test]
+fn the_manual_opens_with_the_approver() {
+    let (_, program) = include_str!("../src/approve.rs").split_once("\n\n").unwrap();
+    let first_block = include_str!("../../../docs/rust.md").split("```").nth(1).unwrap();
+    assert_eq!(first_block.split_once('\n').unwrap().1, program);
+}
+
 #[tokio::test]
 async fn the_sign_shows_a_gate_and_the_approver_allows_it() {
     let daemon = TestDaemon::start().await.unwrap();
@@ -24,7 +33,9 @@ async fn the_sign_shows_a_gate_and_the_approver_allows_it() {
         let (mut statuses, _sign) = start(env!("CARGO_BIN_EXE_example-sign"));
         while statuses.next_line().await.unwrap().unwrap() != "approval" {}
         let (mut asked, mut approver) = start(env!("CARGO_BIN_EXE_example-approve"));
-        assert_eq!(asked.next_line().await.unwrap().unwrap(), "shop: Allow Bash: make");
+        assert_eq!(asked.next_line().await.unwrap().unwrap(), format!("{ASKER}: Allow Bash: make"));
+        // The screen takes no answer from a person who has had no time to read.
+        tokio::time::sleep(Duration::from_millis(500)).await;
         approver.stdin.as_mut().unwrap().write_all(b"maybe\nallow\n").await.unwrap();
         assert_eq!(gate.answer().await, Answer::Decided(Decision::Allow));
         assert_eq!(statuses.next_line().await.unwrap().unwrap(), "idle");
@@ -36,10 +47,10 @@ async fn the_sign_shows_a_gate_and_the_approver_allows_it() {
 async fn the_approver_marks_what_a_terminal_would_hide() {
     let full = "x".repeat(120);
     for (ask, expected) in [
-        (Ask::gate("ls #\nrm -rf ~"), "shop: ls #↵rm -rf ~\n".to_owned()),
-        (Ask::gate("cat \u{202e}gpj.hs"), "shop: cat ‹U+202E›gpj.hs\n".to_owned()),
-        (Ask::gate(&full), format!("shop: {full}… (possibly cut)\n")),
-        (Ask::gate("Run?").detail("cd /\nrm *"), "shop: Run?\n  | cd /\n  | rm *\n".to_owned()),
+        (Ask::gate("ls #\nrm -rf ~"), "ls #↵rm -rf ~\n".to_owned()),
+        (Ask::gate("cat \u{202e}gpj.hs"), "cat ‹U+202E›gpj.hs\n".to_owned()),
+        (Ask::gate(&full), format!("{full}… (possibly cut)\n")),
+        (Ask::gate("Run?").detail("cd /\nrm *"), "Run?\n  | cd /\n  | rm *\n".to_owned()),
     ] {
         let daemon = TestDaemon::start().await.unwrap();
         let session = daemon.create_session(NewSession::new("shop")).unwrap();
@@ -47,7 +58,8 @@ async fn the_approver_marks_what_a_terminal_would_hide() {
         let mut approver = Command::new(env!("CARGO_BIN_EXE_example-approve"));
         let ended = approver.arg(daemon.url()).stdin(Stdio::null()).kill_on_drop(true).output();
         let printed = tokio::time::timeout(Duration::from_secs(120), ended).await.unwrap().unwrap();
-        assert_eq!(String::from_utf8(printed.stdout).unwrap(), expected + "allow or deny?\n");
+        let printed = String::from_utf8(printed.stdout).unwrap();
+        assert_eq!(printed, format!("{ASKER}: {expected}allow or deny?\n"));
     }
 }
 

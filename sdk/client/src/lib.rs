@@ -123,7 +123,3 @@ pub fn identity_from_manifest(
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rust.md")]
 struct Manual;
-
-#[cfg(all(doctest, feature = "reader"))]
-#[doc = include_str!("../../../docs/reader.md")]
-struct ReaderManual;
