@@ -14,16 +14,16 @@ export interface SessionCommand {
   send(deck: Controller, sessionId: string, text: string): Promise<void>
 }
 
-function quickPrompt(id: string, button: string, text: string): SessionCommand {
+function quickMessage(id: string, button: string, text: string): SessionCommand {
   const send: SessionCommand['send'] = (deck, sessionId, chosen) => deck.prompt(sessionId, chosen)
-  return { id, name: `Prompt: ${button}`, button, needs: 'session.prompt', text, send }
+  return { id, name: `Message: ${button}`, button, needs: 'session.prompt', text, send }
 }
 
 export const COMMANDS: readonly SessionCommand[] = [
-  quickPrompt('session_go_on', 'Go on', 'Go on.'),
-  quickPrompt('session_commit', 'Commit', 'Commit your changes.'),
-  quickPrompt('session_clear', 'Clear', '/clear'),
-  quickPrompt('session_model', 'Model', '/model'),
+  quickMessage('session_go_on', 'Go on', 'Go on.'),
+  quickMessage('session_commit', 'Commit', 'Commit your changes.'),
+  quickMessage('session_clear', 'Clear', '/clear'),
+  quickMessage('session_model', 'Model', '/model'),
   {
     id: 'session_review',
     name: 'Start a review',
