@@ -172,6 +172,18 @@ first_example() {
   sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`\$/q;/^\`\`\`/!p}" "docs/${2:-$1}.md" | grep .
 }
 
+# allows_a_gate PROGRAM…: a person types y at the program, slowly enough for the screen to take it.
+allows_a_gate() (
+  export DECKWIRE_HOME=$SCRATCH/home
+  unset DECKWIRE_URL DECKWIRE_TOKEN
+  "$DECKWIRE_BIN" up --port 0
+  "$@" < <(while sleep 0.5; do echo y; done) &
+  surface=$!
+  trap 'kill "$surface"; "$DECKWIRE_BIN" down' EXIT
+  "$DECKWIRE_BIN" session create --project shop
+  diff <("$DECKWIRE_BIN" ask shop "Allow Bash: make" --timeout 120) <(echo allow)
+)
+
 # expect_errors FILE COMPILER…: the compiler must report exactly the lines that say "// error".
 expect_errors() {
   local file=$1 output

@@ -25,6 +25,7 @@ javac "${quick[@]/#/-J}" --release 8 -Xlint:-options -Werror -encoding UTF-8 -cl
 "$KOTLIN_HOME/bin/kotlinc" -Werror -classpath "$classpath" "$SCRATCH"/*.kt -d "$SCRATCH/checks.jar"
 java=(java "${quick[@]}" -Dfile.encoding=UTF-8 -classpath "$SCRATCH/checks.jar:$SCRATCH:$classpath")
 LC_ALL=C.UTF-8 "${java[@]}" checks.HarnessKt
+allows_a_gate "${java[@]}" ManualKt
 "${java[@]}" checks.api.ListApiKt "$jar" | check_api kotlin
 
 echo "--- whatever suspends, flows or is unsigned has a form for Java"

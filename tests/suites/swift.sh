@@ -51,16 +51,7 @@ let package = Package(
 MANIFEST
 "$in_swift" swift build --package-path "$SCRATCH/app" -debug-info-format none --disable-index-store "${link[@]}"
 cmp "$package/Sources/Deckwire/PrivacyInfo.xcprivacy" "$SCRATCH"/app/.build/debug/Deckwire_Deckwire.*/PrivacyInfo.xcprivacy
-(
-  export DECKWIRE_HOME=$SCRATCH/home
-  unset DECKWIRE_URL DECKWIRE_TOKEN
-  "$DECKWIRE_BIN" up --port 0
-  trap '"$DECKWIRE_BIN" down' EXIT
-  "$DECKWIRE_BIN" session create --project shop
-  timeout 120 "$in_swift" "$SCRATCH/app/.build/debug/app" <<<y &
-  diff <("$DECKWIRE_BIN" ask shop "Allow Bash: make" --timeout 120) <(echo allow)
-  wait $!
-)
+allows_a_gate "$in_swift" "$SCRATCH/app/.build/debug/app"
 
 echo "--- the privacy manifest, against this machine's library"
 nm -u "$library" | "$package/check-privacy.py" | grep FileTimestamp

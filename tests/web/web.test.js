@@ -57,6 +57,21 @@ test("what JavaScript lends the WebAssembly gives the addon's results", async (t
   assert.deepEqual([ours.cuts[3][0], ours.percent], ['문서 café', 0.1 + 0.2])
 })
 
+test("the manual's page pairs by a code, and answers a gate", async (t) => {
+  const { daemon, answer } = await daemonWithGate(t)
+  const { code } = await daemon.operate('POST', '/pair/open', {})
+  const [, html] = readFileSync(join(ROOT, 'docs/web.md'), 'utf8').match(/```html\n(.*?)```/s)
+  const page = await openPage(t)
+  page.on('dialog', (dialog) => dialog.accept(code))
+  await page.setContent(html.replace('127.0.0.1:9120', new URL(daemon.url).host))
+  await page.getByText('Allow Bash: make').waitFor()
+  // A person who has read it, and so is not too soon.
+  await page.waitForTimeout(500)
+  await page.getByRole('button', { name: 'Allow' }).click()
+  assert.equal(await answer(), 'allow')
+  await page.getByText('cleared').waitFor()
+})
+
 test('a page from another origin needs the token', async (t) => {
   const { daemon } = await daemonWithGate(t)
   assert.equal(await (await openPage(t)).evaluate(connect, daemon.url), 'unauthorized')
