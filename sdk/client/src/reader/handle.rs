@@ -25,6 +25,10 @@ use crate::{Address, Error, Options};
 /// It runs nothing in the background and holds no file open between calls, so it needs no closing.
 /// Its methods need a tokio runtime, and do their disk work on its blocking threads. A recording
 /// call that is cancelled may still record.
+///
+/// Processes that share a store sync one at a time. A store tells that it is a copy by the `seal-…`
+/// file beside it, so on Unix a change of that file's owner or mode also makes each waiting
+/// decision one whose reply was lost. A copy of a store of format 1 has no seal to tell by.
 #[derive(Clone)]
 pub struct Reader(pub(super) Arc<Inner>);
 

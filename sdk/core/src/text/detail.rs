@@ -74,7 +74,10 @@ impl PartialEq for Detail {
 
 /// A `questionDetail` as it came, as the lines that a [`Prompt`](crate::Prompt) has in `detail`.
 ///
-/// If there are more than `max_lines`, the last one says how many are left out.
+/// A command's line starts with `$ `, or with `> ` after another such line. A line that starts
+/// with `@@` opens a hunk, whose lines start with `+`, `-` or a space; any other ends it, unless it
+/// starts with `\`. A text line that starts with `… ` and says `left out` means that the call is
+/// not whole. If there are more than `max_lines`, the last one says how many are left out.
 pub fn detail_lines(detail: &str, max_lines: usize) -> Vec<DetailLine> {
     let mut lines: Vec<DetailLine> = Vec::new();
     let mut sent = detail.split('\n').filter(|_| !detail.is_empty()).peekable();

@@ -37,6 +37,11 @@ const TAG_FLAGS: [&str; 3] = [
 /// A line break is `↵` and a tab `⇥`. A space is `␣` unless it stands alone between two words.
 /// Escapes and invisible or direction characters are spelled out, as `‹ESC›` or `‹U+202E›`. A mark
 /// that is itself in the text is bracketed, as `‹↵›`. So apply this once, to the text as it came.
+/// The reference daemon writes `↵` into a real agent's question, for surfaces that lack this rule,
+/// so there it shows as `‹↵›`, and the detail has the true lines.
+///
+/// Right-to-left letters, emoji sequences and the joiners that a script needs stay as they are. The
+/// result is composed (NFC), so send back an id as it came, and not as it is shown.
 pub fn prompt_text(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     // The character before, if it was shown as itself, and how many accents it carries.

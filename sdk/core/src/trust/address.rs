@@ -20,7 +20,13 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b
 /// Where a daemon is, with the pin and the token if a pairing URL carried them.
 ///
 /// It parses from a pairing URL, `ws://…`, `wss://…`, `http://…`, `https://…`, `host`, `host:port`
-/// or a bare IPv6 address, also as a chat, an env file or a browser passes it on. `Display` and `Debug` leave the token out.
+/// or a bare IPv6 address. The default port is 9120, or 443 with TLS. `Display` and `Debug` leave
+/// the token out.
+///
+/// What a chat, an env file or a browser adds is taken off: invisible characters, quotes, brackets,
+/// a label, a link's markup and a path such as `/health`. Full-width letters and any script's
+/// digits are mended. A token of 32 hexadecimal digits gets the same care, and any other loses only
+/// the white space and straight quotes around it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Address {
     secure: bool,
