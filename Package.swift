@@ -26,9 +26,10 @@ let package = Package(
     products: [.library(name: "Deckwire", targets: ["Deckwire"])],
     targets: [
         native,
+        .target(name: "DeckwireNative", dependencies: ["DeckwireFFI"], path: "\(folder)/Sources/DeckwireNative"),
         .target(
             name: "Deckwire",
-            dependencies: ["DeckwireFFI"],
+            dependencies: ["DeckwireNative"],
             path: "\(folder)/Sources/Deckwire",
             resources: [.copy("PrivacyInfo.xcprivacy")],
             linkerSettings: native.type == .binary

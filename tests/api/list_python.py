@@ -28,7 +28,9 @@ def describe_class(name, kind):
     if issubclass(kind, enum.Enum):
         own = {**kind.__members__, **{k: v for k, v in vars(kind).items() if k == "is_known"}}
     else:
-        own = {key: getattr(kind, key) for key in vars(kind) if key[0] != "_" or key in PROTOCOLS}
+        generated = [base for base in kind.__bases__ if base.__name__.endswith("Calls")]
+        keys = [key for holder in (kind, *generated) for key in vars(holder)]
+        own = {key: getattr(kind, key) for key in keys if key[0] != "_" or key in PROTOCOLS}
     if dataclasses.is_dataclass(kind):
         del own["__init__"]
         for place, field in enumerate(dataclasses.fields(kind)):
@@ -42,7 +44,7 @@ def describe_class(name, kind):
         describe(f"{name}.{key}", value)
 
 
-for module in (deckwire, deckwire.aio):
+for module in (deckwire, deckwire.aio, deckwire.wire):
     for key, value in vars(module).items():
         if not key.startswith("_") and key != "testing":
             describe(f"{module.__name__}.{key}", value)

@@ -201,7 +201,7 @@ check_api() {
   found=$(LC_ALL=C sort -u)
   if [[ -n ${DECKWIRE_UPDATE_API:-} ]]; then printf '%s\n' "$found" >"$snapshot"; fi
   diff -U0 "$snapshot" - <<<"$found" && return
-  echo "The public API has changed. A line that is gone may break callers: see tests/api/README.md." >&2
+  echo "The public API has changed. If the last release's docs show a name that is gone, keep it: see tests/api/README.md." >&2
   return 1
 }
 

@@ -32,8 +32,7 @@ echo "--- whatever suspends, flows or is unsigned has a form for Java"
 names() { sed -nE "$1" tests/api/kotlin.txt | sed 's/^(top level)/Deckwire/' | sort -u; }
 diff /dev/null <(comm -23 \
   <(names 's/^(.*): suspend fun (\w+).*/\1 \2Async/p; s/^(.*): val (\w+): UInt\??$/\1 get\u\2/p
-    s/^(.*): val (\w+): \w*Flow<.*/\1 watch\u\2/p; s/^(\(top level\)): fun (\w+)\(\w+: (String|Session).*/\1 \2/p' |
-    grep -vx 'Deckwire parseAddress') \
+    s/^(.*): val (\w+): \w*Flow<.*/\1 watch\u\2/p; s/^(\(top level\)): fun (\w+)\(\w+: (String|Session).*/\1 \2/p') \
   <(names 's/^([A-Z].*): fun (\w+).*/\1 \2/p'))
 
 check_adapter "${java[@]}" checks.adapter.AdapterKt

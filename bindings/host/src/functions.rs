@@ -37,7 +37,7 @@ pub fn call_function(
             args.optional::<String>("board")?.as_deref(),
             args.optional::<String>("updateChannel")?.as_deref(),
         )?),
-        "statusOf" => done(deckwire::status_of(&args.required("session")?)),
+        "statusOf" => done(deckwire::Status::of(&args.required("session")?)),
         "findLocal" => {
             let folder = args.optional::<String>("dataDir")?.map(PathBuf::from);
             work(async move { deckwire::find_local(folder.as_deref()).await.map(local_daemon) })

@@ -1,5 +1,5 @@
 import { type CallOptions, call, callNow } from './calls.js'
-import { thread } from './native.js'
+import { thread } from './engine.js'
 import type { SavedDaemon, Session, Status } from './records.js'
 import type { ReaderIdentity } from './values.js'
 

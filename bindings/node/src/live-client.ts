@@ -1,10 +1,12 @@
-import { type CallOptions, type WaitOptions, call, callNow, toJson } from './calls.js'
+import { type CallOptions, type WaitOptions, call, toJson } from './calls.js'
+import { addon, thread } from './engine.js'
 import { translated } from './errors.js'
 import { eventFeed, iterate, listen, stateFeed } from './feeds.js'
 import { Mirror } from './mirror.js'
-import { type Callee, type Client, type Stoppable, addon, thread } from './native.js'
+import type { Callee, Client, Stoppable } from './native.js'
 import type { Options } from './options.js'
-import type { DeckEvent, DeckState, Session } from './records.js'
+import type { DeckEvent, DeckState } from './records.js'
+import { LiveClientCalls } from './table.js'
 
 /** What each kind of listener is given. */
 export interface LiveClientEvents {
@@ -31,13 +33,14 @@ interface Subscription extends Stoppable {
  * A client keeps the process alive while it has a listener, a loop or a call. With none of these
  * and no reference to it, the garbage collector closes it.
  */
-export abstract class LiveClient implements AsyncDisposable, AsyncIterable<DeckState> {
+export abstract class LiveClient extends LiveClientCalls implements AsyncDisposable, AsyncIterable<DeckState> {
   readonly #client: Client
   readonly #mirror: Mirror
   #subscriptions: Subscription[] = []
 
   /** @internal */
   constructor(kind: string, options: Options) {
+    super()
     this.#client = translated(() => new addon.Client(thread(), kind, toJson(options)))
     this.#mirror = new Mirror(this.#client)
   }
@@ -85,74 +88,13 @@ export abstract class LiveClient implements AsyncDisposable, AsyncIterable<DeckS
 
   /** Waits for a live link. A refused token ends the wait at once; other failures are retried. */
   async waitUntilLive(options?: WaitOptions): Promise<DeckState> {
-    await this.call('waitUntilLive', {}, options)
+    await call(this.#client, 'waitUntilLive', {}, options)
     return this.state
   }
 
-  // Generated from the table: LiveClient.
-
-  /**
-   * Waits until a session is idle with no prompt queued, and gives its row.
-   *
-   * The wait goes on across reconnects.
-   */
-  waitForIdle(sessionId: string, options?: WaitOptions): Promise<Session> {
-    return this.call('waitForIdle', { sessionId }, options)
-  }
-
-  /** Asks for fresh usage figures, which then arrive in the state. Needs `usage.read`. */
-  refreshUsage(options?: CallOptions): Promise<void> {
-    return this.call('refreshUsage', {}, options)
-  }
-
-  /**
-   * Drops the socket and all tickets, and stops retrying until `resume`.
-   *
-   * An app calls it on entering the background.
-   */
-  suspend(): void {
-    this.callNow('suspend', {})
-  }
-
-  /** Connects again at once, suspended or not. Tickets return with the new roster. */
-  resume(): void {
-    this.callNow('resume', {})
-  }
-
-  /** Connects again at once, unless suspended. A socket on a lost network never says so. */
-  networkChanged(): void {
-    this.callNow('networkChanged', {})
-  }
-
-  /**
-   * Replaces the token of the current addresses and connects again.
-   *
-   * An empty one clears it.
-   */
-  setToken(token: string): void {
-    this.callNow('setToken', { token })
-  }
-
-  /** Replaces the daemon's address. No token moves to a new address. */
-  setUrl(url: string): void {
-    this.callNow('setUrl', { url })
-  }
-
-  /**
-   * Replaces the daemon's addresses, or goes back to the local daemon if there are none.
-   *
-   * An address without a token keeps the one that it had, and no token moves to another
-   * address. The connection stays up if its address and token are still among them.
-   */
-  setUrls(urls: readonly string[]): void {
-    this.callNow('setUrls', { urls })
-  }
-
-  // End of generated code.
-
   /** Ends the client, its listeners and its loops. It takes half a second at most. */
   close(): Promise<void> {
-    return this.call('close', {})
+    return call(this.#client, 'close', {})
   }
 
   /** The same as `close()`, for `await using`. */
@@ -163,16 +105,6 @@ export abstract class LiveClient implements AsyncDisposable, AsyncIterable<DeckS
   /** @internal */
   protected get callee(): Callee {
     return this.#client
-  }
-
-  /** @internal */
-  protected call<T = undefined>(name: string, args: object, options?: CallOptions): Promise<T> {
-    return call(this.#client, name, args, options)
-  }
-
-  /** @internal */
-  protected callNow<T = undefined>(name: string, args?: object): T {
-    return callNow(this.#client, name, args)
   }
 
   #subscribe<Name extends keyof LiveClientEvents>(name: Name, listener: Listener<Name>, once: boolean): this {

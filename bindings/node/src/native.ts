@@ -1,5 +1,4 @@
 // What the addon and the WebAssembly both give. Results and errors cross as JSON, and `onRing` says only "look again".
-export { addon, thread } from './engine.js'
 
 /** It keeps the process alive until it is stopped. */
 export interface Stoppable {

@@ -1,8 +1,9 @@
 import { resolve } from 'node:path'
 
-import { type CallOptions, call, callNow, toJson } from './calls.js'
+import { type CallOptions, call, toJson } from './calls.js'
+import { addon, thread } from './engine.js'
 import { translated } from './errors.js'
-import { type Callee, addon, thread } from './native.js'
+import type { Callee } from './native.js'
 import type { ReaderOptions } from './options.js'
 import type {
   Cues,
@@ -10,10 +11,10 @@ import type {
   DownloadKind,
   DownloadProgress,
   GlanceFrame,
-  PendingDecision,
   ReaderState,
   SyncReport,
 } from './records.js'
+import { ReaderCalls } from './table.js'
 
 /** Readings to send with a sync. One that is out of range is left out. */
 export interface SyncOptions extends CallOptions {
@@ -71,10 +72,11 @@ const withBytes = (frame: FrameAsJson): GlanceFrame => ({ ...frame, data: Uint8A
  * It runs nothing in the background and holds no file open between calls, so it needs no closing.
  * A decision is on disk when its call resolves, and the next `sync` sends it.
  */
-export class Reader {
+export class Reader extends ReaderCalls {
   readonly #reader: Callee
 
   private constructor(folder: string, options: ReaderOptions) {
+    super()
     // The folder must not move with a later `process.chdir`. Rust refuses an empty name.
     this.#reader = translated(() => new addon.Reader(thread(), folder === '' ? '' : resolve(folder), toJson(options)))
   }
@@ -162,92 +164,8 @@ export class Reader {
     return call(this.#reader, 'suspend', {})
   }
 
-  // Generated from the table: Reader.
-
-  /** Records Allow for the gate that `ticket` was shown with, and hides its card. */
-  allow(ticket: string): Promise<PendingDecision> {
-    return call(this.#reader, 'allow', { ticket })
+  /** @internal */
+  protected get callee(): Callee {
+    return this.#reader
   }
-
-  /** Records Deny for the gate that `ticket` was shown with, and hides its card. */
-  deny(ticket: string): Promise<PendingDecision> {
-    return call(this.#reader, 'deny', { ticket })
-  }
-
-  /** Records the option with this `index`, and hides its card. */
-  select(ticket: string, index: number): Promise<PendingDecision> {
-    return call(this.#reader, 'select', { ticket, index })
-  }
-
-  /** Records up to 512 characters as the answer to a question, and hides its card. */
-  respond(ticket: string, text: string): Promise<PendingDecision> {
-    return call(this.#reader, 'respond', { ticket, text })
-  }
-
-  /**
-   * Records a module card's choice, and hides the card.
-   *
-   * A nudge or quest also takes `later`.
-   */
-  choose(ticket: string, choiceId: string): Promise<PendingDecision> {
-    return call(this.#reader, 'choose', { ticket, choiceId })
-  }
-
-  /**
-   * Hides a card until it changes, without answering it.
-   *
-   * `card` is its ticket, or else its id.
-   */
-  dismiss(card: string): Promise<PendingDecision> {
-    return call(this.#reader, 'dismiss', { card })
-  }
-
-  /**
-   * Records text for a card's session. The card stays on show.
-   *
-   * `card` is its ticket or its id.
-   */
-  prompt(card: string, text: string): Promise<PendingDecision> {
-    return call(this.#reader, 'prompt', { card, text })
-  }
-
-  /** Takes a decision out of the Outbox. If it was ever sent, it ends as `unconfirmed`. */
-  withdraw(id: number): Promise<DecisionResult> {
-    return call(this.#reader, 'withdraw', { id })
-  }
-
-  /**
-   * Gives the store to the daemon that the next sync finds, after `other_daemon`.
-   *
-   * The decisions that were never sent go with it. Any other ends as `unconfirmed`.
-   */
-  rebind(): Promise<void> {
-    return call(this.#reader, 'rebind', {})
-  }
-
-  /** Allows syncs, downloads and the Inbox again after `suspend`. */
-  resume(): void {
-    callNow(this.#reader, 'resume', {})
-  }
-
-  /** Replaces the token of the current addresses. An empty one clears it. */
-  setToken(token: string): void {
-    callNow(this.#reader, 'setToken', { token })
-  }
-
-  /** Replaces the daemon's address. No token moves to a new address. */
-  setUrl(url: string): void {
-    callNow(this.#reader, 'setUrl', { url })
-  }
-
-  /**
-   * Replaces the daemon's addresses, or goes back to the local daemon if there are none.
-   *
-   * No token moves to another address.
-   */
-  setUrls(urls: readonly string[]): void {
-    callNow(this.#reader, 'setUrls', { urls })
-  }
-
-  // End of generated code.
 }

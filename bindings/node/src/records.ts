@@ -54,18 +54,6 @@ export type AgentType =
   | 'monitor'
   | Unknown
 
-/** Antigravity's plan and credit. */
-export interface AntigravityStatus {
-  /** The credit that is left. */
-  readonly availableCredits?: number
-  /** The least credit with which it can be used. */
-  readonly minimumCreditAmountForUsage?: number
-  /** The plan's name. */
-  readonly planName?: string
-  /** When the plan ends. */
-  readonly subscriptionActiveUntil?: string
-}
-
 /** What became of the approval that a timeline row records. */
 export type ApprovalStatus =
   | 'pending'
@@ -137,7 +125,7 @@ export interface Card {
    * Names what it asks, if it has a ticket. Unlike the ticket, it is the same in every
    * store, and for a session it is the one that a live client gives that prompt.
    */
-  readonly fingerprint?: string | null
+  readonly fingerprint: string | null
 }
 
 /** Why a card has no ticket. */
@@ -162,18 +150,6 @@ export interface CardChoice {
   readonly intent?: ChoiceIntent
 }
 
-/** Counts of a CI run's checks. */
-export interface CheckCounts {
-  /** All of them. */
-  readonly total: number
-  /** Those that passed. */
-  readonly passed: number
-  /** Those that failed. */
-  readonly failed: number
-  /** Those that have yet to end. */
-  readonly pending: number
-}
-
 /** A hint at how to draw a choice. */
 export type ChoiceIntent =
   | 'affirm'
@@ -186,30 +162,6 @@ export type ControlMode =
   | 'managed'
   | 'observed'
   | Unknown
-
-/** Counts of a session's work with other sessions. */
-export interface Coordination {
-  /** Jobs in the background. */
-  readonly backgroundJobs: number
-  /** Spawned sessions that still run. */
-  readonly spawnedActive: number
-  /** Spawned sessions that finished. */
-  readonly spawnedCompleted: number
-  /** Messages received. */
-  readonly messagesIn: number
-  /** Messages sent. */
-  readonly messagesOut: number
-}
-
-/** Prepaid credit with a provider. */
-export interface Credits {
-  /** What is left, as the provider writes it. */
-  readonly balance?: string
-  /** Whether any is left. */
-  readonly hasCredits?: boolean
-  /** Whether there is no limit. */
-  readonly unlimited?: boolean
-}
 
 /** What a weather cue announces. */
 export type CueKind =
@@ -369,13 +321,13 @@ export interface DeckState {
   /** The quotas in `usage` that have a figure, each named by its real window. */
   readonly gauges: readonly UsageGauge[]
   /** The host's display, if granted and received. */
-  readonly display: HostDisplay | null
+  readonly display: wire.HostDisplay | null
   /** How bright the host wants surfaces to be, from 0 (dark) to 100. */
   readonly brightness: number
   /** How many unreadable frames this client has skipped. */
   readonly skippedFrames: number
   /** Each daemon's own link, in a client of several. `link` is then live while any of them is. */
-  readonly daemons?: readonly DaemonLink[]
+  readonly daemons: readonly DaemonLink[]
 }
 
 /** One line of a prompt's detail. */
@@ -387,16 +339,6 @@ export interface DetailLine {
    * Draw it as it is, in a font of fixed width and with its spaces kept.
    */
   readonly text: string
-}
-
-/** How surfaces should dim while the host's display sleeps. */
-export interface Dim {
-  /** Whether they should dim at all. */
-  readonly enabled?: boolean
-  /** The brightness for `min`, from 1 to 100. */
-  readonly level?: number
-  /** Dark or dimmed. */
-  readonly mode?: DimMode
 }
 
 /** Whether a sleeping host wants surfaces dark (`off`) or only dimmed (`min`). */
@@ -498,20 +440,6 @@ export type FeedChange =
   | 'withheld'
   | Unknown
 
-/** A firmware image that waits for a reader. The legacy form has no tuple. */
-export interface FirmwareAdvert {
-  /** The image's size in bytes. */
-  readonly size: number
-  /** The image's MD5, in lowercase hex. */
-  readonly md5: string
-  /** The hardware that it is for. */
-  readonly board?: string
-  /** The product that it is for. */
-  readonly productId?: string
-  /** The release stream that it is for. */
-  readonly updateChannel?: string
-}
-
 /** Which of a provider's quotas a gauge shows. */
 export type GaugeWindow =
   | 'five_hour'
@@ -523,23 +451,13 @@ export type GaugeWindow =
 /** What a sleeping reader shows. */
 export interface Glance {
   /** Today's calendar. */
-  readonly events?: readonly GlanceEvent[]
+  readonly events?: readonly wire.GlanceEvent[]
   /** Quotas. */
-  readonly usage?: readonly GlanceUsage[]
+  readonly usage?: readonly wire.GlanceUsage[]
   /** The weather. */
   readonly weather?: Weather
   /** What the agents did, in a few lines. */
   readonly wrapup?: readonly string[]
-}
-
-/** An entry of today's calendar. */
-export interface GlanceEvent {
-  /** What it is. */
-  readonly title: string
-  /** When it ends, as `HH:MM`. */
-  readonly endHm?: string
-  /** When it starts, as `HH:MM`. Absent if it lasts all day. */
-  readonly startHm?: string
 }
 
 /** The Glance as a picture. */
@@ -555,32 +473,6 @@ export interface GlanceFrame {
    * pixel in the high bit and 1 for white.
    */
   readonly data: Uint8Array
-}
-
-/** One provider's quota. */
-export interface GlanceUsage {
-  /** The provider's id. */
-  readonly provider: string
-  /** The provider's name. */
-  readonly label: string
-  /** Whether the figures are out of date. */
-  readonly stale: boolean
-  /** The five-hour quota used, from 0 to 100. */
-  readonly primaryPercent?: number
-  /** When it resets, as `HH:MM`. */
-  readonly primaryResetHm?: string
-  /** The seven-day quota used, from 0 to 100. */
-  readonly secondaryPercent?: number
-}
-
-/** The state of the host's own display. */
-export interface HostDisplay {
-  /** How surfaces should dim while it sleeps. */
-  readonly dim?: Dim
-  /** Whether it is awake. */
-  readonly displayOn?: boolean
-  /** The host's time, as `HH:MM`. */
-  readonly hostHm?: string
 }
 
 /** What a line of a prompt's detail is. */
@@ -602,18 +494,6 @@ export type LinkState =
   | 'incompatible'
   | 'suspended'
   | Unknown
-
-/** The reserve that Codex can draw on once its regular quota is spent. */
-export interface LunaReserve {
-  /** Whether it can be drawn on now. */
-  readonly available?: boolean
-  /** When the regular quota resets. */
-  readonly regularResetsAt?: string
-  /** When the reserve resets. */
-  readonly resetsAt?: string
-  /** How much is used, from 0 to 100. */
-  readonly usedPercent?: number
-}
 
 /** Whether the daemon welcomed the client's offer. */
 export type Mode =
@@ -649,11 +529,11 @@ export type ModuleKind =
 /** What the last feed advertised for this reader. Adverts that fail a check are left out. */
 export interface Offers {
   /** An image for exactly this product, board and update channel. */
-  readonly firmware: FirmwareAdvert | null
+  readonly firmware: wire.FirmwareAdvert | null
   /** A learning pack. */
-  readonly learningPack: PackAdvert | null
+  readonly learningPack: wire.PackAdvert | null
   /** A font pack. */
-  readonly fontPack: PackAdvert | null
+  readonly fontPack: wire.PackAdvert | null
 }
 
 /** Whether an option is a plain choice or opens a text field in the agent's terminal. */
@@ -679,22 +559,6 @@ export type Outcome =
   | 'connection_lost'
   | 'overtaken'
   | Unknown
-
-/** A learning pack or font pack that a reader can download. */
-export interface PackAdvert {
-  /** The pack's id. */
-  readonly id: string
-  /** The version of its content. */
-  readonly version: number
-  /** The version of its file format. */
-  readonly format: number
-  /** Its size in bytes. */
-  readonly size: number
-  /** Its MD5, in lowercase hex. */
-  readonly md5: string
-  /** Its licence. */
-  readonly licenseSpdx: string
-}
 
 /** A decision that waits in the Outbox. Times are the daemon's epoch milliseconds. */
 export interface PendingDecision {
@@ -764,29 +628,29 @@ export interface Prompt {
    * It is there if a client with the right could answer. For a question with no id of any
    * kind it changes each minute, and lasts one or two.
    */
-  readonly fingerprint?: string | null
+  readonly fingerprint: string | null
   /** The question on one line that hides nothing and is safe to draw, or empty without one. */
-  readonly headline?: string
+  readonly headline: string
   /** Whether the daemon may have cut the question without a mark. The headline says so too. */
-  readonly possiblyCut?: boolean
+  readonly possiblyCut: boolean
   /** The daemon's own id for the prompt, if it gives one and so can refuse a late answer. */
-  readonly promptId?: string | null
+  readonly promptId: string | null
   /** The name of its daemon, in a client of several. */
-  readonly daemon?: string | null
+  readonly daemon: string | null
   /** The lines to draw below the headline, such as a command or a diff. */
-  readonly detail?: readonly DetailLine[]
+  readonly detail: readonly DetailLine[]
   /**
    * Whether the headline and the detail hold the whole call: the question is known, it is
    * not possibly cut, and no line says that something is left out.
    */
-  readonly isWhole?: boolean
+  readonly isWhole: boolean
   /**
    * The headline and the detail as one text, if they are whole and fit a notification: 160
    * characters on 5 lines. Without it, a notification must not offer Allow.
    */
-  readonly brief?: string | null
+  readonly brief: string | null
   /** Who asks, ready to draw: the project, the agent and the session's title, if it has one. */
-  readonly asker?: string
+  readonly asker: string
 }
 
 /** Why a prompt has no ticket. */
@@ -833,52 +697,6 @@ export type QuotaProvider =
   | 'zai'
   | Unknown
 
-/** The next spell of rain, which may be days away. */
-export interface Rain {
-  /** When it starts, as `HH:MM`. */
-  readonly startHm: string
-  /** How much will fall. */
-  readonly amountMm?: number
-  /** When it ends, as `HH:MM`. */
-  readonly endHm?: string
-  /** Its chance from 0 to 100, only if the provider gave one. */
-  readonly probability?: number
-}
-
-/** One provider's quota windows. Each update replaces the block whole. */
-export interface RateLimits {
-  /** True if Z.ai refused the host's key. */
-  readonly authFailed?: boolean
-  /** When the figures were read. */
-  readonly capturedAt?: string
-  /** Prepaid credit. */
-  readonly credits?: Credits
-  /** The provider's id for the limit. */
-  readonly limitId?: string
-  /** Codex's reserve. */
-  readonly lunaReserve?: LunaReserve
-  /** The plan's name. */
-  readonly planType?: string
-  /** The first window. */
-  readonly primary?: RateWindow
-  /** The second window. */
-  readonly secondary?: RateWindow
-}
-
-/** One quota window. Its length says which it is; its position does not. */
-export interface RateWindow {
-  /** What the window counts, for Z.ai: `tokens` or `mcp`. */
-  readonly quantity?: string
-  /** When it resets. */
-  readonly resetsAt?: string
-  /** Whether the figure is out of date. */
-  readonly stale?: boolean
-  /** How much is used, from 0 to 100. */
-  readonly usedPercent?: number
-  /** The window's length. */
-  readonly windowMinutes?: number
-}
-
 /** Everything that a reader shows, at one moment. It needs no daemon. */
 export interface ReaderState {
   /** The cards, without those that were answered or dismissed. */
@@ -888,7 +706,7 @@ export interface ReaderState {
   /** Whether the Glance's weather must be hidden or marked as stale. */
   readonly weatherStale: boolean
   /** Whom to credit beside the weather. Daemons leave it out for a reader with an identity. */
-  readonly attribution: WeatherSource | null
+  readonly attribution: wire.WeatherSource | null
   /** The weather cues to show now. */
   readonly cues: readonly WeatherCue[]
   /** The decisions that wait, oldest first. */
@@ -957,22 +775,6 @@ export interface SavedDaemon {
   readonly isIdentified: boolean
 }
 
-/** A Claude quota that covers only some models or features. */
-export interface ScopedLimit {
-  /** What it covers. */
-  readonly label: string
-  /** Whether it applies now. */
-  readonly active?: boolean
-  /** The kind of limit. */
-  readonly kind?: string
-  /** How much is used, from 0 to 100. */
-  readonly percent?: number
-  /** When it resets. */
-  readonly resetsAt?: string
-  /** How urgent the provider thinks it is. */
-  readonly severity?: string
-}
-
 /** A button that answers the prompt on screen. */
 export type ScreenButton =
   | 'once'
@@ -1010,7 +812,7 @@ export interface Session {
   /** Whether prompts, interrupts and escapes can reach the agent. */
   readonly controllerInput?: boolean
   /** Counts of its work with other sessions. */
-  readonly coordination?: Coordination
+  readonly coordination?: wire.Coordination
   /** The present step. */
   readonly currentTask?: string
   /** The tool that is running. */
@@ -1078,7 +880,7 @@ export interface Session {
   /** True while an interrupt waits for the agent's next tool call. */
   readonly stopRequested?: boolean
   /** Counts of the agents that it started. */
-  readonly subagents?: Subagents
+  readonly subagents?: wire.Subagents
   /** Tokens used so far. */
   readonly totalTokens?: number
   /** The agent's terminal on the daemon's host, or `?` without one. */
@@ -1087,9 +889,9 @@ export interface Session {
    * The latest prompts that were sent with a name, oldest first. Only the reference daemon
    * gives the list, and it does so even while the list is empty.
    */
-  readonly turns?: readonly Turn[]
+  readonly turns?: readonly wire.Turn[]
   /** What it waits for outside the agent. */
-  readonly waitingOn?: WaitingOn
+  readonly waitingOn?: wire.WaitingOn
   /** The daemon's sort key, low first. */
   readonly weight?: number
 }
@@ -1123,12 +925,12 @@ export interface ShownPrompt {
   /** For how many more milliseconds a press is too soon. */
   readonly readyInMs: number
   /** Changes whenever there is other text to read. Draw it afresh then, and give this to `see`. */
-  readonly showing?: number
+  readonly showing: number
   /**
    * Whether its start or its end has yet to be in view, on a surface that scrolls. Until
    * then it can only be refused.
    */
-  readonly unseen?: boolean
+  readonly unseen: boolean
 }
 
 /** One key or tile of a surface. */
@@ -1148,18 +950,6 @@ export type Status =
   | 'input'
   | 'approval'
   | Unknown
-
-/** Counts of the agents that a session has started. */
-export interface Subagents {
-  /** Running now. */
-  readonly active: number
-  /** The most that ran at once. */
-  readonly peak: number
-  /** Finished. */
-  readonly completed: number
-  /** When the last one finished, in epoch milliseconds. */
-  readonly lastCompletedAt?: number
-}
 
 /** What a sync did. */
 export interface SyncReport {
@@ -1259,14 +1049,6 @@ export type TimelineKind =
   | 'eval_result'
   | Unknown
 
-/** The fate of a prompt whose sender named it. */
-export interface Turn {
-  /** The name that its sender chose. */
-  readonly turnId: string
-  /** What has become of it. */
-  readonly state: TurnState
-}
-
 /** What has become of a prompt that was sent to a session. */
 export type TurnState =
   | 'pending'
@@ -1280,11 +1062,11 @@ export type TurnState =
 /** Token counts and quotas. A missing figure is unknown, not zero. */
 export interface Usage {
   /** Antigravity's plan and credit. */
-  readonly antigravityStatus?: AntigravityStatus
+  readonly antigravityStatus?: wire.AntigravityStatus
   /** True if an update holds all of Claude's quota, so that what it leaves out is gone. */
   readonly claudeUsageSnapshot?: boolean
   /** Codex's quota. */
-  readonly codexRateLimits?: RateLimits
+  readonly codexRateLimits?: wire.RateLimits
   /** The estimated cost in US dollars. */
   readonly estimatedCostUsd?: number
   /** Whether pay-per-use is on. */
@@ -1306,7 +1088,7 @@ export interface Usage {
   /** Tokens written. */
   readonly outputTokens?: number
   /** Claude's narrower quotas. */
-  readonly scopedLimits?: readonly ScopedLimit[]
+  readonly scopedLimits?: readonly wire.ScopedLimit[]
   /** How long the daemon's or the focused session has run. */
   readonly sessionDurationSec?: number
   /** Claude's seven-day quota used, from 0 to 100. */
@@ -1314,7 +1096,7 @@ export interface Usage {
   /** When it resets: ISO 8601, or free text under API billing. */
   readonly sevenDayResetsAt?: string
   /** The plans that the user pays for. */
-  readonly subscriptions?: readonly UsageSubscription[]
+  readonly subscriptions?: readonly wire.UsageSubscription[]
   /** The state of that sign-in: `valid`, `expired`, `missing` or `unknown`. */
   readonly tokenStatus?: string
   /** Tool calls made. */
@@ -1322,7 +1104,7 @@ export interface Usage {
   /** Whether Claude's quota figures are out of date. */
   readonly usageStale?: boolean
   /** Z.ai's quota. */
-  readonly zaiRateLimits?: RateLimits
+  readonly zaiRateLimits?: wire.RateLimits
 }
 
 /** One quota with a known figure. */
@@ -1341,42 +1123,6 @@ export interface UsageGauge {
   readonly stale: boolean
 }
 
-/** A plan that the user pays for. */
-export interface UsageSubscription {
-  /** The plan's name. */
-  readonly name: string
-  /** When it ends. */
-  readonly until?: string
-}
-
-/** Something outside the agent that a session waits for, such as a CI run. */
-export interface WaitingOn {
-  /** Whether the agent is blocked on it. */
-  readonly agentWaiting?: boolean
-  /** How the run's checks stand. */
-  readonly checks?: CheckCounts
-  /** How the daemon learnt of the wait. */
-  readonly evidence?: string
-  /** What is waited for. */
-  readonly kind?: string
-  /** When the wait began, in epoch milliseconds. */
-  readonly openedAt?: number
-  /** How far it has come. */
-  readonly phase?: string
-  /** The pull request's number. */
-  readonly pr?: number
-  /** Who runs it. */
-  readonly provider?: string
-  /** The branch, tag or commit. */
-  readonly ref?: string
-  /** The repository. */
-  readonly repo?: string
-  /** The run's number. */
-  readonly runId?: number
-  /** The run's web page. */
-  readonly runUrl?: string
-}
-
 /** A weather snapshot. */
 export interface Weather {
   /** The present WMO weather code. */
@@ -1384,15 +1130,15 @@ export interface Weather {
   /** Up to eight coming changes. */
   readonly cues?: readonly WeatherCue[]
   /** Up to seven days, today first. */
-  readonly days?: readonly WeatherDay[]
+  readonly days?: readonly wire.WeatherDay[]
   /** When the forecast was made, in epoch milliseconds. */
   readonly issuedAt?: number
   /** Where. */
   readonly place?: string
   /** The next spell of rain. */
-  readonly rain?: Rain
+  readonly rain?: wire.Rain
   /** Who made the forecast. */
-  readonly source?: WeatherSource
+  readonly source?: wire.WeatherSource
   /** The present weather in a word. */
   readonly summary?: string
   /** The present temperature, in °C. */
@@ -1404,7 +1150,7 @@ export interface Weather {
   /** Today's lowest temperature, in °C. */
   readonly todayMinC?: number
   /** Tomorrow's forecast. */
-  readonly tomorrow?: WeatherDay
+  readonly tomorrow?: wire.WeatherDay
   /** When it becomes stale, in epoch milliseconds. */
   readonly validUntil?: number
 }
@@ -1435,38 +1181,296 @@ export interface WeatherCue {
   readonly notifyAt?: number
 }
 
-/** One day's forecast. */
-export interface WeatherDay {
-  /** The WMO weather code. */
-  readonly code?: number
-  /** The day, as `YYYY-MM-DD`. */
-  readonly date?: string
-  /** The highest temperature, in °C. */
-  readonly maxC?: number
-  /** The lowest temperature, in °C. */
-  readonly minC?: number
-  /** The day's precipitation. */
-  readonly precipitationMm?: number
-  /** The chance of rain from 0 to 100, only if the provider gave one. */
-  readonly rainProbability?: number
-  /** The weather in a word. */
-  readonly summary?: string
-}
+/** Parts of the daemon's messages, which a surface seldom needs to name. */
+// eslint-disable-next-line @typescript-eslint/no-namespace
+export declare namespace wire {
+  /** Antigravity's plan and credit. */
+  export interface AntigravityStatus {
+    /** The credit that is left. */
+    readonly availableCredits?: number
+    /** The least credit with which it can be used. */
+    readonly minimumCreditAmountForUsage?: number
+    /** The plan's name. */
+    readonly planName?: string
+    /** When the plan ends. */
+    readonly subscriptionActiveUntil?: string
+  }
 
-/** Who made a forecast. A surface that shows the forecast must show this text and URL. */
-export interface WeatherSource {
-  /** The provider's id. */
-  readonly id: string
-  /** The provider's name. */
-  readonly displayName: string
-  /** The credit line. */
-  readonly attributionText: string
-  /** Where the credit leads. */
-  readonly attributionUrl: string
-  /** Whether the daemon changed the provider's data. */
-  readonly modified: boolean
-  /** The provider's mark, for dark backgrounds. */
-  readonly markUrlDark?: string
-  /** The provider's mark, for light backgrounds. */
-  readonly markUrlLight?: string
+  /** Counts of a CI run's checks. */
+  export interface CheckCounts {
+    /** All of them. */
+    readonly total: number
+    /** Those that passed. */
+    readonly passed: number
+    /** Those that failed. */
+    readonly failed: number
+    /** Those that have yet to end. */
+    readonly pending: number
+  }
+
+  /** Counts of a session's work with other sessions. */
+  export interface Coordination {
+    /** Jobs in the background. */
+    readonly backgroundJobs: number
+    /** Spawned sessions that still run. */
+    readonly spawnedActive: number
+    /** Spawned sessions that finished. */
+    readonly spawnedCompleted: number
+    /** Messages received. */
+    readonly messagesIn: number
+    /** Messages sent. */
+    readonly messagesOut: number
+  }
+
+  /** Prepaid credit with a provider. */
+  export interface Credits {
+    /** What is left, as the provider writes it. */
+    readonly balance?: string
+    /** Whether any is left. */
+    readonly hasCredits?: boolean
+    /** Whether there is no limit. */
+    readonly unlimited?: boolean
+  }
+
+  /** How surfaces should dim while the host's display sleeps. */
+  export interface Dim {
+    /** Whether they should dim at all. */
+    readonly enabled?: boolean
+    /** The brightness for `min`, from 1 to 100. */
+    readonly level?: number
+    /** Dark or dimmed. */
+    readonly mode?: DimMode
+  }
+
+  /** A firmware image that waits for a reader. The legacy form has no tuple. */
+  export interface FirmwareAdvert {
+    /** The image's size in bytes. */
+    readonly size: number
+    /** The image's MD5, in lowercase hex. */
+    readonly md5: string
+    /** The hardware that it is for. */
+    readonly board?: string
+    /** The product that it is for. */
+    readonly productId?: string
+    /** The release stream that it is for. */
+    readonly updateChannel?: string
+  }
+
+  /** An entry of today's calendar. */
+  export interface GlanceEvent {
+    /** What it is. */
+    readonly title: string
+    /** When it ends, as `HH:MM`. */
+    readonly endHm?: string
+    /** When it starts, as `HH:MM`. Absent if it lasts all day. */
+    readonly startHm?: string
+  }
+
+  /** One provider's quota. */
+  export interface GlanceUsage {
+    /** The provider's id. */
+    readonly provider: string
+    /** The provider's name. */
+    readonly label: string
+    /** Whether the figures are out of date. */
+    readonly stale: boolean
+    /** The five-hour quota used, from 0 to 100. */
+    readonly primaryPercent?: number
+    /** When it resets, as `HH:MM`. */
+    readonly primaryResetHm?: string
+    /** The seven-day quota used, from 0 to 100. */
+    readonly secondaryPercent?: number
+  }
+
+  /** The state of the host's own display. */
+  export interface HostDisplay {
+    /** How surfaces should dim while it sleeps. */
+    readonly dim?: wire.Dim
+    /** Whether it is awake. */
+    readonly displayOn?: boolean
+    /** The host's time, as `HH:MM`. */
+    readonly hostHm?: string
+  }
+
+  /** The reserve that Codex can draw on once its regular quota is spent. */
+  export interface LunaReserve {
+    /** Whether it can be drawn on now. */
+    readonly available?: boolean
+    /** When the regular quota resets. */
+    readonly regularResetsAt?: string
+    /** When the reserve resets. */
+    readonly resetsAt?: string
+    /** How much is used, from 0 to 100. */
+    readonly usedPercent?: number
+  }
+
+  /** A learning pack or font pack that a reader can download. */
+  export interface PackAdvert {
+    /** The pack's id. */
+    readonly id: string
+    /** The version of its content. */
+    readonly version: number
+    /** The version of its file format. */
+    readonly format: number
+    /** Its size in bytes. */
+    readonly size: number
+    /** Its MD5, in lowercase hex. */
+    readonly md5: string
+    /** Its licence. */
+    readonly licenseSpdx: string
+  }
+
+  /** The next spell of rain, which may be days away. */
+  export interface Rain {
+    /** When it starts, as `HH:MM`. */
+    readonly startHm: string
+    /** How much will fall. */
+    readonly amountMm?: number
+    /** When it ends, as `HH:MM`. */
+    readonly endHm?: string
+    /** Its chance from 0 to 100, only if the provider gave one. */
+    readonly probability?: number
+  }
+
+  /** One provider's quota windows. Each update replaces the block whole. */
+  export interface RateLimits {
+    /** True if Z.ai refused the host's key. */
+    readonly authFailed?: boolean
+    /** When the figures were read. */
+    readonly capturedAt?: string
+    /** Prepaid credit. */
+    readonly credits?: wire.Credits
+    /** The provider's id for the limit. */
+    readonly limitId?: string
+    /** Codex's reserve. */
+    readonly lunaReserve?: wire.LunaReserve
+    /** The plan's name. */
+    readonly planType?: string
+    /** The first window. */
+    readonly primary?: wire.RateWindow
+    /** The second window. */
+    readonly secondary?: wire.RateWindow
+  }
+
+  /** One quota window. Its length says which it is; its position does not. */
+  export interface RateWindow {
+    /** What the window counts, for Z.ai: `tokens` or `mcp`. */
+    readonly quantity?: string
+    /** When it resets. */
+    readonly resetsAt?: string
+    /** Whether the figure is out of date. */
+    readonly stale?: boolean
+    /** How much is used, from 0 to 100. */
+    readonly usedPercent?: number
+    /** The window's length. */
+    readonly windowMinutes?: number
+  }
+
+  /** A Claude quota that covers only some models or features. */
+  export interface ScopedLimit {
+    /** What it covers. */
+    readonly label: string
+    /** Whether it applies now. */
+    readonly active?: boolean
+    /** The kind of limit. */
+    readonly kind?: string
+    /** How much is used, from 0 to 100. */
+    readonly percent?: number
+    /** When it resets. */
+    readonly resetsAt?: string
+    /** How urgent the provider thinks it is. */
+    readonly severity?: string
+  }
+
+  /** Counts of the agents that a session has started. */
+  export interface Subagents {
+    /** Running now. */
+    readonly active: number
+    /** The most that ran at once. */
+    readonly peak: number
+    /** Finished. */
+    readonly completed: number
+    /** When the last one finished, in epoch milliseconds. */
+    readonly lastCompletedAt?: number
+  }
+
+  /** The fate of a prompt whose sender named it. */
+  export interface Turn {
+    /** The name that its sender chose. */
+    readonly turnId: string
+    /** What has become of it. */
+    readonly state: TurnState
+  }
+
+  /** A plan that the user pays for. */
+  export interface UsageSubscription {
+    /** The plan's name. */
+    readonly name: string
+    /** When it ends. */
+    readonly until?: string
+  }
+
+  /** Something outside the agent that a session waits for, such as a CI run. */
+  export interface WaitingOn {
+    /** Whether the agent is blocked on it. */
+    readonly agentWaiting?: boolean
+    /** How the run's checks stand. */
+    readonly checks?: wire.CheckCounts
+    /** How the daemon learnt of the wait. */
+    readonly evidence?: string
+    /** What is waited for. */
+    readonly kind?: string
+    /** When the wait began, in epoch milliseconds. */
+    readonly openedAt?: number
+    /** How far it has come. */
+    readonly phase?: string
+    /** The pull request's number. */
+    readonly pr?: number
+    /** Who runs it. */
+    readonly provider?: string
+    /** The branch, tag or commit. */
+    readonly ref?: string
+    /** The repository. */
+    readonly repo?: string
+    /** The run's number. */
+    readonly runId?: number
+    /** The run's web page. */
+    readonly runUrl?: string
+  }
+
+  /** One day's forecast. */
+  export interface WeatherDay {
+    /** The WMO weather code. */
+    readonly code?: number
+    /** The day, as `YYYY-MM-DD`. */
+    readonly date?: string
+    /** The highest temperature, in °C. */
+    readonly maxC?: number
+    /** The lowest temperature, in °C. */
+    readonly minC?: number
+    /** The day's precipitation. */
+    readonly precipitationMm?: number
+    /** The chance of rain from 0 to 100, only if the provider gave one. */
+    readonly rainProbability?: number
+    /** The weather in a word. */
+    readonly summary?: string
+  }
+
+  /** Who made a forecast. A surface that shows the forecast must show this text and URL. */
+  export interface WeatherSource {
+    /** The provider's id. */
+    readonly id: string
+    /** The provider's name. */
+    readonly displayName: string
+    /** The credit line. */
+    readonly attributionText: string
+    /** Where the credit leads. */
+    readonly attributionUrl: string
+    /** Whether the daemon changed the provider's data. */
+    readonly modified: boolean
+    /** The provider's mark, for dark backgrounds. */
+    readonly markUrlDark?: string
+    /** The provider's mark, for light backgrounds. */
+    readonly markUrlLight?: string
+  }
 }

@@ -1,12 +1,8 @@
 // What the package's types must accept and refuse. It is compiled, never run.
-import { Controller, DeckwireError, type DeckState, type Prompt, Reader, Sign } from 'deckwire'
+import { Controller, DeckwireError, type DeckState, type Prompt, Reader, type Session, Sign, type wire } from 'deckwire'
 
-/** A record as the first release had it. */
-export const prompt: Prompt = {
-  ...{ serial: 1, sessionId: 's1', projectName: 'shop', agentType: null, state: 'awaiting_permission' },
-  ...{ question: null, questionDetail: null, requestId: null, options: [], askGroupIndex: null, askGroupCount: null },
-  ...{ ticket: null, reason: null, canDecide: false, canSelect: false },
-}
+export const lines = (prompt: Prompt): number => prompt.detail.length
+export const helpers = (session: Session): wire.Subagents | undefined => session.subagents
 
 export async function use(): Promise<unknown> {
   await using deck = new Controller({ identity: { clientId: 'org.example.deck', clientVersion: '1' } })

@@ -59,7 +59,8 @@ def test_to_dict_gives_what_the_command_line_prints(daemon, pytestconfig):
 
 
 def test_the_type_of_every_field_can_be_resolved():
-    records = [kind for kind in vars(deckwire).values() if dataclasses.is_dataclass(kind)]
+    named = {**vars(deckwire), **vars(deckwire.wire)}
+    records = [kind for kind in named.values() if dataclasses.is_dataclass(kind)]
     assert len(records) > 40
     assert all(typing.get_type_hints(record) for record in records)
 
@@ -69,19 +70,9 @@ def test_a_repr_shows_only_what_is_there():
     assert repr(row) == "Session(id='s1', project_name='shop', pid=0, state=SessionState.IDLE)"
 
 
-def test_a_prompt_can_be_built_from_the_fields_of_the_first_release():
-    absent = "agent_type question question_detail request_id ask_group_index ask_group_count"
-    prompt = deckwire.Prompt(
-        serial=1,
-        session_id="s1",
-        project_name="shop",
-        state=deckwire.SessionState.AWAITING_PERMISSION,
-        options=(),
-        can_decide=False,
-        can_select=False,
-        **dict.fromkeys([*absent.split(), "ticket", "reason"]),
-    )
-    assert (prompt.fingerprint, prompt.headline, prompt.possibly_cut) == (None, "", False)
+def test_a_wire_record_is_one_level_down():
+    assert not hasattr(deckwire, "RateWindow")
+    assert issubclass(deckwire.wire.RateWindow, deckwire.Record)
 
 
 def test_prompt_text_takes_a_lone_surrogate_and_needs_no_limit():

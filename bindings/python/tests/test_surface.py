@@ -67,7 +67,7 @@ def test_the_variables_name_a_daemon_as_they_do_for_the_command(monkeypatch, tmp
     with TestDaemon(["--require-token"]) as daemon:
         monkeypatch.setenv("DECKWIRE_URL", daemon.url)
         monkeypatch.setenv("DECKWIRE_TOKEN", daemon.token)
-        with deckwire.Sign() as deck, deckwire.Reader.open(tmp_path / "store") as reader:
+        with deckwire.Sign() as deck, deckwire.Reader(tmp_path / "store") as reader:
             assert deck.wait_until_live(PATIENCE).link == "live"
             assert reader.sync().results == ()
 

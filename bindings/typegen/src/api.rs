@@ -1,4 +1,4 @@
-//! The host's table, as data.
+//! The one model: the host's table and the records that it reaches, as data.
 
 use deckwire_core::reader::*;
 use deckwire_core::*;
@@ -6,7 +6,43 @@ use deckwire_protocol::{ReviewResult, Session, TimelineEntry};
 use schemars::generate::SchemaSettings;
 
 use crate::kind::Kind;
-use crate::model::{self, Definition, Type};
+use crate::model::{self, Definition, Shape, Type};
+
+/// The live clients, each with the class that it extends.
+pub(crate) const CLIENTS: [(&str, &str); 4] = [
+    ("Viewer", "LiveClient"),
+    ("Sign", "Viewer"),
+    ("Dashboard", "Viewer"),
+    ("Controller", "LiveClient"),
+];
+
+pub(crate) const SCREEN_PROPERTY: &str =
+    "This client's one prompt on screen, for a surface that shows one at a time.";
+
+/// The doc of a class that is generated whole.
+pub(crate) fn class_doc(class: &str) -> &'static str {
+    match class {
+        "Viewer" => "What `Sign` and `Dashboard` share.",
+        "Sign" => {
+            "A `display-only/v1` client: the roster, usage and the host's dimming. It controls nothing.\n\n\
+             It has a timeline only if `capabilities` asks for one."
+        }
+        "Dashboard" => {
+            "A `dashboard-live/v1` client: all that a `Sign` has, and the timeline with its tool rows."
+        }
+        "Controller" => {
+            "A `companion-control/v1` client: the roster and usage, and control of sessions.\n\n\
+             A call that is refused had no effect. No command waits for a later connection, and none\n\
+             is sent twice. Cancelling a call does not recall its command."
+        }
+        "Screen" => {
+            "Chooses the prompt to show, and answers only the one that it last gave out.\n\n\
+             Call `show` each time that you draw, and draw what it gives. A press within 400 ms of a\n\
+             new prompt, or of another press, is refused as `too_soon`."
+        }
+        _ => panic!("{class} has no doc"),
+    }
+}
 
 pub(crate) struct Api {
     pub(crate) records: Vec<Definition>,
@@ -38,6 +74,8 @@ pub(crate) struct Setting {
 impl Api {
     pub(crate) fn read() -> Self {
         let mut schemas = SchemaSettings::draft2020_12().for_serialize().into_generator();
+        let mut taken = schemas.clone();
+        taken.subschema_for::<(CuePolicy, FrameRequest, ReaderIdentity, Session, Telemetry)>();
         // The records that no row names. What a record refers to comes with it.
         schemas.subschema_for::<(DeckEvent, ErrorCode, ErrorKind, ScreenButton)>();
         schemas.subschema_for::<(SyncReport, DownloadKind, DownloadProgress)>();
@@ -73,7 +111,7 @@ impl Api {
         table!(calls, options);
 
         calls.iter().for_each(Call::check);
-        Self { records: model::read(schemas.definitions()), calls, settings }
+        Self { records: model::read(schemas.definitions(), taken.definitions()), calls, settings }
     }
 
     /// A class's calls, but for those that have this note.
@@ -85,15 +123,24 @@ impl Api {
         self.settings.iter().filter(move |setting| setting.group == group)
     }
 
-    /// A group's options with those of any client. The names in `first` keep their places.
-    pub(crate) fn settings<'a>(&'a self, group: &'a str, first: &[&str]) -> Vec<&'a Setting> {
-        let mut all: Vec<_> = self.group("AnyClient").chain(self.group(group)).collect();
-        all.sort_by_key(|it| first.iter().position(|name| *name == it.name).unwrap_or(first.len()));
-        all
+    /// A group's options, after those of any client.
+    pub(crate) fn settings<'a>(&'a self, group: &'a str) -> impl Iterator<Item = &'a Setting> {
+        self.group("AnyClient").chain(self.group(group))
     }
 
-    pub(crate) fn record_names(&self) -> impl Iterator<Item = &str> {
-        self.records.iter().map(|record| record.name.as_str())
+    /// The types that Rust gives. Node and Python have shapes of their own for the others.
+    pub(crate) fn given(&self) -> impl Iterator<Item = &Definition> {
+        self.records.iter().filter(|record| record.is_given)
+    }
+
+    pub(crate) fn given_names(&self) -> impl Iterator<Item = &str> {
+        self.given().map(|record| record.name.as_str())
+    }
+
+    /// Whether the type of this name crosses to Swift and Kotlin as text.
+    pub(crate) fn is_text(&self, name: &str) -> bool {
+        let is_text = |it: &Definition| matches!(it.shape, Shape::OpenEnum(_) | Shape::Opaque);
+        self.records.iter().any(|it| it.name == name && is_text(it))
     }
 }
 

@@ -36,12 +36,16 @@ kinds! {
     Urls: "readonly string[]", "Iterable[str]" as "url_list({})", "[String]", "List<String>";
     MaybeFolder: "", "", "String? = nil", "String? = null";
     Names: "readonly string[]", "Iterable[str]" as "url_list({})", "[String]", "List<String>";
-    MaybeAgent: "?AgentFamily", "str | None = None", "AgentFamily?", "AgentFamily?";
-    Button: "ScreenButton", "str", "ScreenButton", "ScreenButton";
+    MaybeAgent: "?AgentFamily", "str | None = None",
+        "AgentFamily?" as "{}?.rawValue", "AgentFamily?" as "{}?.rawValue";
+    Button: "ScreenButton", "str",
+        "ScreenButton" as "{}.rawValue", "ScreenButton" as "{}.rawValue";
     Steps: "number", "int", "Int32", "Int";
-    Capabilities: "readonly Capability[]", "Iterable[str]", "[Capability]", "List<Capability>";
+    Capabilities: "readonly Capability[]", "Iterable[str]",
+        "[Capability]" as "{}.map { $0.rawValue }", "List<Capability>" as "{}.map { it.rawValue }";
     Identity: "Identity", "Identity", "Identity" as "{}.native", "Identity" as "{}.native()";
-    ReaderIdentity: "ReaderIdentity", "ReaderIdentity", "ReaderIdentity", "ReaderIdentity";
+    ReaderIdentity: "ReaderIdentity", "ReaderIdentity",
+        "ReaderIdentity" as "{}.native", "ReaderIdentity" as "{}.native()";
     Flag: "boolean", "bool", "Bool", "Boolean";
     Count: "number", "int", "UInt32", "UInt";
     Id: "number", "int", "Int64", "Long";
@@ -51,8 +55,10 @@ kinds! {
     Span: "number", "float" as "{} * 1000", "Duration" as "{}.milliseconds", "Duration" as "{}.millis";
     Timeout: "number", "float | None = None" as "milliseconds({})",
         "Duration" as "{}.milliseconds", "Duration" as "{}.millis";
-    CuePolicy: "", "", "CuePolicy = CuePolicy()", "CuePolicy = CuePolicy()";
-    Frame: "", "", "FrameRequest = FrameRequest()", "FrameRequest = FrameRequest()";
+    CuePolicy: "", "",
+        "CuePolicy = CuePolicy()" as "{}.native", "CuePolicy = CuePolicy()" as "{}.native()";
+    Frame: "", "",
+        "FrameRequest = FrameRequest()" as "{}.native", "FrameRequest = FrameRequest()" as "{}.native()";
 }
 
 impl Kind {

@@ -1,5 +1,6 @@
 //! `cargo run -p deckwire-typegen` writes the packages' generated source: the methods and options
-//! from the host's table, the records from core, and Python's blocking modules.
+//! from the host's table, the records from core, Python's blocking modules, and the reference
+//! pages of records and errors.
 //!
 //! The output is committed. With `--check` nothing is written, and a stale file is an error.
 
@@ -15,10 +16,10 @@ mod kind;
 mod kotlin;
 mod model;
 mod python;
+mod reference;
 mod swift;
 mod typescript;
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use crate::files::Files;
@@ -36,14 +37,14 @@ fn main() -> ExitCode {
 
 fn generate() -> Result<Files, String> {
     let here = std::env::current_dir().map_err(|error| error.to_string())?;
-    let is_bindings = |folder: &Path| folder.join("typegen").is_dir();
-    let root = (here.ancestors().map(|folder| folder.join("bindings")).find(|it| is_bindings(it)))
+    let root = (here.ancestors().find(|folder| folder.join("bindings/typegen").is_dir()))
         .ok_or("Run this inside a checkout of Deckwire.")?;
-    let (api, mut files) = (api::Api::read(), Files::under(root));
-    typescript::write(&api, &mut files)?;
+    let (api, mut files) = (api::Api::read(), Files::under(root.into()));
+    typescript::write(&api, &mut files);
     python::write(&api, &mut files)?;
-    kotlin::write(&api, &mut files)?;
+    kotlin::write(&api, &mut files);
     swift::write(&api, &mut files);
+    reference::write(&api, &mut files);
     Ok(files)
 }
 

@@ -12,11 +12,11 @@ export JAVA_OPTS=${JAVA_OPTS:--Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC}
 
 # compile_classes LIBRARY CLASSES_JAR
 compile_classes() {
-  local generated=$TARGET_DIR/kotlin/generated
-  generate kotlin "$1" "$generated"
-  # Explicit API mode makes sure that nothing is public by accident.
-  "$KOTLIN_HOME/bin/kotlinc" -module-name deckwire -Xexplicit-api=strict ${DECKWIRE_DENY_WARNINGS:+-Werror} \
+  local plumbing=$TARGET_DIR/kotlin/plumbing
+  rm -rf "$plumbing"
+  run_uniffi kotlin "$1" "$plumbing"
+  "$KOTLIN_HOME/bin/kotlinc" -module-name deckwire ${DECKWIRE_DENY_WARNINGS:+-Werror} \
     -language-version 2.1 -api-version 2.1 -Xjdk-release=1.8 \
     -classpath "$JNA_JAR:$KOTLIN_HOME/lib/kotlinx-coroutines-core-jvm.jar" \
-    "$UNIFFI/kotlin/src" "$generated" -d "$2"
+    "$UNIFFI/kotlin/src" "$plumbing" -d "$2"
 }

@@ -1,7 +1,6 @@
 //! The native library under the Swift and Kotlin packages. It translates, and decides nothing.
 //!
-//! Nothing here is public in those languages: callers meet the classes in `swift/`
-//! and `kotlin/`, and the SDK's own records.
+//! Callers meet none of it: they use the classes and records in `swift/` and `kotlin/`.
 
 /// Leaves out the table's calls, or its options.
 macro_rules! skip {

@@ -14,9 +14,10 @@ let package = Package(
     products: [.library(name: "Deckwire", targets: ["Deckwire"])],
     targets: [
         hasFramework ? .binaryTarget(name: "DeckwireFFI", path: framework) : .systemLibrary(name: "DeckwireFFI"),
+        .target(name: "DeckwireNative", dependencies: ["DeckwireFFI"]),
         .target(
             name: "Deckwire",
-            dependencies: ["DeckwireFFI"],
+            dependencies: ["DeckwireNative"],
             resources: [.copy("PrivacyInfo.xcprivacy")],
             linkerSettings: hasFramework
                 // TLS reads the system's roots through it on macOS.

@@ -12,7 +12,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 library=$(host_library)
-generate swift "$library" "$package/Sources"
+write_swift_plumbing "$library"
 # In a folder of their own, or the module map would collide with that of any other such framework.
 mkdir -p "$work/headers"
 cp -R "$package/Sources/DeckwireFFI" "$work/headers/"

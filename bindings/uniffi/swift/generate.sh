@@ -5,5 +5,5 @@ set -euo pipefail
 source "$(dirname "$0")/../common.sh"
 
 library=$(host_library)
-generate swift "$library" "$UNIFFI/swift/Sources"
+write_swift_plumbing "$library"
 echo "$library"

@@ -15,6 +15,8 @@ fun positional() = Slot("id", Status.IDLE) // error
 
 fun destructured(slot: Slot) = slot.let { (id, status) -> "$id $status" } // error
 
-fun plumbing(client: dev.deckwire.ffi.uniffi.NativeClient) = client // error
+fun plumbing(client: NativeClient) = client // error
+
+fun plumbing(sign: Sign) = sign.native // error
 
 suspend fun control(sign: Sign, ticket: Ticket) = sign.allow(ticket) // error

@@ -64,11 +64,9 @@ pub use deckwire_core::{
 };
 pub use deckwire_protocol::limits::{MAX_MESSAGE_BYTES, MAX_PROMPT_CHARS};
 pub use deckwire_protocol::{
-    AgentType, AntigravityStatus, ApprovalStatus, Capability, CheckCounts, ControlMode,
-    Coordination, Credits, Dim, DimMode, HostDisplay, LunaReserve, OptionKind, Profile,
-    PromptOption, PromptType, RateLimits, RateWindow, ReviewPhase, ReviewResult, ReviewStatus,
-    Risk, ScopedLimit, Session, SessionState, Subagents, TimelineEntry, TimelineKind, Turn,
-    TurnState, Usage, UsageSubscription, WaitingOn,
+    AgentType, ApprovalStatus, Capability, ControlMode, DimMode, OptionKind, Profile, PromptOption,
+    PromptType, ReviewPhase, ReviewResult, ReviewStatus, Risk, Session, SessionState,
+    TimelineEntry, TimelineKind, TurnState, Usage,
 };
 pub use live_client::LiveClient;
 pub use local::{LocalDaemon, default_data_dir, find_local};
@@ -80,6 +78,14 @@ pub use reader::{Reader, ReaderOptions};
 pub use saved::{add_daemon, check_daemon_name, find_saved, list_daemons, remove_daemon};
 pub use screen::Screen;
 pub use subscribe::{Events, States};
+
+/// Parts of the daemon's messages, which a surface seldom needs to name.
+pub mod wire {
+    pub use deckwire_protocol::{
+        AntigravityStatus, CheckCounts, Coordination, Credits, Dim, HostDisplay, LunaReserve,
+        RateLimits, RateWindow, ScopedLimit, Subagents, Turn, UsageSubscription, WaitingOn,
+    };
+}
 
 // For the command, and not stable.
 #[doc(hidden)]
@@ -101,22 +107,6 @@ pub type DeckwireError = Error;
 /// Reads a pairing URL or any other address, as [`str::parse`] does.
 pub fn parse_address(text: &str) -> Result<Address, Error> {
     text.parse()
-}
-
-/// [`Status::of`], by the name that it has in every language.
-pub fn status_of(session: &Session) -> Status {
-    Status::of(session)
-}
-
-/// [`reader::ReaderIdentity::from_manifest`], by the name that it has in every language.
-#[cfg(feature = "reader")]
-pub fn identity_from_manifest(
-    json: &str,
-    product_id: Option<&str>,
-    board: Option<&str>,
-    update_channel: Option<&str>,
-) -> Result<reader::ReaderIdentity, Error> {
-    reader::ReaderIdentity::from_manifest(json, product_id, board, update_channel)
 }
 
 /// Compiles the examples in the manual.

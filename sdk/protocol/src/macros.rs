@@ -6,13 +6,13 @@
 macro_rules! open_enum {
     (
         $(#[$meta:meta])*
-        pub enum $name:ident { $($(#[$case_meta:meta])* $case:ident = $text:literal,)+ }
+        pub enum $name:ident { $($(#[doc = $case_doc:literal])* $case:ident = $text:literal,)+ }
     ) => {
         $(#[$meta])*
         #[derive(Clone, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum $name {
-            $(#[doc = concat!("`", $text, "`.")] $(#[$case_meta])* $case,)+
+            $(#[doc = concat!("`", $text, "`.")] $(#[doc = $case_doc])* $case,)+
             /// A value that this version does not know. It never acts as a known one.
             Unknown(String),
         }
@@ -76,10 +76,8 @@ macro_rules! open_enum {
         }
 
         // It crosses as text, since a new case of a Swift or Kotlin enum would break callers.
-        // The bindings' generator makes a constant of the line after each `@case`.
         #[cfg(feature = "uniffi")]
         ::uniffi::custom_type!(
-            $(#[$meta])* $(#[doc = "@case"] #[doc = $text] $(#[$case_meta])*)+
             $name,
             String,
             { lower: |value| value.as_str().to_owned(), try_lift: |text| Ok(text.as_str().into()) }
@@ -99,10 +97,11 @@ macro_rules! open_enum {
                     pub(super) struct Doc;
                 }
                 let doc = ::schemars::schema_for!(documented::Doc);
+                let cases: &[[&str; 2]] = &[$([$text, concat!($($case_doc),*)]),+];
                 ::schemars::json_schema!({
                     "type": "string",
                     "description": doc.get("description"),
-                    "examples": [$($text),+],
+                    "x-cases": cases,
                 })
             }
         }
@@ -128,6 +127,9 @@ macro_rules! wire_record {
         $(#[$meta])*
         #[derive(Clone, Debug, Default, PartialEq, ::serde::Serialize)]
         #[cfg_attr(feature = "schema", derive(::schemars::JsonSchema))]
+        #[cfg_attr(feature = "schema", schemars(extend("x-fields" = (
+            [$([$key, stringify!($field)],)* $($([$opt_key, stringify!($opt)],)*)?].as_slice()
+        ))))]
         #[cfg_attr(feature = "uniffi", derive(::uniffi::Record))]
         #[non_exhaustive]
         pub struct $name {

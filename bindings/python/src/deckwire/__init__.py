@@ -11,6 +11,7 @@ There is one client for each profile. A `Sign` shows, a `Dashboard` also has the
 import typing as _typing
 
 from . import _native
+from . import wire as wire
 from ._blocking import *
 from ._errors import *
 from ._record import OpenEnum as OpenEnum

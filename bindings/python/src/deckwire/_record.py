@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from enum import Enum
-from types import MappingProxyType, UnionType
+from types import UnionType
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Decoder = Callable[[Any], Any]
 Fields = dict[str, tuple[str, Decoder | None]]
-KEEPS_NULL = {"keeps_null": True}
-"""Marks a field that has `None` for a default, but is null and not absent in JSON."""
 _AS_PARSED = (str, int, bool, str | None, int | None, bool | None)
 _DECODERS: dict[object, Decoder] = {}
 _FIELD_DECODERS: dict[object, Fields] = {}
@@ -80,7 +78,7 @@ class Record:
         data = {self._tag: getattr(self, self._tag)} if self._tag else {}
         for field in _fields(type(self)):
             value = getattr(self, field.name)
-            if value is not None or field.default is not None or field.metadata == KEEPS_NULL:
+            if value is not None or field.default is not None:
                 data[camel(field.name)] = _plain(value)
         return data
 
@@ -134,9 +132,6 @@ def _make_decoder(kind: Any) -> Decoder:
     if origin is tuple:
         item = decoder(inner[0])
         return lambda data: tuple(map(item, data))
-    if origin is Mapping:
-        entry = decoder(inner[1])
-        return lambda data: MappingProxyType({key: entry(value) for key, value in data.items()})
     if isinstance(kind, type) and issubclass(kind, OpenEnum):
         known = {case.value: case for case in kind}
         return lambda data: known.get(data) or kind(data)
@@ -187,6 +182,4 @@ def _plain(value: object) -> object:
         return value.to_dict()
     if isinstance(value, tuple | bytes):
         return [_plain(item) for item in value]
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
     return str(value) if isinstance(value, str) else value

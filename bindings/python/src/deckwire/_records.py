@@ -3,28 +3,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from ._record import KEEPS_NULL, OpenEnum, Record
+from ._record import OpenEnum, Record
 
 __all__ = [
     "ActionClass",
     "AgentFamily",
     "AgentSummary",
     "AgentType",
-    "AntigravityStatus",
     "ApprovalStatus",
     "Capability",
     "Card",
     "CardBlock",
     "CardChoice",
-    "CheckCounts",
     "ChoiceIntent",
     "ControlMode",
-    "Coordination",
-    "Credits",
     "CueKind",
     "CueSeverity",
     "Cues",
@@ -41,23 +36,17 @@ __all__ = [
     "PromptEndedEvent",
     "DeckState",
     "DetailLine",
-    "Dim",
     "DimMode",
     "DownloadKind",
     "DownloadProgress",
     "ErrorCode",
     "ErrorKind",
     "FeedChange",
-    "FirmwareAdvert",
     "GaugeWindow",
     "Glance",
-    "GlanceEvent",
     "GlanceFrame",
-    "GlanceUsage",
-    "HostDisplay",
     "LineKind",
     "LinkState",
-    "LunaReserve",
     "Mode",
     "ModuleCard",
     "ModuleKind",
@@ -65,7 +54,6 @@ __all__ = [
     "OptionKind",
     "OutboxAction",
     "Outcome",
-    "PackAdvert",
     "PendingDecision",
     "Profile",
     "Prompt",
@@ -73,37 +61,27 @@ __all__ = [
     "PromptOption",
     "PromptType",
     "QuotaProvider",
-    "Rain",
-    "RateLimits",
-    "RateWindow",
     "ReaderState",
     "ReviewPhase",
     "ReviewResult",
     "ReviewStatus",
     "Risk",
     "SavedDaemon",
-    "ScopedLimit",
     "ScreenButton",
     "Session",
     "SessionState",
     "ShownPrompt",
     "Slot",
     "Status",
-    "Subagents",
     "SyncReport",
     "Ticket",
     "TimelineEntry",
     "TimelineKind",
-    "Turn",
     "TurnState",
     "Usage",
     "UsageGauge",
-    "UsageSubscription",
-    "WaitingOn",
     "Weather",
     "WeatherCue",
-    "WeatherDay",
-    "WeatherSource",
 ]
 
 
@@ -247,7 +225,7 @@ class Card(Record):
     """Whether the ticket can choose one of the module's choices."""
     can_prompt: bool
     """Whether a prompt can be sent to its session."""
-    fingerprint: str | None = field(default=None, metadata=KEEPS_NULL)
+    fingerprint: str | None
     """Names what it asks, if it has a ticket. Unlike the ticket, it is the same in every
     store, and for a session it is the one that a live client gives that prompt.
     """
@@ -533,7 +511,7 @@ class DeckState(Record):
     """How bright the host wants surfaces to be, from 0 (dark) to 100."""
     skipped_frames: int
     """How many unreadable frames this client has skipped."""
-    daemons: tuple[DaemonLink, ...] = ()
+    daemons: tuple[DaemonLink, ...]
     """Each daemon's own link, in a client of several. `link` is then live while any of them is."""
 
 
@@ -959,30 +937,30 @@ class Prompt(Record):
     """Whether the ticket can allow and deny."""
     can_select: bool
     """Whether the ticket can select an option."""
-    fingerprint: str | None = field(default=None, metadata=KEEPS_NULL)
+    fingerprint: str | None
     """Names this very prompt to `Controller::answer`, on any connection and in any process.
     It is there if a client with the right could answer. For a question with no id of any
     kind it changes each minute, and lasts one or two.
     """
-    headline: str = ""
+    headline: str
     """The question on one line that hides nothing and is safe to draw, or empty without one."""
-    possibly_cut: bool = False
+    possibly_cut: bool
     """Whether the daemon may have cut the question without a mark. The headline says so too."""
-    prompt_id: str | None = field(default=None, metadata=KEEPS_NULL)
+    prompt_id: str | None
     """The daemon's own id for the prompt, if it gives one and so can refuse a late answer."""
-    daemon: str | None = field(default=None, metadata=KEEPS_NULL)
+    daemon: str | None
     """The name of its daemon, in a client of several."""
-    detail: tuple[DetailLine, ...] = ()
+    detail: tuple[DetailLine, ...]
     """The lines to draw below the headline, such as a command or a diff."""
-    is_whole: bool = False
+    is_whole: bool
     """Whether the headline and the detail hold the whole call: the question is known, it is
     not possibly cut, and no line says that something is left out.
     """
-    brief: str | None = field(default=None, metadata=KEEPS_NULL)
+    brief: str | None
     """The headline and the detail as one text, if they are whole and fit a notification: 160
     characters on 5 lines. Without it, a notification must not offer Allow.
     """
-    asker: str = ""
+    asker: str
     """Who asks, ready to draw: the project, the agent and the session's title, if it has one."""
 
 
@@ -1347,9 +1325,9 @@ class ShownPrompt(Record):
     """Whether the button `reject` has one."""
     ready_in_ms: int
     """For how many more milliseconds a press is too soon."""
-    showing: int = 0
+    showing: int
     """Changes whenever there is other text to read. Draw it afresh then, and give this to `see`."""
-    unseen: bool = False
+    unseen: bool
     """Whether its start or its end has yet to be in view, on a surface that scrolls. Until
     then it can only be refused.
     """

@@ -20,7 +20,6 @@ __all__ = [
     "LocalDaemon",
     "ReaderIdentity",
     "TextAnswer",
-    "identity_from_manifest",
     "list_daemons",
     "parse_address",
     "remove_daemon",
@@ -141,19 +140,6 @@ class Advertised(Record):
 def parse_address(url: str) -> Address:
     """Reads a pairing URL, `ws://…`, `http://…`, `host` or `host:port`."""
     return decode(Address, call_now(_native.call_function, "parseAddress", url=url))
-
-
-def identity_from_manifest(
-    json: str,
-    *,
-    product_id: str | None = None,
-    board: str | None = None,
-    update_channel: str | None = None,
-) -> ReaderIdentity:
-    """The one reader identity that the text of an `agentdeck-surface.json` declares."""
-    choice = {"product_id": product_id, "board": board, "update_channel": update_channel}
-    found = call_now(_native.call_function, "identityFromManifest", json=json, **choice)
-    return decode(ReaderIdentity, found)
 
 
 def list_daemons(data_dir: StrPath | None = None) -> tuple[SavedDaemon, ...]:

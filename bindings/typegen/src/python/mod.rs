@@ -3,15 +3,15 @@
 mod records;
 
 use self::records::docstring;
-use crate::api::{Api, Call, Setting};
+use crate::api::{Api, CLIENTS, Call, SCREEN_PROPERTY, Setting, class_doc};
 use crate::code::{Layout, camel, join, prefixed, used};
-use crate::files::{Files, is_mark};
+use crate::files::Files;
 
 const RUFF: Layout = Layout { width: 100, indent: 4 };
-const PACKAGE: &str = "python/src/deckwire";
+const PACKAGE: &str = "bindings/python/src/deckwire";
 
 /// The modules in `aio` whose twins in `_blocking` are the same without `await`.
-const TWINS: &str = "__init__ _controller _daemons _live _reader _screen _streams _wait";
+const TWINS: &str = "__init__ _clients _daemons _live _reader _streams _table _wait";
 const BLOCKING_FORMS: [(&str, &str); 9] = [
     ("async ", ""),
     ("await ", ""),
@@ -27,50 +27,55 @@ const BLOCKING_FORMS: [(&str, &str); 9] = [
 /// No formatter has seen a generated file.
 const UNFORMATTED: &str = "# ruff: noqa: E501, I001, RUF100\n# fmt: off\n";
 
-const CONTROLLER: &str = r#"class Controller(LiveClient):
-    """A `companion-control/v1` client: the roster and usage, and control of sessions.
+const LIVE_CLIENT: &str = r#"    _client: _native.Client
 
-    `Refused` means that nothing was sent. No command waits for a later connection, and none is
-    sent twice. Interrupting a call does not recall its command.
-    """
-
-    _kind = "Controller"
-
-    @property
-    def screen(self) -> Screen:
-        """This client's one prompt on screen, for a surface that shows one at a time."""
-        return Screen(self._client)
+    @abstractmethod
+    def _open(self, options: str) -> None: ...
 "#;
+
+const READER: &str = r#"    @abstractmethod
+    def _open(self, store: StrPath, options: str) -> None: ...
+
+    @abstractmethod
+    def _start(self, name: str, args: str, bell: _native.Bell) -> _native.Call: ...
+"#;
+
+const SCREEN: &str = "    def __init__(self, client: _native.Client) -> None:
+        self._client = client
+";
 
 pub(crate) fn write(api: &Api, files: &mut Files) -> Result<(), String> {
     let path = |module: &str| format!("{PACKAGE}/{module}.py");
-    let members = |class| {
-        let methods = api.calls(class, "own_python").map(method);
-        join(
-            (!["Viewer", "Screen"].contains(&class))
-                .then(|| init(api, class))
-                .into_iter()
-                .chain(methods),
-            "\n",
-        )
+    let class = |head: &str, doc: &str, group: &str, mut members: Vec<String>| {
+        members.extend(api.calls(group, "own_python").map(method));
+        format!("class {head}:\n{}\n{}", docstring(doc, 4), members.join("\n"))
     };
-    files.fill(&path("aio/_live"), "LiveClient", &members("LiveClient"))?;
-    files.fill(&path("aio/_live"), "Viewer", &members("Viewer"))?;
-    files.fill(&path("aio/_screen"), "Screen", &members("Screen"))?;
-    files.fill(&path("aio/_reader"), "Reader", &members("Reader"))?;
-    let controller = format!("{CONTROLLER}\n{}", members("Controller"));
-    files.put(
-        &path("aio/_controller"),
-        &module(api, "The client that controls.", "..", &controller),
-    );
+    let base = |name: &str, needs: &str| {
+        let doc = format!("The calls of `{name}` that the table names.");
+        class(&format!("{name}Calls"), &doc, name, vec![needs.into(), init(api, name)])
+    };
+    let screen = class("Screen", class_doc("Screen"), "Screen", vec![SCREEN.into()]);
+    let table = [base("LiveClient", LIVE_CLIENT), base("Reader", READER), screen].join("\n\n");
+    let client = |(name, base): (&str, &str)| {
+        let mut members = vec![format!("    _kind = \"{name}\"\n")];
+        if name == "Controller" {
+            let doc = docstring(SCREEN_PROPERTY, 8);
+            members.push(init(api, name));
+            members.push(format!(
+                "    @property\n    def screen(self) -> Screen:\n{doc}        return Screen(self._client)\n"
+            ));
+        }
+        class(&format!("{name}({base})"), class_doc(name), name, members)
+    };
+    let clients = join(CLIENTS.map(client), "\n\n");
+    files.put(&path("aio/_table"), &module(api, "The calls of the table.", "..", &table));
+    files.put(&path("aio/_clients"), &module(api, "The live clients.", "..", &clients));
     files.put(&path("_text"), &module(api, "Text that is safe to draw.", ".", &functions(api)));
-    files.put(&path("_records"), &records::write(&api.records));
+    files.put(&path("_records"), &records::write(api));
+    files.put(&path("wire"), &format!("{UNFORMATTED}{}", records::wire(api)));
 
     for twin in TWINS.split(' ') {
-        let source = files.read(&path(&format!("aio/{twin}")))?;
-        let is_own = |line: &&str| !is_mark(line);
-        let source: String =
-            source.replace(UNFORMATTED, "").split_inclusive('\n').filter(is_own).collect();
+        let source = files.read(&path(&format!("aio/{twin}")))?.replace(UNFORMATTED, "");
         let source = BLOCKING_FORMS.iter().fold(source, |text, (from, to)| text.replace(from, to));
         let source = format!("# Its source is ../aio/{twin}.py.\n{UNFORMATTED}{source}");
         files.put(&path(&format!("_blocking/{twin}")), &source);
@@ -87,14 +92,21 @@ fn module(api: &Api, doc: &str, package: &str, code: &str) -> String {
     };
     let calls = "StrPath Urls call_now encode milliseconds url_list well_formed";
     let imports = [
+        import("abc", vec!["abstractmethod"]),
         import("collections.abc", vec!["Iterable"]),
+        import(package, vec!["_native"]),
         import(&format!("{package}_calls"), calls.split(' ').collect()),
         import(&format!("{package}_native"), vec!["call_function"]),
         import(&format!("{package}_record"), vec!["decode"]),
-        import(&format!("{package}_records"), api.record_names().collect()),
-        import(&format!("{package}_values"), vec!["Answer", "Identity"]),
+        import(&format!("{package}_records"), api.given_names().collect()),
+        import(&format!("{package}_values"), vec!["Answer", "Identity", "ReaderIdentity"]),
         import("._live", vec!["LiveClient"]),
-        import("._screen", vec!["Screen"]),
+        if code.contains("class Screen") {
+            String::new()
+        } else {
+            import("._table", vec!["Screen"])
+        },
+        if code.contains("await ") { import("._wait", vec!["call"]) } else { String::new() },
     ];
     format!(
         "{UNFORMATTED}{}\nfrom __future__ import annotations\n\n{}\n\n{code}",
@@ -113,13 +125,14 @@ fn functions(api: &Api) -> String {
 fn method(call: &Call) -> String {
     // Any call of a reader may have to open its store.
     let is_async = call.is_async() || call.class == "Reader";
-    let (pad, own, start, callee) = match (call.class, is_async) {
-        ("Functions", _) => ("", None, "call_now(", Some("call_function")),
-        (_, false) => ("    ", Some("self"), "call_now(", Some("self._client.call")),
-        (_, true) => ("    ", Some("self"), "await self._call(", None),
+    let (pad, own, callee) = match call.class {
+        "Functions" => ("", None, "call_function"),
+        "Reader" => ("    ", Some("self"), "self._start"),
+        _ => ("    ", Some("self"), "self._client.call"),
     };
-    let [mut parameters, mut passed] = [own, callee].map(|it| Vec::from_iter(it.map(String::from)));
-    passed.push(format!("\"{}\"", camel(call.name)));
+    let start = if is_async { "await call(" } else { "call_now(" };
+    let mut parameters = Vec::from_iter(own.map(String::from));
+    let mut passed = vec![callee.into(), format!("\"{}\"", camel(call.name))];
     for (name, kind) in &call.arguments {
         parameters.push(format!("{name}: {}", kind.python.0));
         passed.push(format!("{}={}", kind.key(name), kind.python.pass(name)));
@@ -142,8 +155,8 @@ fn method(call: &Call) -> String {
 fn init(api: &Api, class: &str) -> String {
     let is_reader = class == "Reader";
     let group = if is_reader { "AnyReader" } else { "AnyLiveClient" };
-    let mut settings = api.settings(group, &["token", "identity"]);
-    settings.retain(|it| it.name != "urls" && (class == "Controller" || it.notes.is_empty()));
+    let is_heeded = |it: &&Setting| class == "Controller" || it.notes.is_empty();
+    let settings = api.settings(group).filter(is_heeded).filter(|it| it.name != "urls");
 
     let mut doc = String::from(if is_reader {
         "Touches neither disk nor network. Entering it, or the first call, opens the store.\n\n\

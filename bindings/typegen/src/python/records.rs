@@ -1,17 +1,17 @@
 //! The records as Python: frozen dataclasses and string enums.
 
-use crate::code::{pascal, prefixed};
-use crate::model::{Definition, Field, Presence, Shape, Type};
+use crate::api::Api;
+use crate::code::{join, pascal, prefixed};
+use crate::model::{Case, Definition, Field, Presence, Shape, Type, is_wire, tag};
 
 const HEADER: &str = r#""""The SDK's records."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from ._record import KEEPS_NULL, OpenEnum, Record
+from ._record import OpenEnum, Record
 "#;
 
 /// Without slots, a record holds only the fields that it has, and is copied in one step.
@@ -20,39 +20,42 @@ const DATACLASS: &str = "@dataclass(frozen=True, kw_only=True, repr=False)";
 /// A top-level name, and the code that defines it.
 type Item = (String, String);
 
-pub(super) fn write(definitions: &[Definition]) -> String {
-    let items: Vec<Item> = definitions.iter().flat_map(items).collect();
-    let names: String = items.iter().map(|(name, _)| format!("    \"{name}\",\n")).collect();
+pub(super) fn write(api: &Api) -> String {
+    let items: Vec<Item> = api.given().flat_map(items).collect();
+    let top = items.iter().filter(|(name, _)| !is_wire(name));
+    let names = join(top.map(|(name, _)| format!("    \"{name}\",\n")), "");
     let code: String = items.iter().map(|(_, code)| format!("\n\n{code}")).collect();
     format!("{HEADER}\n__all__ = [\n{names}]\n{code}")
 }
 
-fn items(Definition { name, doc, shape }: &Definition) -> Vec<Item> {
+pub(super) fn wire(api: &Api) -> String {
+    let names = || api.given_names().filter(|name| is_wire(name));
+    format!(
+        "{}\nfrom ._records import {}\n\n__all__ = [{}]\n",
+        docstring("Parts of the daemon's messages, which a surface seldom needs to name.", 0),
+        join(names().map(String::from), ", "),
+        join(names().map(|name| format!("\"{name}\"")), ", "),
+    )
+}
+
+fn items(Definition { name, doc, shape, .. }: &Definition) -> Vec<Item> {
     let code = match shape {
-        Shape::OpenEnum(values) => {
-            let member = |value: &String| format!("    {} = \"{value}\"\n", constant(value));
-            let members: String = values.iter().map(member).collect();
+        Shape::OpenEnum(cases) => {
+            let member =
+                |it: &Case| format!("    {} = \"{}\"\n", it.name().to_uppercase(), it.text);
+            let members: String = cases.iter().map(member).collect();
             format!("class {name}(OpenEnum):\n{}\n{members}", docstring(doc, 4))
         }
         Shape::Record(fields) => record(name, "Record", doc, fields),
         Shape::Union(cases) => return union(name, doc, cases),
         // A type of its own keeps a request id from being passed for a ticket.
-        Shape::Alias(inner) => {
-            format!("class {name}({}):\n{}\n    __slots__ = ()\n", kind(inner), docstring(doc, 4))
-        }
+        Shape::Opaque => format!("class {name}(str):\n{}\n    __slots__ = ()\n", docstring(doc, 4)),
     };
     vec![(name.into(), code)]
 }
 
 /// A base class and a subclass for each case, so that a new case breaks no annotation.
 fn union(name: &str, doc: &str, cases: &[(String, Vec<Field>)]) -> Vec<Item> {
-    fn tag(fields: &[Field]) -> (&str, &str) {
-        let constant = fields.iter().find_map(|field| match &field.kind {
-            Type::Constant(value) => Some((field.name.as_str(), value.as_str())),
-            _ => None,
-        });
-        constant.expect("a union's case has a tag")
-    }
     let key = tag(&cases[0].1).0;
     let base = format!(
         "class {name}(Record):\n{}\n    __slots__ = ()\n    _tag = \"{key}\"\n    {key}: ClassVar[str]\n",
@@ -76,38 +79,21 @@ fn field(field: &Field) -> String {
     let declaration = match (&field.kind, field.presence) {
         (Type::Constant(tag), _) => format!("{name}: ClassVar[str] = \"{tag}\""),
         (Type::Bytes, Presence::Always) => format!("{name}: bytes = field(repr=False)"),
-        (kind, Presence::Always) if field.is_added => {
-            format!("{name}: {annotation} = {}", empty(kind))
-        }
         (_, Presence::Always) => format!("{name}: {annotation}"),
-        (_, Presence::Nullable) if !field.is_added => format!("{name}: {annotation} | None"),
-        (_, Presence::Nullable) => {
-            format!("{name}: {annotation} | None = field(default=None, metadata=KEEPS_NULL)")
-        }
+        (_, Presence::Nullable) => format!("{name}: {annotation} | None"),
         (_, Presence::Optional) => format!("{name}: {annotation} | None = None"),
     };
     format!("    {declaration}\n{}", docstring(&field.doc, 4))
 }
 
-fn empty(of: &Type) -> &str {
-    match of {
-        Type::Text => "\"\"",
-        Type::Integer | Type::Number => "0",
-        Type::Boolean => "False",
-        Type::List(_) => "()",
-        _ => panic!("an added field of this type must be an Option"),
-    }
-}
-
 pub(super) fn kind(of: &Type) -> String {
     match of {
         Type::Text | Type::Constant(_) => "str".into(),
-        Type::Integer => "int".into(),
+        Type::U32 | Type::U64 | Type::I64 => "int".into(),
         Type::Number => "float".into(),
         Type::Boolean => "bool".into(),
         Type::Bytes => "bytes".into(),
         Type::List(item) => format!("tuple[{}, ...]", kind(item)),
-        Type::Map(value) => format!("Mapping[str, {}]", kind(value)),
         Type::Named(name) => name.clone(),
     }
 }
@@ -121,11 +107,6 @@ fn snake(key: &str) -> String {
     }
     assert_eq!(pascal(&name)[1..], key[1..], "the key is not in camel case");
     name
-}
-
-fn constant(value: &str) -> String {
-    let words = value.trim_end_matches("/v1");
-    words.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_").to_uppercase()
 }
 
 pub(super) fn docstring(doc: &str, indent: usize) -> String {

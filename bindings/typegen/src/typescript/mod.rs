@@ -2,64 +2,85 @@
 
 mod records;
 
-use crate::api::{Api, Call};
+use crate::api::{Api, CLIENTS, Call, SCREEN_PROPERTY, class_doc};
 use crate::code::{Layout, camel, comment, join, used};
 use crate::files::Files;
 use crate::model::Type;
 
 const PRETTIER: Layout = Layout { width: 120, indent: 2 };
 
-const CONTROLLER: &str = "
-/**
- * A `companion-control/v1` client: the roster and usage, and control of sessions.
- *
- * An error of kind `refused` means that nothing was sent. No command waits for a later connection,
- * and none is sent twice. The daemon acknowledges nothing: a call that resolves was only written.
- */
-export class Controller extends LiveClient {
-  /** This client's one prompt on screen, for a surface that shows one at a time. */
-  readonly screen: Screen = new Screen(this.callee)
-
-  /** Starts connecting, and returns without waiting for the daemon. */
-  constructor(options: Options = {}) {
-    super('Controller', options)
-  }
-";
-
-pub(crate) fn write(api: &Api, files: &mut Files) -> Result<(), String> {
+pub(crate) fn write(api: &Api, files: &mut Files) {
     let calls = |class| join(api.calls(class, "own_node").map(method), "\n");
-    files.fill("node/src/live-client.ts", "LiveClient", &calls("LiveClient"))?;
-    files.fill("node/src/viewers.ts", "Viewer", &calls("Viewer"))?;
-    files.fill("node/src/screen.ts", "Screen", &calls("Screen"))?;
-    files.fill("node/src/reader.ts", "Reader", &calls("Reader"))?;
-    files.put("node/src/records.ts", &records::write(&api.records));
-    for (path, code) in [
-        ("node/src/controller.ts", format!("{CONTROLLER}\n{}}}\n", calls("Controller"))),
-        ("node/src/text.ts", format!("\n{}", calls("Functions"))),
-        ("node/src/options.ts", options(api)),
+    let base = |class| {
+        format!(
+            "\n/** The calls of `{class}` that the table names. */
+export abstract class {class}Calls {{
+  /** @internal */
+  protected abstract get callee(): Callee\n\n{}}}\n",
+            calls(class)
+        )
+    };
+    let screen = format!(
+        "\n{}export class Screen {{
+  readonly #client: Callee
+
+  /** @internal */
+  constructor(client: Callee) {{
+    this.#client = client
+  }}\n\n{}}}\n",
+        comment(class_doc("Screen"), 0),
+        calls("Screen")
+    );
+    let client = |(class, base)| {
+        let mut members = Vec::new();
+        if class == "Controller" {
+            let property = "  readonly screen: Screen = new Screen(this.callee)\n";
+            members.push(comment(SCREEN_PROPERTY, 2) + property);
+        }
+        if class != "Viewer" {
+            members.push(format!(
+                "  /** Starts connecting, and returns without waiting for the daemon. */
+  constructor(options: Options = {{}}) {{
+    super('{class}', options)
+  }}\n"
+            ));
+        }
+        members.extend(api.calls(class, "own_node").map(method));
+        let (doc, kind) =
+            (class_doc(class), if class == "Viewer" { "abstract class" } else { "class" });
+        let members = members.join("\n");
+        format!("\n{}export {kind} {class} extends {base} {{\n{members}}}\n", comment(doc, 0))
+    };
+    let path = |module: &str| format!("bindings/node/src/{module}.ts");
+    files.put(&path("records"), &records::write(api));
+    for (module, code) in [
+        ("table", base("LiveClient") + &base("Reader") + &screen),
+        ("clients", join(CLIENTS.map(client), "")),
+        ("text", format!("\n{}", calls("Functions"))),
+        ("options", options(api)),
     ] {
-        files.put(path, &(imports(api, path, &code) + &code));
+        files.put(&path(module), &(imports(api, module, &code) + &code));
     }
-    Ok(())
 }
 
-fn imports(api: &Api, path: &str, code: &str) -> String {
+fn imports(api: &Api, own: &str, code: &str) -> String {
     let is_code = |line: &&str| !line.trim_start().starts_with(['/', '*']);
     let code: String = code.split_inclusive('\n').filter(is_code).collect();
     let from = [
         ("type ", "calls", vec!["CallOptions", "WaitOptions"]),
-        ("", "calls", vec!["callNow"]),
+        ("", "calls", vec!["call", "callNow"]),
+        ("", "engine", vec!["thread"]),
         ("", "live-client", vec!["LiveClient"]),
-        ("", "native", vec!["thread"]),
+        ("type ", "native", vec!["Callee"]),
         ("type ", "options", vec!["Options"]),
-        ("type ", "records", api.record_names().collect()),
-        ("", "screen", vec!["Screen"]),
+        ("type ", "records", api.given_names().collect()),
+        ("", "table", vec!["Screen"]),
         ("type ", "values", vec!["Answer", "Identity", "ReaderIdentity"]),
     ];
     let import = |(only, module, names): (&str, &str, Vec<&str>)| {
-        let names = used(names, &code.replace("this.callNow", ""));
+        let names = used(names, &code);
         let (before, after) = (format!("import {only}{{ "), format!(" }} from './{module}.js'"));
-        let is_wanted = !names.is_empty() && !path.ends_with(&format!("/{module}.ts"));
+        let is_wanted = !names.is_empty() && module != own;
         is_wanted.then(|| PRETTIER.list(&before, &names, &after))
     };
     from.into_iter().filter_map(import).collect()
@@ -101,9 +122,8 @@ fn method(call: &Call) -> String {
     let start = if call.is_async() { "call" } else { "callNow" };
     let (pad, keywords, start) = match call.class {
         "Functions" => ("", "export function ", format!("{start}(thread(), ")),
-        "Reader" => ("  ", "", format!("{start}(this.#reader, ")),
         "Screen" => ("  ", "", format!("{start}(this.#client, ")),
-        _ => ("  ", "", format!("this.{start}(")),
+        _ => ("  ", "", format!("{start}(this.callee, ")),
     };
     format!(
         "{}{}{pad}  {give}{start}{})\n{pad}}}\n",

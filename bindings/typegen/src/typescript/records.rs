@@ -1,21 +1,30 @@
 //! The records as TypeScript.
 
-use crate::code::comment;
-use crate::model::{Definition, Field, Presence, Shape, Type};
+use crate::api::Api;
+use crate::code::{comment, join, prefixed};
+use crate::model::{Definition, Field, Presence, Shape, Type, is_wire};
 
-const HEADER: &str = "
+pub(super) fn write(api: &Api) -> String {
+    let level =
+        |wire| join(api.given().filter(|it| is_wire(&it.name) == wire).map(definition), "\n");
+    format!(
+        "
 /** A value that this version does not know. It is kept as text, and never acts as a known one. */
-type Unknown = string & {}
-";
+type Unknown = string & {{}}
 
-pub(super) fn write(definitions: &[Definition]) -> String {
-    definitions.iter().map(definition).fold(HEADER.into(), |all, one| all + "\n" + &one)
+{}
+/** Parts of the daemon's messages, which a surface seldom needs to name. */
+// eslint-disable-next-line @typescript-eslint/no-namespace
+export declare namespace wire {{\n{}}}\n",
+        level(false),
+        prefixed("  ", &level(true))
+    )
 }
 
-fn definition(Definition { name, doc, shape }: &Definition) -> String {
+fn definition(Definition { name, doc, shape, .. }: &Definition) -> String {
     let body = match shape {
-        Shape::OpenEnum(values) => {
-            let cases: String = values.iter().map(|value| format!("\n  | '{value}'")).collect();
+        Shape::OpenEnum(cases) => {
+            let cases = join(cases.iter().map(|case| format!("\n  | '{}'", case.text)), "");
             format!("export type {name} ={cases}\n  | Unknown\n")
         }
         Shape::Record(fields) => format!("export interface {name} {{\n{}}}\n", members(fields, 2)),
@@ -26,17 +35,16 @@ fn definition(Definition { name, doc, shape }: &Definition) -> String {
             format!("export type {name} =\n{}", cases.iter().map(case).collect::<String>())
         }
         // The brand keeps a request id from being passed for a ticket.
-        Shape::Alias(Type::Text) => {
+        Shape::Opaque => {
             format!("export type {name} = string & {{ readonly __brand: '{name}' }}\n")
         }
-        Shape::Alias(inner) => format!("export type {name} = {}\n", kind(inner)),
     };
     comment(doc, 0) + &body
 }
 
 fn members(fields: &[Field], indent: usize) -> String {
     let member = |field: &Field| {
-        let mark = if field.is_added || field.presence == Presence::Optional { "?" } else { "" };
+        let mark = if field.presence == Presence::Optional { "?" } else { "" };
         let or_null = if field.presence == Presence::Nullable { " | null" } else { "" };
         let (doc, name, kind) = (comment(&field.doc, indent), &field.name, kind(&field.kind));
         format!("{doc}{:indent$}readonly {name}{mark}: {kind}{or_null}\n", "")
@@ -47,7 +55,7 @@ fn members(fields: &[Field], indent: usize) -> String {
 pub(super) fn kind(of: &Type) -> String {
     match of {
         Type::Text => "string".into(),
-        Type::Integer | Type::Number => "number".into(),
+        Type::U32 | Type::U64 | Type::I64 | Type::Number => "number".into(),
         Type::Boolean => "boolean".into(),
         Type::Bytes => "Uint8Array".into(),
         Type::Constant(tag) => format!("'{tag}'"),
@@ -55,7 +63,7 @@ pub(super) fn kind(of: &Type) -> String {
             format!("readonly ({})[]", kind(item))
         }
         Type::List(item) => format!("readonly {}[]", kind(item)),
-        Type::Map(value) => format!("Readonly<Record<string, {}>>", kind(value)),
+        Type::Named(name) if is_wire(name) => format!("wire.{name}"),
         Type::Named(name) => name.clone(),
     }
 }

@@ -30,7 +30,7 @@ internal inline fun <T> translated(call: () -> T): T =
         call()
     } catch (failure: Failure) {
         throw when (failure) {
-            is Failure.Failed -> DeckwireException(failure.code, failure.kind, failure.text)
+            is Failure.Failed -> DeckwireException(ErrorCode(failure.code), ErrorKind(failure.kind), failure.text)
             is Failure.Cancelled -> CancellationException()
         }
     }

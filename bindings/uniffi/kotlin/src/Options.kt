@@ -3,7 +3,6 @@ package dev.deckwire
 import dev.deckwire.ffi.uniffi.NativeAddress
 import dev.deckwire.ffi.uniffi.NativeIdentity
 import dev.deckwire.ffi.uniffi.nativeAddress
-import dev.deckwire.ffi.uniffi.nativePair
 
 /** The name that a client registers under. */
 public class Identity @JvmOverloads constructor(
@@ -48,10 +47,3 @@ public class Address internal constructor(private val parsed: NativeAddress) {
 
     override fun toString(): String = url
 }
-
-/** The same as [Address], by the name that it has in every language. */
-public fun parseAddress(text: String): Address = Address(text)
-
-/** Trades a daemon's code, of six digits or eight, for its address with this device's token. It never retries. */
-public suspend fun pair(url: String, code: String, deviceName: String): Address =
-    Address(suspending { nativePair(url, code, deviceName, null) })

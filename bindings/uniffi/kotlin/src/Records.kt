@@ -1,8 +1,8 @@
 package dev.deckwire
 
-import dev.deckwire.ffi.core.NativeEvent
+import dev.deckwire.ffi.core.DeckEvent as NativeEvent
+import dev.deckwire.ffi.lifted
 import dev.deckwire.ffi.uniffi.NativeAnswer
-import dev.deckwire.ffi.uniffi.nativeStatus
 
 /** What [Controller.answer] gives a prompt. */
 public class Answer private constructor(internal val native: NativeAnswer) {
@@ -58,84 +58,14 @@ public abstract class DeckEvent internal constructor() {
 
 internal fun NativeEvent.opened(): DeckEvent =
     when (this) {
-        is NativeEvent.TimelineRow -> DeckEvent.TimelineRow(entry, amended)
+        is NativeEvent.TimelineRow -> DeckEvent.TimelineRow(entry.lifted(), amended)
         is NativeEvent.TimelineReplaced -> DeckEvent.TimelineReplaced(sessionId)
-        is NativeEvent.ReviewStatus -> DeckEvent.ReviewStatus(review)
-        is NativeEvent.ReviewResult -> DeckEvent.ReviewResult(review)
+        is NativeEvent.ReviewStatus -> DeckEvent.ReviewStatus(review.lifted())
+        is NativeEvent.ReviewResult -> DeckEvent.ReviewResult(review.lifted())
         is NativeEvent.Dropped -> DeckEvent.Dropped(count)
-        is NativeEvent.PromptOpened -> DeckEvent.PromptOpened(prompt)
-        is NativeEvent.PromptEnded -> DeckEvent.PromptEnded(prompt)
+        is NativeEvent.PromptOpened -> DeckEvent.PromptOpened(prompt.lifted())
+        is NativeEvent.PromptEnded -> DeckEvent.PromptEnded(prompt.lifted())
     }
 
 /** The row with exactly this id. */
 public fun DeckState.session(id: String): Session? = sessions.find { it.id == id }
-
-/** What a session needed when its row was sent. It says nothing of the link. */
-public fun statusOf(session: Session): Status = nativeStatus(session)
-
-// Generated from the table: Functions.
-
-/**
- * A name or a label on one line, with no colour codes or control characters.
- *
- * With `columns` it is cut to that many cells, and no character is split.
- */
-public fun displayText(text: String, columns: Int? = null): String =
-    functions.displayText(text, columns?.cells)
-
-/**
- * A question, its detail or an option's label on one line, with nothing hidden.
- *
- * Line breaks, runs of spaces and invisible characters become marks. With `columns` it
- * is cut to that many cells, and ends in `…`. Apply it once, to the text as it came.
- */
-public fun promptText(text: String, columns: Int? = null): String =
-    functions.promptText(text, columns?.cells)
-
-/**
- * A prompt's text on lines of `columns` cells, with nothing hidden.
- *
- * A line that the text ends has `↵` at its end, and a wrapped one has `↪` at its
- * start. If the number of lines is limited and text is left over, the last ends in `…`.
- */
-public fun promptLines(text: String, columns: Int, maxLines: Int? = null): List<String> =
-    functions.promptLines(text, columns.cells, maxLines?.cells)
-
-/**
- * A `questionDetail` as it came, as the lines that a prompt has in `detail`.
- *
- * If the number of lines is limited, the last says how many are left out.
- */
-public fun detailLines(detail: String, maxLines: Int? = null): List<DetailLine> =
-    functions.detailLines(detail, maxLines?.cells)
-
-/**
- * Wraps text that is ready to draw, such as a headline or a line of a detail.
- *
- * A wrapped line has `↪` at its start. It marks nothing, so it is not for text as it came.
- */
-public fun wrapText(ready: String, columns: Int, maxLines: Int? = null): List<String> =
-    functions.wrapText(ready, columns.cells, maxLines?.cells)
-
-/** Whether AgentDeck may have cut this question unmarked, with no detail for the rest. */
-public fun isPossiblyCut(question: String, detail: String? = null): Boolean =
-    functions.isPossiblyCut(question, detail)
-
-/**
- * Saves a pairing URL under a name, for the option `daemon`.
- *
- * The daemon is asked who it is, but need not answer. An address with no token saves
- * none. A name that is taken is refused, unless it is the same daemon's.
- */
-public suspend fun addDaemon(name: String, url: String, dataDir: String? = null): SavedDaemon =
-    suspending { functions.addDaemon(name, url, dataDir, null) }
-
-/** The saved pairings, oldest first, without their tokens. */
-public fun listDaemons(dataDir: String? = null): List<SavedDaemon> =
-    translated { functions.listDaemons(dataDir) }
-
-/** Forgets a saved pairing, and its token. */
-public fun removeDaemon(name: String, dataDir: String? = null): Unit =
-    translated { functions.removeDaemon(name, dataDir) }
-
-// End of generated code.

@@ -13,8 +13,9 @@ import kotlin.reflect.jvm.kotlinFunction
 
 private const val CLASS = 1
 private const val FILE = 2
+private const val SEVERAL_FILES = 4
 
-private fun say(line: String) = println(line.replace(Regex("""\b(dev\.deckwire|kotlinx?|java)(\.[a-z]+)*\."""), ""))
+private fun say(line: String) = println(line.replace(Regex("""\b(dev\.deckwire|kotlinx?|java)(\.(?!wire\.)[a-z]+)*\."""), ""))
 
 private fun list(owner: String, member: KCallable<*>) {
     if (member.visibility != KVisibility.PUBLIC) return
@@ -38,12 +39,13 @@ private fun list(type: KClass<*>) {
 
 fun main(arguments: Array<String>) {
     val files = JarFile(arguments[0]).use { jar -> jar.entries().toList().map { it.name } }
-    for (file in files.filter { it.endsWith(".class") }) {
+    for (file in files.filter { it.endsWith(".class") && !it.startsWith("dev/deckwire/ffi/") }) {
         val type = Class.forName(file.removeSuffix(".class").replace('/', '.'), false, ClassLoader.getSystemClassLoader())
+        val functions = { type.methods.filter { it.declaringClass == type && !it.isSynthetic }.mapNotNull { it.kotlinFunction } }
         when (type.getAnnotation(Metadata::class.java)?.kind) {
             CLASS -> list(type.kotlin)
-            FILE -> type.methods.filter { it.declaringClass == type && !it.isSynthetic }
-                .mapNotNull { it.kotlinFunction }.forEach { list("(top level)", it) }
+            FILE -> functions().forEach { list("(top level)", it) }
+            SEVERAL_FILES -> functions().forEach { list(type.simpleName, it) }
         }
     }
 }

@@ -8,9 +8,8 @@ import kotlin.time.Duration.Companion.milliseconds
 import kotlinx.coroutines.*
 import kotlinx.coroutines.flow.*
 
-/** The count of subscriptions and calls in Rust. It is internal, which only the compiler enforces. */
-fun heldInRust(): Int =
-    Class.forName("dev.deckwire.ffi.uniffi.Deckwire_uniffiKt").getMethod("nativeHeldCount").invoke(null) as Int
+/** The count of subscriptions and calls in Rust. */
+fun heldInRust(): Int = dev.deckwire.ffi.uniffi.nativeHeldCount().toInt()
 
 suspend fun LiveClient.reach(link: LinkState): DeckState = states.first { it.link == link }
 

@@ -68,7 +68,6 @@ records! {
         pub can_prompt: bool,
         /// Names what it asks, if it has a ticket. Unlike the ticket, it is the same in every
         /// store, and for a session it is the one that a live client gives that prompt.
-        #[cfg_attr(feature = "uniffi", uniffi(default = None))]
         pub fingerprint: Option<String>,
     }
 }

@@ -4,11 +4,11 @@
 # fmt: off
 """The blocking clients, and the calls that wait. Records and exceptions are in `deckwire`."""
 
-from ._controller import Controller
+from ._clients import Controller, Dashboard, Sign, Viewer
 from ._daemons import add_daemon, attach_or_spawn, browse, find_local, pair
-from ._live import Dashboard, LiveClient, Sign, Viewer
+from ._live import LiveClient
 from ._reader import Reader
-from ._screen import Screen
+from ._table import Screen
 
 __all__ = [
     "Controller",

@@ -9,12 +9,12 @@ from __future__ import annotations
 import contextlib
 import datetime
 import json
-from collections.abc import Iterator, Callable, Iterable
+from collections.abc import Iterator, Callable
 from typing import TYPE_CHECKING, Any
 
 from .. import _native
 from .._bell import Bell
-from .._calls import StrPath, Urls, absolute, encode, url_list
+from .._calls import StrPath, absolute, encode
 from .._errors import Error, Refused
 from .._record import decode
 from .._records import (
@@ -23,164 +23,22 @@ from .._records import (
     DownloadProgress,
     ErrorCode,
     GlanceFrame,
-    PendingDecision,
-    ReaderState,
     SyncReport,
 )
-from .._values import ReaderIdentity
 from ._streams import Hints
+from ._table import ReaderCalls
 from ._wait import call, wait_for
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-class Reader:
+class Reader(ReaderCalls):
     """A `portable-reader/v1` client: cards and a Glance that open offline, and an Outbox on disk.
 
     An answer is on disk when its call returns, and the next `sync` sends it. `Refused` means that
     nothing was recorded. A call that is interrupted may still record.
     """
-
-
-    def __init__(
-        self,
-        store: StrPath,
-        url: Urls = None,
-        *,
-        token: str | None = None,
-        identity: ReaderIdentity | None = None,
-        capabilities: Iterable[str] | None = None,
-        data_dir: StrPath | None = None,
-        device_id: str | None = None,
-        daemon: str | None = None,
-        pocket_surface: bool = False,
-        prompt_lifetime: float | None = None,
-    ) -> None:
-        """Touches neither disk nor network. Entering it, or the first call, opens the store.
-
-        Args:
-            store:
-                The folder for all that the reader keeps. It is made if need be.
-            url:
-                A pairing URL, `ws://…`, `host` or `host:port`, or up to 16 of them for one daemon.
-                Without any, `DECKWIRE_URL` is used, or else the daemon on this machine is found.
-            token:
-                The pairing token for the addresses, in place of any that they carry.
-            identity:
-                Firmware and packs need one. Daemons then send no session cards, and less weather.
-            capabilities:
-                The capabilities to offer, in place of the default ones.
-            data_dir:
-                The only folder in which to look for the local daemon, and for saved pairings.
-            device_id:
-                32 hex digits that stay the same for one installation, for an operator to approve.
-            daemon:
-                The name of a saved pairing. Its daemon is looked for before each connection.
-            pocket_surface:
-                Whether to ask for the small feed of a Pocket reader.
-            prompt_lifetime:
-                How long a recorded prompt may wait to be sent. The default is an hour.
-                It is in seconds.
-        """
-        options = encode(
-            urls=url_list(url),
-            token=token,
-            identity=identity,
-            capabilities=capabilities,
-            data_dir=data_dir,
-            device_id=device_id,
-            daemon=daemon,
-            pocket_surface=pocket_surface,
-            prompt_lifetime_ms=None if prompt_lifetime is None else prompt_lifetime * 1000,
-        )
-        self._open(store, options)
-
-    def state(self) -> ReaderState:
-        """What to show now, from the store alone."""
-        found = self._call("state")
-        return decode(ReaderState, found)
-
-    def results(self) -> tuple[DecisionResult, ...]:
-        """The latest 10,000 decisions that have ended, oldest first."""
-        found = self._call("results")
-        return decode(tuple[DecisionResult, ...], found)
-
-    def allow(self, ticket: str | None) -> PendingDecision:
-        """Records Allow for the gate that `ticket` was shown with, and hides its card."""
-        found = self._call("allow", ticket=ticket)
-        return decode(PendingDecision, found)
-
-    def deny(self, ticket: str | None) -> PendingDecision:
-        """Records Deny for the gate that `ticket` was shown with, and hides its card."""
-        found = self._call("deny", ticket=ticket)
-        return decode(PendingDecision, found)
-
-    def select(self, ticket: str | None, index: int) -> PendingDecision:
-        """Records the option with this `index`, and hides its card."""
-        found = self._call("select", ticket=ticket, index=index)
-        return decode(PendingDecision, found)
-
-    def respond(self, ticket: str | None, text: str) -> PendingDecision:
-        """Records up to 512 characters as the answer to a question, and hides its card."""
-        found = self._call("respond", ticket=ticket, text=text)
-        return decode(PendingDecision, found)
-
-    def choose(self, ticket: str | None, choice_id: str) -> PendingDecision:
-        """Records a module card's choice, and hides the card.
-
-        A nudge or quest also takes `later`.
-        """
-        found = self._call("choose", ticket=ticket, choice_id=choice_id)
-        return decode(PendingDecision, found)
-
-    def dismiss(self, card: str) -> PendingDecision:
-        """Hides a card until it changes, without answering it.
-
-        `card` is its ticket, or else its id.
-        """
-        found = self._call("dismiss", card=card)
-        return decode(PendingDecision, found)
-
-    def prompt(self, card: str, text: str) -> PendingDecision:
-        """Records text for a card's session. The card stays on show.
-
-        `card` is its ticket or its id.
-        """
-        found = self._call("prompt", card=card, text=text)
-        return decode(PendingDecision, found)
-
-    def rebind(self) -> None:
-        """Gives the store to the daemon that the next sync finds, after `other_daemon`.
-
-        The decisions that were never sent go with it. Any other ends as `unconfirmed`.
-        """
-        self._call("rebind")
-
-    def resume(self) -> None:
-        """Allows syncs, downloads and the Inbox again after `suspend`."""
-        self._call("resume")
-
-    def set_token(self, token: str) -> None:
-        """Replaces the token of the current addresses. An empty one clears it."""
-        self._call("setToken", token=token)
-
-    def set_url(self, url: str) -> None:
-        """Replaces the daemon's address. No token moves to a new address."""
-        self._call("setUrl", url=url)
-
-    def set_urls(self, urls: Iterable[str]) -> None:
-        """Replaces the daemon's addresses, or goes back to the local daemon if there are none.
-
-        No token moves to another address.
-        """
-        self._call("setUrls", urls=url_list(urls))
-
-
-    @classmethod
-    def open(cls, store: StrPath, url: Urls = None, **options: Any) -> Self:
-        """Makes a reader with the constructor's arguments, and opens its store at once."""
-        return cls(store, url, **options).__enter__()
 
     def sync(
         self,

@@ -1,3 +1,4 @@
+internal import DeckwireNative
 import Foundation
 
 /// A refusal or a failure. Its message names the cause and the mend, and never holds a token.
@@ -15,7 +16,8 @@ public struct DeckwireError: LocalizedError, Hashable, CustomStringConvertible {
 
 private func translate(_ error: any Error) -> any Error {
     switch error as? Failure {
-    case .Failed(let code, let kind, let text): DeckwireError(code: code, kind: kind, message: text)
+    case .Failed(let code, let kind, let text):
+        DeckwireError(code: ErrorCode(rawValue: code), kind: ErrorKind(rawValue: kind), message: text)
     case .Cancelled: CancellationError()
     case nil: error
     }

@@ -1,7 +1,9 @@
+internal import DeckwireNative
+
 /// A `companion-control/v1` client: the roster and usage, and control of sessions.
 ///
-/// No command waits for a later connection, and none is sent twice. Cancelling a call does not recall
-/// its command. The daemon acknowledges nothing, so a return means only that the command was written.
+/// A call that is refused had no effect. No command waits for a later connection, and none is sent twice.
+/// Cancelling a call does not recall its command.
 public final class Controller: LiveClient, @unchecked Sendable {
     /// Starts connecting, and returns without waiting. With no address it finds the local daemon.
     public init(url: String? = nil, token: String? = nil, options: Options = Options()) throws {

@@ -1,3 +1,5 @@
+internal import DeckwireNative
+
 /// What ``Sign``, ``Dashboard`` and ``Controller`` share.
 ///
 /// A client connects and reconnects by itself, on Deckwire's own thread, and closes with its last
@@ -13,11 +15,11 @@ public class LiveClient: @unchecked Sendable {
     }
 
     /// The current state.
-    public var state: DeckState { latest.refreshed(by: native.changedState) }
+    public var state: DeckState { latest.refreshed { native.changedState().map(DeckState.init) } }
 
     /// The current state, and then each change. A slow loop gets the latest, never a backlog.
     public var states: Updates<DeckState> {
-        Updates(of: native, open: { $0.states() }, next: { try await $0.next(cancel: $1) })
+        Updates(of: native, open: { $0.states() }, next: { try await $0.next(cancel: $1).map(DeckState.init) })
     }
 
     /// Timeline rows and review news from the start of the loop, in order.

@@ -1,3 +1,5 @@
+internal import DeckwireNative
+
 /// The name that a client registers under.
 public struct Identity: Hashable, Sendable {
     /// The implementation's reverse-DNS id.

@@ -1,20 +1,15 @@
+internal import DeckwireNative
 import Foundation
 
 extension ReaderIdentity {
     /// Reads an identity from the text of an `agentdeck-surface.json`. The other arguments must leave exactly one.
     public init(manifest: String, productId: String? = nil, board: String? = nil, updateChannel: String? = nil) throws {
-        self = try translated {
+        let found = try translated {
             try nativeReaderIdentity(
                 manifest: manifest, productId: productId, board: board, updateChannel: updateChannel)
         }
+        self.init(found)
     }
-}
-
-/// The same as `ReaderIdentity(manifest:)`, by the name that it has in every language.
-public func identityFromManifest(
-    _ json: String, productId: String? = nil, board: String? = nil, updateChannel: String? = nil
-) throws -> ReaderIdentity {
-    try ReaderIdentity(manifest: json, productId: productId, board: board, updateChannel: updateChannel)
 }
 
 extension Card: Identifiable {
@@ -39,17 +34,10 @@ public final class Reader: Sendable {
         }
     }
 
-    /// The same as the initializer, by the name that it has in every language.
-    public static func open(
-        store: URL, url: String? = nil, token: String? = nil, options: ReaderOptions = ReaderOptions()
-    ) async throws -> Reader {
-        try await Reader(store: store, url: url, token: token, options: options)
-    }
-
     /// Pushes the Outbox, then pulls the feed. If it fails or is cancelled, nothing is lost.
     @discardableResult
     public func sync(_ telemetry: Telemetry = Telemetry()) async throws -> SyncReport {
-        try await cancellable { try await native.sync(telemetry: telemetry, cancel: $0) }
+        SyncReport(try await cancellable { try await native.sync(telemetry: telemetry.native, cancel: $0) })
     }
 
     /// Downloads what the last feed offered, and replaces `file` in one step once it is verified.
@@ -58,9 +46,9 @@ public final class Reader: Sendable {
     public func download(
         _ kind: DownloadKind, to file: URL, onProgress: @Sendable (DownloadProgress) async -> Void = { _ in }
     ) async throws {
-        let download = native.download(kind: kind, path: file.path)
+        let download = native.download(kind: kind.rawValue, path: file.path)
         while let progress = try await cancellable({ try await download.next(cancel: $0) }) {
-            await onProgress(progress)
+            await onProgress(DownloadProgress(progress))
         }
     }
 

@@ -1,3 +1,5 @@
+internal import DeckwireNative
+
 /// Something that happened once. One property is set, or none for a kind that a later version adds.
 public struct DeckEvent: Hashable, Sendable {
     /// A timeline row was added or amended.
@@ -29,15 +31,15 @@ public struct DeckEvent: Hashable, Sendable {
     /// A prompt that had opened is no longer listed. It needs the option `promptEvents`.
     public private(set) var promptEnded: Prompt?
 
-    init(_ event: NativeEvent) {
+    init(_ event: DeckwireNative.DeckEvent) {
         switch event {
-        case .timelineRow(let entry, let amended): timelineRow = TimelineRow(entry: entry, amended: amended)
+        case .timelineRow(let entry, let amended): timelineRow = TimelineRow(entry: TimelineEntry(entry), amended: amended)
         case .timelineReplaced(let sessionId): timelineReplaced = TimelineReplaced(sessionId: sessionId)
-        case .reviewStatus(let review): reviewStatus = review
-        case .reviewResult(let review): reviewResult = review
+        case .reviewStatus(let review): reviewStatus = ReviewStatus(review)
+        case .reviewResult(let review): reviewResult = ReviewResult(review)
         case .dropped(let count): dropped = count
-        case .promptOpened(let prompt): promptOpened = prompt
-        case .promptEnded(let prompt): promptEnded = prompt
+        case .promptOpened(let prompt): promptOpened = Prompt(prompt)
+        case .promptEnded(let prompt): promptEnded = Prompt(prompt)
         }
     }
 }
@@ -59,9 +61,6 @@ extension Prompt: Identifiable {
 extension Status {
     /// What a session needed when its row was sent. It says nothing of the link.
     public init(of session: Session) {
-        self = nativeStatus(session: session)
+        self.init(rawValue: nativeStatus(session: session.native))
     }
 }
-
-/// The same as `Status(of:)`, by the name that it has in every language.
-public func statusOf(_ session: Session) -> Status { Status(of: session) }

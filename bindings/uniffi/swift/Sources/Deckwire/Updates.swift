@@ -1,3 +1,5 @@
+internal import DeckwireNative
+
 /// States or events. Each loop has its own subscription in Rust.
 ///
 /// The loop and its subscription end when the task is cancelled or the client is closed.

@@ -1,6 +1,8 @@
 import XCTest
 
 // For the count of subscriptions and calls in Rust.
+import func DeckwireNative.nativeHeldCount
+
 @testable import Deckwire
 
 final class LiveTests: XCTestCase {

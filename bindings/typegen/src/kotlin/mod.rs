@@ -1,65 +1,76 @@
-//! The Kotlin package's methods and options. Its records come from `bindings/uniffi/generator`.
+//! The Kotlin package's methods and options.
 
-use crate::api::{Api, Call, Setting};
+mod records;
+
+use self::records::{lifted, spell};
+use crate::api::{Api, CLIENTS, Call, SCREEN_PROPERTY, Setting, class_doc};
 use crate::code::{camel, comment, join, pascal, prefixed};
 use crate::files::Files;
-use crate::model::Type;
 
-const HEADER: &str = "package dev.deckwire
+const FOLDER: &str = "bindings/uniffi/kotlin/src/generated";
 
+/// Java finds every top-level function in one class, whichever file it is in.
+const IN_DECKWIRE: &str = "@file:JvmName(\"Deckwire\")\n@file:JvmMultifileClass\n\n";
+
+const IMPORTS: &str = "
+import dev.deckwire.*
+import dev.deckwire.ffi.lifted
+import dev.deckwire.ffi.native
 import dev.deckwire.ffi.uniffi.AnyClient
 import dev.deckwire.ffi.uniffi.AnyLiveClient
 import dev.deckwire.ffi.uniffi.AnyReader
 import dev.deckwire.ffi.uniffi.NativeClient
+import dev.deckwire.ffi.uniffi.NativeReader
 import java.util.concurrent.CompletableFuture
 import kotlin.time.Duration
 import kotlin.time.Duration.Companion.milliseconds
 ";
 
-pub(crate) fn write(api: &Api, files: &mut Files) -> Result<(), String> {
-    let members = |class| {
-        let forms = |call: &Call| [Some(method(call)), call.is_async().then(|| for_java(call))];
-        prefixed("    ", &join(api.calls(class, "").flat_map(forms).flatten(), "\n"))
+pub(crate) fn write(api: &Api, files: &mut Files) {
+    let calls = |class| {
+        let forms =
+            |call: &Call| [Some(method(api, call)), call.is_async().then(|| for_java(call))];
+        join(api.calls(class, "").flat_map(forms).flatten(), "\n")
     };
-    let functions = |form: fn(&Call) -> String| join(api.calls("Functions", "").map(form), "\n");
-    files.fill("uniffi/kotlin/src/LiveClient.kt", "LiveClient", &members("LiveClient"))?;
-    files.fill("uniffi/kotlin/src/LiveClient.kt", "Viewer", &members("Viewer"))?;
-    files.fill("uniffi/kotlin/src/Reader.kt", "Reader", &members("Reader"))?;
-    // A function's file names its class on the JVM, so these stay where they were released.
-    files.fill("uniffi/kotlin/src/Records.kt", "Functions", &functions(method))?;
-    files.fill(
-        "uniffi/kotlin/src/Java.kt",
-        "Functions",
-        &prefixed("    ", &functions(for_java)),
-    )?;
-    let code = format!(
-        "{HEADER}
-/**
- * A `companion-control/v1` client: the roster and usage, and control of sessions.
- *
- * No command waits for a later connection, and none is sent twice. Cancelling a call does not recall
- * its command. The daemon acknowledges nothing, so a return means only that the command was written.
- */
-public class Controller(url: String?, token: String?, options: Options) :
-    LiveClient(start(\"Controller\", url, token, options)) {{
+    let members = |class| prefixed("    ", &calls(class));
+    let base = |(class, native)| {
+        format!(
+            "\n/** The calls of [{class}] that the table names. */\n\
+             public abstract class {class}Calls internal constructor(internal val native: {native}) {{\n{}}}\n",
+            members(class)
+        )
+    };
+    let client = |(class, base)| {
+        let mut head = format!(
+            "class {class}(url: String?, token: String?, options: Options) :
+    {base}(start(\"{class}\", url, token, options)) {{
     @JvmOverloads
     public constructor(url: String? = null, token: String? = null, options: Options.() -> Unit = {{}}) :
-        this(url, token, Options().apply(options))
-
-    /** This client's one prompt on screen, for a surface that shows one at a time. */
-    public val screen: Screen = Screen(native)
-
+        this(url, token, Options().apply(options))\n"
+        );
+        if class == "Viewer" {
+            head = format!(
+                "abstract class Viewer internal constructor(native: NativeClient) : {base}(native) {{\n"
+            );
+        } else if class == "Controller" {
+            head += &format!(
+                "\n{}    public val screen: Screen = Screen(native)\n\n",
+                comment(SCREEN_PROPERTY, 4)
+            );
+        }
+        format!("\n{}public {head}{}}}\n", comment(class_doc(class), 0), members(class))
+    };
+    let bases = [("LiveClient", "NativeClient"), ("Reader", "NativeReader")].map(base).concat();
+    files.put(
+        &format!("{FOLDER}/Calls.kt"),
+        &format!("package dev.deckwire.calls\n{IMPORTS}{bases}"),
+    );
+    let code = format!(
+        "{IN_DECKWIRE}package dev.deckwire\n{IMPORTS}{}
+{}public class Screen internal constructor(private val native: NativeClient) {{
 {}}}
 
-/**
- * Chooses the prompt to show, and answers only the one that it last gave out.
- *
- * Call [show] each time that you draw, and draw what it gives. A press within 400 ms of a new prompt,
- * or of another press, is refused as [ErrorCode.TOO_SOON].
- */
-public class Screen internal constructor(private val native: NativeClient) {{
-{}}}
-
+{}
 /** The settings that live clients and readers share. */
 public abstract class ConnectionOptions internal constructor() {{
 {}}}
@@ -72,17 +83,19 @@ public class Options : ConnectionOptions() {{
 public class ReaderOptions : ConnectionOptions() {{
 {}}}
 ",
-        members("Controller"),
+        CLIENTS.map(client).concat(),
+        comment(class_doc("Screen"), 0),
         members("Screen"),
+        calls("Functions"),
         options(api, "AnyClient", "shared(url: String?, token: String?)"),
         options(api, "AnyLiveClient", "own()"),
         options(api, "AnyReader", "own()"),
     );
-    files.put("uniffi/kotlin/src/Table.kt", &code);
-    Ok(())
+    files.put(&format!("{FOLDER}/Table.kt"), &code);
+    records::write(api, files);
 }
 
-fn method(call: &Call) -> String {
+fn method(api: &Api, call: &Call) -> String {
     let (mut parameters, mut passed) = (Vec::new(), Vec::new());
     for (name, kind) in &call.arguments {
         parameters.push(format!("{}: {}", camel(name), kind.kotlin.0));
@@ -98,13 +111,18 @@ fn method(call: &Call) -> String {
     };
     let (name, native) =
         (camel(call.name), if call.class == "Functions" { "functions" } else { "native" });
+    let (parameters, mut value) =
+        (parameters.join(", "), format!("{native}.{name}({})", passed.join(", ")));
+    if let Some((kind, is_nullable)) = &call.result {
+        value = lifted(api, kind, *is_nullable, &value);
+    }
     format!(
-        "{}public {}fun {name}({}): {} =\n    {}\n",
+        "{}{}public {}fun {name}({parameters}): {} =\n    {}\n",
         comment(&call.doc, 0),
+        if call.is_async() { "" } else { overloads(&parameters) },
         if call.is_async() { "suspend " } else { "" },
-        parameters.join(", "),
         result(call).as_deref().unwrap_or("Unit"),
-        body.replace("CALL", &format!("{native}.{name}({})", passed.join(", "))),
+        body.replace("CALL", &value),
     )
 }
 
@@ -122,39 +140,24 @@ fn for_java(call: &Call) -> String {
         passed.push(format!("{name}{conversion}"));
     }
     let (name, parameters) = (camel(call.name), parameters.join(", "));
-    let (home, is_static) =
-        if call.class == "Functions" { ("dev.deckwire.", "@JvmStatic ") } else { ("", "") };
-    let overloads = if parameters.contains(" = ") { "@JvmOverloads " } else { "" };
-    let (kotlin, result) = (format!("{home}{name}({})", passed.join(", ")), result(call));
     let future = if call.how == "finish" { "finishingFuture" } else { "future" };
-    let (suffix, result, body) = match (call.is_async(), result) {
-        (false, result) => ("", result.unwrap_or("Unit".into()), kotlin),
-        (true, Some(result)) => {
-            ("Async", format!("CompletableFuture<{result}>"), format!("{future} {{ {kotlin} }}"))
-        }
-        (true, None) => {
-            ("Async", "CompletableFuture<Void?>".into(), format!("{future} {{ {kotlin}; null }}"))
-        }
-    };
+    let (result, end) = result(call).map_or(("Void?".into(), "; null"), |result| (result, ""));
     format!(
-        "/** [{home}{name}], for Java. */\n\
-         {is_static}{overloads}public fun {name}{suffix}({parameters}): {result} =\n    {body}\n"
+        "/** [{name}], for Java. */\n\
+         {}public fun {name}Async({parameters}): CompletableFuture<{result}> =\n    \
+         {future} {{ {name}({}){end} }}\n",
+        overloads(&parameters),
+        passed.join(", "),
     )
 }
 
-fn result(call: &Call) -> Option<String> {
-    let (kind, is_nullable) = call.result.as_ref()?;
-    Some(spell(kind) + if *is_nullable { "?" } else { "" })
+/// Java has no default arguments.
+fn overloads(parameters: &str) -> &'static str {
+    if parameters.contains(" = ") { "@JvmOverloads " } else { "" }
 }
 
-fn spell(kind: &Type) -> String {
-    match kind {
-        Type::Text => "String".into(),
-        Type::Boolean => "Boolean".into(),
-        Type::List(item) => format!("List<{}>", spell(item)),
-        Type::Named(name) => name.clone(),
-        _ => panic!("a result is text, a bool, a record or a list of them"),
-    }
+fn result(call: &Call) -> Option<String> {
+    call.result.as_ref().map(|(kind, is_nullable)| spell(kind, *is_nullable))
 }
 
 fn options(api: &Api, group: &str, converter: &str) -> String {
