@@ -342,7 +342,7 @@ fn command(session: &Session, proof: &Proof, answer: &Answer) -> Result<Command,
 
 pub(crate) fn expired() -> Error {
     let message = "The prompt that was shown has changed or gone, so nothing was sent. \
-                   Show the current prompt and answer with its ticket.";
+                   Show the current prompt, and answer that one.";
     Error::new(ErrorCode::Expired, message)
 }
 
