@@ -9,12 +9,12 @@ use deckwire::Address;
 use deckwire_daemon::{MAX_HOOK_BYTES, MAX_HOOK_WAIT, hook_with_file};
 use deckwire_protocol::json;
 use deckwire_protocol::text::decode;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{RequestBuilder, StatusCode};
 use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::claude::{self, StatusFile};
+use super::request::request;
 use super::{STATUS_LINE, remote, scope, status_line};
 use crate::operator::folder::is_in_use;
 use crate::target::Target;
@@ -249,10 +249,4 @@ async fn send(
         StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Err("the daemon did not let it in"),
         _ => Err("the daemon refused it"),
     }
-}
-
-pub(super) fn request(daemon: &Address, event: &str) -> RequestBuilder {
-    let route = format!("/hooks/{}", utf8_percent_encode(event, NON_ALPHANUMERIC));
-    let request = deckwire::http_request(daemon, &route, Some(String::new()));
-    daemon.token().into_iter().fold(request, RequestBuilder::bearer_auth)
 }

@@ -10,6 +10,7 @@ mod install;
 mod obstacles;
 mod programs;
 mod remote;
+mod request;
 mod scope;
 mod settings;
 mod shell;

@@ -11,7 +11,7 @@ use reqwest::StatusCode;
 use serde_json::{Value, json};
 
 use super::file::json_in;
-use super::forward::request;
+use super::request::request;
 use crate::draft::put_in_place;
 use crate::exit::{Done, Exit, Failure};
 use crate::target::Target;

@@ -3,9 +3,9 @@
 use std::io;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, CreationFlags, JobObject, KillOnDrop};
-use tokio::process::Command;
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
-use super::process::Pipes;
+type Pipes = (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>);
 
 /// A hidden console of its own, so that no window opens and no Ctrl-C meant for the daemon reaches it.
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;

@@ -25,8 +25,6 @@ const HURRIED_GRACE: Duration = Duration::from_millis(200);
 const LAST_WORDS: Duration = Duration::from_secs(2);
 const STDERR_KEPT_BYTES: usize = 4096;
 
-pub(super) type Pipes = (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>);
-
 pub(crate) struct Process {
     family: Family,
     stderr: Arc<Mutex<Vec<u8>>>,

@@ -7,7 +7,7 @@ use deckwire_world::narrator::count;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::event::{label, short};
+use super::fields::{label, short};
 
 const MAX_TASKS: usize = 64;
 

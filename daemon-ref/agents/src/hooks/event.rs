@@ -2,13 +2,12 @@
 
 use deckwire_protocol::json::repair_surrogates;
 use deckwire_protocol::text::decode;
-use deckwire_world::mask::line;
-use deckwire_world::narrator::MAX_NAME_CHARS;
 use deckwire_world::text;
 use serde_json::Value;
 
 use super::background::Task;
 use super::calls::{Call, CallKey};
+use super::fields::{label, short};
 use super::gauges::Reading;
 use super::site::Site;
 
@@ -181,12 +180,4 @@ impl Event {
         let summary = element("summary").unwrap_or_else(|| "A background task ended".to_owned());
         Self::TaskNews { task: element("task-id"), summary }
     }
-}
-
-pub(super) fn short(value: &Value, max_bytes: usize) -> Option<String> {
-    value.as_str().filter(|text| (1..=max_bytes).contains(&text.len())).map(str::to_owned)
-}
-
-pub(super) fn label(value: &Value) -> Option<String> {
-    short(value, 1024).map(|text| line(&text, MAX_NAME_CHARS))
 }

@@ -6,29 +6,20 @@
 
 use std::time::Duration;
 
+use deckwire_world::Journal;
 use deckwire_world::tasks::lock;
-use deckwire_world::{Journal, Witness};
 use serde_json::Value;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
-use super::calls::CallKey;
 use super::dialog::Effect;
-use super::hold::Hold;
+use super::hold::Sent;
+use super::patience::Offered;
 use super::session::ClaudeSession;
 use super::{Shared, reply};
 
 /// A hook waits a second longer for the reply to its claim, so a claim that is honoured is heard.
 pub(crate) const CLAIM_WITHIN: Duration = Duration::from_secs(3);
-
-pub(super) enum Offered {
-    /// The next queued prompt.
-    Prompt,
-    /// This reply, which stops the call and whoever made it.
-    Stop(CallKey, Value),
-    /// Whatever a surface answers.
-    Answer(Box<Hold>),
-}
 
 pub struct Offer {
     session: Shared<ClaudeSession>,
@@ -83,17 +74,6 @@ impl Drop for Offer {
             Some(Offered::Stop(..)) | None => {}
         }
     }
-}
-
-pub(super) enum Sent {
-    Prompt,
-    /// `wait` is the serial of the wait that a person answered.
-    Ruling {
-        call: CallKey,
-        effect: Effect,
-        wait: Option<u64>,
-        witness: Option<Witness>,
-    },
 }
 
 /// A reply on its way to Claude.

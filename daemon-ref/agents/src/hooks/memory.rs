@@ -2,38 +2,11 @@
 //! was doing is not kept: that may have changed meanwhile.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use deckwire_world::tasks::lock;
-use serde::{Deserialize, Serialize};
 
-use super::limits::Windows;
-use super::machine::Machine;
-use super::origin::Process;
-
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Known {
-    /// Claude's own.
-    pub(super) id: String,
-    pub(super) started_at: Option<String>,
-    /// When its last hook came, in hours since the epoch, so that few hooks change it.
-    pub(super) heard_hour: i64,
-    pub(super) project: Option<String>,
-    /// Whether Claude named the project's folder, which is otherwise where it was first heard.
-    pub(super) is_project_told: bool,
-    pub(super) cwd: Option<String>,
-    /// The project's folder, if it is on this machine.
-    pub(super) review_folder: Option<PathBuf>,
-    pub(super) title: Option<String>,
-    pub(super) model: Option<String>,
-    pub(super) process: Option<Process>,
-    /// Its latest reading, so that an older one of another session cannot come first after a restart.
-    pub(super) limits: Windows,
-    /// While prompts are queued, the `prompt_id` of the turn that they are to follow.
-    pub(super) queued_in: Option<String>,
-}
+use super::machine::{Known, Machine};
 
 pub(super) struct Memory {
     pub(super) machine: Arc<dyn Machine>,

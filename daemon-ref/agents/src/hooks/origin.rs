@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::machine::{Machine, Report};
+use super::machine::{Machine, Process};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -47,47 +47,4 @@ impl Origin {
         let claude_folder = self.claude_folder.clone();
         Some(Process { pid, birth: machine.birth_of(pid)?, claude_folder })
     }
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Process {
-    pub(super) pid: u32,
-    birth: u64,
-    claude_folder: Option<PathBuf>,
-}
-
-impl Process {
-    pub(super) fn has_ended(&self, machine: &dyn Machine) -> bool {
-        machine.birth_of(self.pid) != Some(self.birth)
-    }
-
-    pub(super) fn report(&self, machine: &dyn Machine) -> Option<Report> {
-        machine.report_of(self.claude_folder.as_ref()?, self.pid)
-    }
-}
-
-#[cfg(target_os = "linux")]
-pub(super) fn birth_of(pid: u32) -> Option<u64> {
-    let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
-    let stat = deckwire_protocol::text::decode(&stat).text;
-    let mut fields = stat.rsplit_once(") ")?.1.split(' ');
-    fields.next().filter(|state| *state != "Z")?;
-    fields.nth(18)?.parse().ok()
-}
-
-#[cfg(all(unix, not(target_os = "linux")))]
-pub(super) fn birth_of(pid: u32) -> Option<u64> {
-    let pid = rustix::process::Pid::from_raw(pid.try_into().ok()?)?;
-    rustix::process::test_kill_process(pid).ok().map(|()| 0)
-}
-
-#[cfg(windows)]
-pub(super) fn birth_of(pid: u32) -> Option<u64> {
-    use winsafe::{HPROCESS, co};
-    const STILL_ACTIVE: u32 = 259;
-    let process = HPROCESS::OpenProcess(co::PROCESS::QUERY_LIMITED_INFORMATION, false, pid).ok()?;
-    // One that has ended can be opened for as long as its parent keeps a handle.
-    process.GetExitCodeProcess().ok().filter(|code| *code == STILL_ACTIVE)?;
-    process.GetProcessTimes().ok().map(|(created, ..)| created.into())
 }

@@ -14,8 +14,8 @@ use tokio::time::Instant;
 use super::Shared;
 use super::event::{Event, Hook};
 use super::limits::Limits;
-use super::machine::Machine;
-use super::memory::{Known, Memory};
+use super::machine::{Known, Machine};
+use super::memory::Memory;
 use super::session::{ClaudeSession, SILENCE_LASTS};
 use crate::common::review::Reviewer;
 

@@ -26,9 +26,6 @@ use super::{Backend, live};
 use crate::imitation::Like;
 use updates::Updates;
 
-/// A WebSocket, since a browser keeps only six requests open to one host, for all of its tabs.
-pub(super) const EVENTS: &str = "/operator/events";
-
 /// How many commands the page gets at a time.
 const COMMANDS_AT_ONCE: u64 = 50;
 
@@ -47,7 +44,7 @@ impl Console {
     pub fn routes(self) -> Router {
         Router::new()
             .route("/operator/console", post(entry::link))
-            .route(EVENTS, get(events))
+            .route(live::CONSOLE_EVENTS, get(events))
             .route("/operator/events/commands", get(older_commands))
             .with_state(Arc::new(self))
     }

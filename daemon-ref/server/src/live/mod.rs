@@ -23,13 +23,16 @@ use deckwire_world::tasks::Tasks;
 use deckwire_world::{Fault, Faults, Recording};
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
 
+use super::Backend;
 use super::http::{self, Peer, Slot};
 use super::visitor::Visitor;
-use super::{Backend, console};
 use crate::imitation::Sockets;
 use connection::Connection;
 use socket::Socket;
 
+/// The console's updates come by a WebSocket, since a browser keeps only six requests open
+/// to one host, for all of its tabs.
+pub(super) const CONSOLE_EVENTS: &str = "/operator/events";
 const VERSION: &str = "13";
 const LONGEST_STALL: Duration = Duration::from_secs(60);
 
@@ -69,7 +72,7 @@ async fn upgrade(
     request: Request,
     next: Next,
 ) -> Response {
-    if !http::wants_upgrade(&request) || request.uri().path() == console::EVENTS {
+    if !http::wants_upgrade(&request) || request.uri().path() == CONSOLE_EVENTS {
         return next.run(request).await;
     }
     // Read before the reply, so that a cut ordered after it reaches this socket.

@@ -6,8 +6,8 @@ use deckwire_protocol::{Decision, json};
 use serde::Serialize;
 use tokio::sync::watch;
 
-use super::prompt::Form;
-use super::{Action, Ask, Press, Question, Refusal, Refused, State, World};
+use super::ask::Form;
+use super::{Action, Ask, Origin, Press, Question, Refusal, Refused, State, World};
 use crate::clock::Clock;
 use crate::text;
 
@@ -20,21 +20,6 @@ const MAX_LABEL_CHARS: usize = 80;
 
 /// No answer that could be accepted is longer, however it is escaped.
 const MAX_PRESS_BYTES: usize = 128 * 1024;
-
-/// Who sent a command.
-#[derive(Clone, Default, Serialize)]
-pub struct Origin {
-    /// `None` for the Outbox.
-    pub socket: Option<u64>,
-    pub name: Option<String>,
-    /// Whose token it showed. Unlike `name`, it cannot choose this.
-    pub device: Option<String>,
-    #[serde(skip)]
-    pub only_views: bool,
-    /// The sessions whose agents it descends from.
-    #[serde(skip)]
-    pub inside: Vec<String>,
-}
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]

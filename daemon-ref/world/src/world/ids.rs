@@ -1,4 +1,4 @@
-//! Names for prompts and gates.
+//! Names for prompts, gates and sessions.
 
 /// Each run of a daemon draws its own prefix, so no name returns after a restart.
 pub(super) struct Ids {
@@ -22,4 +22,10 @@ impl Ids {
     pub(super) fn request_id(&mut self) -> String {
         format!("{:012x}", self.random.u64(..1 << 48))
     }
+}
+
+/// A roster id as timeline rows spell it: without `observed:<agent>:`.
+pub fn timeline_id(roster_id: &str) -> &str {
+    let observed = roster_id.strip_prefix("observed:").and_then(|rest| rest.split_once(':'));
+    observed.map_or(roster_id, |(_, bare)| bare)
 }

@@ -4,11 +4,13 @@
 //! a source. Only those that store a prompt wait, on the disk, and not under that lock.
 
 mod action;
+mod ask;
 mod broadcast;
 mod fault;
 mod history;
 mod ids;
 mod journal;
+mod press;
 mod prompt;
 mod queue;
 mod recording;
@@ -21,7 +23,6 @@ mod size;
 mod taking;
 mod timeline;
 mod turns;
-mod visits;
 
 use std::collections::{HashMap, VecDeque};
 use std::fmt;
@@ -31,21 +32,23 @@ use std::sync::{Arc, Mutex, Weak};
 use deckwire_protocol::{HostDisplay, Session, TimelineEntry, Usage};
 use tokio::sync::{mpsc, watch};
 
-pub use action::{Action, Performed, Press, Refusal, echoes};
+pub use action::{Performed, echoes};
+pub use ask::{Answer, Ask, Choice, Question};
 pub use broadcast::{Audience, Cursor, MAX_HISTORY_ROWS, Snapshot};
 pub use fault::{Fault, Faults, Switches};
-pub use history::{Asked, Excerpt, History, Origin, Pressed};
-pub use journal::{CommandRecord, Journal, Refused, Surface};
-pub use prompt::{Answer, Ask, Choice, Pending, Question};
+pub use history::{Asked, Excerpt, History, Pressed};
+pub use ids::timeline_id;
+pub use journal::{CommandRecord, Journal, OfferState, Surface};
+pub use press::{Action, Origin, Press, Refusal, Refused};
+pub use prompt::Pending;
 pub use recording::{Class, MAX_FILE_MIB, MAX_FRAMES, Recording, tokens_in, zero_tokens};
 pub use report::tool_row;
-pub use roster::{NewSession, check_id, check_roster, timeline_id};
+pub use roster::{NewSession, check_id, check_roster};
 pub use senders::{AGENT_VARIABLE, agent_mark};
 pub use shelf::{Files, Shelf, Shelved, Stage};
 pub use size::Size;
 pub use taking::{Taking, Verdict, Witness};
 pub use timeline::{Kept, MAX_TIMELINE_BYTES, MAX_TIMELINE_ROWS};
-pub use visits::OfferState;
 
 use crate::Error;
 use crate::clock::{Clock, LocalTime};

@@ -10,7 +10,7 @@ use tokio::sync::mpsc;
 use tokio::time::Instant;
 
 use super::broadcast::Cached;
-use super::ids::Ids;
+use super::ids::{Ids, timeline_id};
 use super::prompt::{Held, Withdrawn};
 use super::turns::{TURN_SIZE, Turns};
 use super::{Input, Size};
@@ -41,12 +41,6 @@ fn measure(row: &Session) -> Result<Size, Error> {
         return Err(Error::Invalid(mend));
     }
     Ok(Size::of(row))
-}
-
-/// A roster id as timeline rows spell it: without `observed:<agent>:`.
-pub fn timeline_id(roster_id: &str) -> &str {
-    let observed = roster_id.strip_prefix("observed:").and_then(|rest| rest.split_once(':'));
-    observed.map_or(roster_id, |(_, bare)| bare)
 }
 
 pub fn check_id(id: &str) -> Result<(), String> {

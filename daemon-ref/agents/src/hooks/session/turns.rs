@@ -8,8 +8,8 @@ use deckwire_world::{Input, Question};
 
 use super::ClaudeSession;
 use crate::hooks::event::Stop;
-use crate::hooks::handover::Offered;
 use crate::hooks::machine::Status;
+use crate::hooks::patience::Offered;
 use crate::hooks::turn::{Phase, Whose};
 use crate::hooks::waits::Wait;
 
