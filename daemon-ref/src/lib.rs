@@ -66,7 +66,6 @@ pub use {
 };
 #[doc(hidden)]
 pub use {
-    deckwire_server::live::inflow::{Inflow, Violation},
     deckwire_world::AGENT_VARIABLE,
     recorder::{RecordError, Recorder},
 };

@@ -115,23 +115,23 @@ def test_the_largest_recording_is_played(home):
 
 def test_idle_sockets_keep_nothing_of_what_they_sent(capped):
     capped.serve()
-    message = frame(0x82, bytes(3 << 20))
+    message = frame(0x82, bytes(128 << 10))
     with contextlib.ExitStack() as stack:
-        # Each would keep its 3 MiB, so these are well over the cap.
-        for at in range(100):
+        # If each kept its 128 KiB, the daemon would have no room for the last of these.
+        for at in range(600):
             upgraded(capped, stack).sendall(message)
             capped.call("GET", f"/operator/commands?after={at}&waitSec=60")
-        assert last_seq(capped) == 100
+        assert last_seq(capped) == 600
         capped.ok("status")
 
 
 def test_unfinished_messages_and_bodies_are_turned_away(capped):
     capped.serve()
-    start = frame(0x82, bytes(4 << 20))[:-1]
+    start = frame(0x82, bytes(128 << 10))[:-1]
     head = (capped.head("POST /hooks/Stop") + "Content-Length: 9999999\r\n\r\n").encode()
     with contextlib.ExitStack() as stack:
         sockets, posts = [], []
-        for _ in range(40):
+        for _ in range(320):
             sockets.append(upgraded(capped, stack))
             posts.append(dial(capped, stack, head))
             for peer in (sockets[-1], posts[-1]):

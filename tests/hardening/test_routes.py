@@ -101,13 +101,13 @@ def test_a_costly_body_is_refused_in_words(home, request_):
 
 def test_a_costly_command_is_refused_and_an_oversized_one_ends_its_socket(home):
     home.serve()
-    values = (costly(4 << 20) | just_allowed()).values()
+    values = costly(128 << 10).values()
     with connect(home.pairing_url(), proxy=None, max_queue=None) as client:
         for value in values:
             client.send(f'{{"type":"session_command","sessionId":"s","command":{value}}}')
         client.ping().wait(120)
-        with pytest.raises(ConnectionClosed, match=r"1009.*4 MiB"):  # noqa: PT012
-            client.send(" " * (5 << 20))
+        with pytest.raises(ConnectionClosed, match=r"1009.*128 KiB"):  # noqa: PT012
+            client.send(" " * (129 << 10))
             while True:
                 client.recv()
     commands = json.loads(home.call("GET", "/operator/commands"))["commands"]

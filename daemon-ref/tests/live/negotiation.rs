@@ -135,7 +135,7 @@ async fn junk_and_internal_commands_are_refused_and_the_socket_stays_usable() {
     let rig = Rig::new().await;
     let mut client = rig.controller().await;
     rig.verdict(&mut client, json!({ "type": "focus_session", "sessionId": "s1" })).await;
-    let deep = format!(r#"{{"type":{}{}}}"#, "[".repeat(100_000), "]".repeat(100_000));
+    let deep = format!(r#"{{"type":{}{}}}"#, "[".repeat(60_000), "]".repeat(60_000));
     for junk in [
         "",
         "null",
@@ -155,7 +155,7 @@ async fn junk_and_internal_commands_are_refused_and_the_socket_stays_usable() {
 async fn a_message_over_the_limit_closes_its_own_socket_only() {
     let rig = Rig::new().await;
     let (mut loud, mut other) = (rig.controller().await, rig.controller().await);
-    loud.send("x".repeat(4 * 1024 * 1024 + 1)).await;
+    loud.send("x".repeat((128 << 10) + 1)).await;
     assert_eq!(loud.end().await, End::Closed(Some(1009)));
     assert_eq!(rig.verdict(&mut other, prompt("s1", "go")).await, "applied");
 }

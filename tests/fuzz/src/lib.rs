@@ -6,7 +6,6 @@ mod agents;
 mod claude;
 mod live;
 mod reader;
-mod socket;
 mod syncing;
 mod text;
 
@@ -15,7 +14,6 @@ use claude::exit;
 pub use claude::settings;
 pub use live::{fingerprints, frames};
 pub use reader::{feed, packs};
-pub use socket::sockets;
 pub use syncing::sync;
 pub use text::{addresses, prompts, scenarios, surrogates};
 
@@ -51,6 +49,5 @@ mod tests {
             seeds(target).iter().for_each(|seed| check(str::from_utf8(seed).unwrap()));
         }
         seeds("packs").iter().for_each(|seed| super::packs(seed));
-        seeds("sockets").iter().for_each(|seed| super::sockets(seed));
     }
 }

@@ -4,7 +4,7 @@ pub mod command;
 mod connection;
 mod distort;
 pub mod grant;
-pub mod inflow;
+mod inflow;
 mod replay;
 pub(crate) mod socket;
 

@@ -1,30 +1,26 @@
-//! One WebSocket, with next to no buffer of its own.
+//! One WebSocket.
 
 use std::future::poll_fn;
 use std::io::Cursor;
-use std::mem::MaybeUninit;
-use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use bytes::{Buf, Bytes};
-use deckwire_world::room::{Claim, Room};
+use deckwire_world::room::Room;
 use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::TokioIo;
-use tokio::io::{AsyncRead, AsyncWriteExt, Interest, ReadBuf};
+use tokio::io::{AsyncWriteExt, Interest};
 use tokio::time::timeout;
 use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::protocol::frame::FrameHeader;
-use tokio_tungstenite::tungstenite::protocol::frame::coding::{CloseCode, Control, Data, OpCode};
+use tokio_tungstenite::tungstenite::protocol::frame::coding::{Control, Data, OpCode};
 
-use super::inflow::{Inflow, Violation};
+use super::inflow::{Inflow, Received};
 use crate::http::{Guarded, Stream};
 
 /// How long a client may take to accept one frame before it is cut.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
-const READ_BYTES: usize = 4096;
 
 /// The connection is over.
 pub(crate) struct Gone;
@@ -33,25 +29,21 @@ pub(crate) struct Socket {
     stream: Box<dyn Stream>,
     pub(super) room: Arc<Room>,
     inflow: Inflow,
-    claim: Claim,
     /// What the client's last ping or close frame held, which the reply repeats.
     echo: Bytes,
 }
-
-pub(crate) type Received = Option<Result<Message, Violation>>;
 
 impl Socket {
     pub(super) async fn accept(upgraded: OnUpgrade) -> Option<Self> {
         let parts = upgraded.await.ok()?.downcast::<TokioIo<Guarded>>().ok()?;
         let Guarded { stream, room, .. } = parts.io.into_inner();
-        let mut inflow = Inflow::default();
-        inflow.feed(&parts.read_buf);
-        Some(Self { stream, claim: Claim::new(room.clone()), room, inflow, echo: Bytes::new() })
+        let inflow = Inflow::new(&parts.read_buf, room.clone());
+        Some(Self { stream, room, inflow, echo: Bytes::new() })
     }
 
     /// Safe to cancel.
     pub(crate) async fn receive(&mut self) -> Received {
-        let received = poll_fn(|context| self.poll_receive(context)).await;
+        let received = poll_fn(|context| self.inflow.poll(&mut self.stream, context)).await;
         match &received {
             Some(Ok(Message::Ping(payload))) => self.echo = payload.clone(),
             Some(Ok(Message::Close(why))) => {
@@ -71,25 +63,8 @@ impl Socket {
         }
     }
 
-    fn poll_receive(&mut self, context: &mut Context<'_>) -> Poll<Received> {
-        loop {
-            if let Some(message) = self.inflow.take_message().transpose() {
-                return Poll::Ready(Some(message));
-            }
-            if self.claim.resize(self.inflow.held_bytes()).is_err() {
-                return Poll::Ready(Some(Err(Violation::NoRoom)));
-            }
-            let mut bytes = [MaybeUninit::uninit(); READ_BYTES];
-            let mut buffer = ReadBuf::uninit(&mut bytes);
-            let read = ready!(Pin::new(&mut self.stream).poll_read(context, &mut buffer));
-            if read.is_err() || buffer.filled().is_empty() {
-                return Poll::Ready(None);
-            }
-            self.inflow.feed(buffer.filled());
-        }
-    }
-
-    /// Writes a text frame straight from the shared text, so that no client has a copy.
+    /// Writes a text frame straight from the shared text, so that no client has a copy. The library's
+    /// writer would make one for each, and keep its room for good.
     pub(crate) async fn send(&mut self, text: &str) -> Result<(), Gone> {
         let write = write(&mut self.stream, OpCode::Data(Data::Text), text.as_bytes());
         self.room.pinning(&[text], write).await.map_err(|_| Gone)?
@@ -108,8 +83,7 @@ impl Socket {
     /// Sends a close frame, and lingers: closing with input unread would reset the connection, and
     /// the peer could lose the frames that say why.
     pub(crate) async fn close(&mut self, why: Option<(u16, &str)>) -> Gone {
-        self.inflow = Inflow::default();
-        let _ = self.claim.resize(0);
+        self.inflow.clear();
         let payload = why.map_or(self.echo.to_vec(), |(code, reason)| {
             [&code.to_be_bytes(), reason.as_bytes()].concat()
         });
@@ -120,17 +94,6 @@ impl Socket {
         };
         let _ = timeout(CLOSE_TIMEOUT, close).await;
         Gone
-    }
-
-    /// Closes with the code that names what was wrong with the client's input.
-    pub(super) async fn fail(&mut self, violation: &Violation) -> Gone {
-        let (code, reason) = match violation {
-            Violation::TooLong => (CloseCode::Size, "a message is at most 4 MiB"),
-            Violation::NotText => (CloseCode::Invalid, "text frames are UTF-8"),
-            Violation::Framing => (CloseCode::Protocol, "this is not a valid WebSocket frame"),
-            Violation::NoRoom => (CloseCode::Again, "the daemon has no room for this message now"),
-        };
-        self.close(Some((code.into(), reason))).await
     }
 }
 

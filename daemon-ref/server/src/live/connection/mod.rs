@@ -21,9 +21,9 @@ use super::Live;
 use super::command::{self, Request, Unread};
 use super::distort::{JUNK, distort};
 use super::grant::{self, Grant, surface_error};
-use super::inflow::Violation;
+use super::inflow::{Received, Violation};
 use super::replay::Replay;
-use super::socket::{Gone, Received, Socket};
+use super::socket::{Gone, Socket};
 use crate::http::Peer;
 use crate::imitation::{Opening, Sockets};
 use crate::traffic::Direction::{In, Out};
@@ -339,9 +339,9 @@ impl Connection {
                 Err(self.socket.close(None).await)
             }
             Ok(_) => Ok(()),
-            Err(error) => {
-                self.ending = bad_input(error);
-                Err(self.socket.fail(&error).await)
+            Err(Violation(code, reason, ending)) => {
+                self.ending = ending;
+                Err(self.socket.close(Some((code, reason))).await)
             }
         }
     }
@@ -450,16 +450,6 @@ fn passage_of(message: &Message) -> Passage<'_> {
         Message::Pong(_) => Passage::Control(Out, "pong"),
         Message::Close(_) => Passage::Control(Out, "close"),
         Message::Binary(_) | Message::Frame(_) => Passage::Control(Out, "binary"),
-    }
-}
-
-/// Why the client's input ended its socket.
-fn bad_input(violation: Violation) -> &'static str {
-    match violation {
-        Violation::TooLong => "it sent a message that is too large",
-        Violation::NotText => "it sent text that is not UTF-8",
-        Violation::Framing => "it sent something that is no WebSocket frame",
-        Violation::NoRoom => "the daemon had no room for its message",
     }
 }
 
