@@ -1,7 +1,6 @@
 //! The `deckwire` command. It parses arguments and prints; the SDK and the daemon do the work.
 
 mod daemons;
-mod draft;
 mod exit;
 mod hooks;
 mod live;

@@ -129,7 +129,7 @@ def test_a_file_that_a_scanner_holds_is_replaced_when_it_lets_go(pc):
     pc.run("daemons", "add", "a", url)
     scanner = pc.puppet("--hold", on_windows(pc.data / "pairings.json"))
     assert "No pairing was changed" in pc.run("daemons", "add", "b", url, status=1)
-    (pc.data / "pairings.new").unlink()
+    assert not (pc.data / "pairings.new").exists()
     adding = pc.start("daemons", "add", "c", url)
     eventually((pc.data / "pairings.new").exists)
     scanner.exit()

@@ -1,13 +1,12 @@
 //! Reading a settings file, and replacing it in one step.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use deckwire_files::Draft;
 use deckwire_protocol::text::decode;
 use serde_json::Value;
-
-use crate::draft::put_in_place;
 
 const MAX_BYTES: u64 = 4 * 1024 * 1024;
 
@@ -45,20 +44,19 @@ impl SettingsFile {
         let mark = self.bytes.strip_suffix(self.text.as_bytes()).unwrap_or_default();
         let folder = self.path.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        let draft = Draft::beside(&self.path)?;
         if let Ok(old) = fs::metadata(&self.path) {
             if old.permissions().readonly() {
                 return Err(io::Error::other("it is read-only"));
             }
-            draft.as_file().set_permissions(old.permissions())?;
+            draft.file().set_permissions(old.permissions())?;
         }
-        draft.write_all(&[mark, text.as_bytes()].concat())?;
-        draft.as_file().sync_all()?;
+        let draft = draft.fill([mark, text.as_bytes()].concat())?;
         // Claude Code writes here too, each time that someone allows a tool for good.
         if contents(&self.path)? != self.bytes {
             return Err(io::Error::other("another program has just changed it; try again"));
         }
-        put_in_place(draft, &self.path)
+        draft.finish(&self.path)
     }
 }
 

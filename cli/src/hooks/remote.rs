@@ -2,17 +2,16 @@
 //!
 //! Its address is kept in the data folder, since a settings file is no place for a token.
 
-use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
 use deckwire::Address;
+use deckwire_files::Draft;
 use reqwest::StatusCode;
 use serde_json::{Value, json};
 
 use super::file::json_in;
 use super::request::request;
-use crate::draft::put_in_place;
 use crate::exit::{Done, Exit, Failure};
 use crate::target::Target;
 
@@ -30,10 +29,9 @@ pub(super) async fn save(data_dir: &Path, target: &Target) -> Done {
 
 fn store(data_dir: &Path, address: &Address) -> Done {
     std::fs::create_dir_all(data_dir)?;
-    // A temporary file can be read by its owner only.
-    let mut draft = tempfile::NamedTempFile::new_in(data_dir)?;
-    writeln!(draft, "{}", json!({ "url": address.to_string(), "token": address.token() }))?;
-    Ok(put_in_place(draft, &data_dir.join(FILE))?)
+    let file = data_dir.join(FILE);
+    let saved = json!({ "url": address.to_string(), "token": address.token() });
+    Ok(Draft::beside(&file)?.fill(format!("{saved}\n"))?.finish(&file)?)
 }
 
 pub(super) fn saved(data_dir: &Path) -> Option<Address> {

@@ -1,16 +1,15 @@
 //! `deckwire devices`, `deckwire rotate-token` and `deckwire console`: who is let in.
 
-use std::io::Write;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use clap::{Args, Subcommand};
 use deckwire::display_text;
+use deckwire_files::Draft;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::client::Operator;
-use crate::draft::put_in_place;
 use crate::exit::Done;
 use crate::print;
 use crate::target::Target;
@@ -104,12 +103,9 @@ impl Console {
 
 /// Other users can read a browser's arguments, so it is given a file that leads on to the link.
 fn open_privately(link: &str, target: &Target) -> Done {
-    let folder = target.own_data_dir()?;
+    let file = target.own_data_dir()?.join("console.html");
     let link = link.replace(['"', '<', '&'], "");
-    // A temporary file can be read by its owner only.
-    let (mut draft, file) =
-        (tempfile::NamedTempFile::new_in(&folder)?, folder.join("console.html"));
-    writeln!(draft, r#"<!doctype html><meta http-equiv="refresh" content="0;url={link}">"#)?;
-    put_in_place(draft, &file)?;
+    let page = format!(r#"<!doctype html><meta http-equiv="refresh" content="0;url={link}">"#);
+    Draft::beside(&file)?.fill(page)?.finish(&file)?;
     Ok(open::that_detached(std::path::absolute(file)?)?)
 }

@@ -5,11 +5,12 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{BufReader, Read, Write};
+use std::io::{BufReader, Read};
 use std::path::Path;
 
 use deckwire::reader::{Card, CardBlock};
 use deckwire::{Error, ErrorCode};
+use deckwire_files::Draft;
 
 const FILE: &str = "shown.json";
 /// Twice a feed, which the ids come from.
@@ -22,11 +23,8 @@ type Shown = BTreeMap<String, Option<String>>;
 pub(super) fn note(store: &Path, cards: &[Card]) {
     let asking = cards.iter().filter(|card| card.reason != Some(CardBlock::Info));
     let shown: Shown = asking.map(|card| (card.card_id.clone(), card.ticket.clone())).collect();
-    let write = || -> std::io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(store)?;
-        file.write_all(&serde_json::to_vec(&shown)?)?;
-        crate::draft::put_in_place(file, &store.join(FILE))
-    };
+    let file = store.join(FILE);
+    let write = || Draft::beside(&file)?.fill(serde_json::to_vec(&shown)?)?.finish(&file);
     if read(store) != shown
         && let Err(error) = write()
     {

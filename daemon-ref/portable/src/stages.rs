@@ -1,11 +1,12 @@
 //! Firmware that waits for readers, kept by its whole update target (spec §7).
 
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::net::IpAddr;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use deckwire_files::Draft;
 use deckwire_protocol::text::decode;
 use deckwire_world::folder;
 use rusqlite::{Connection, OptionalExtension, Row, params};
@@ -223,10 +224,7 @@ impl Stages {
         folder::create_private_dir(&self.data_dir.join(UPLOAD_FOLDER)).map_err(io::Error::other)?;
         let path = upload_path(target);
         let partial = self.data_dir.join(UPLOAD_FOLDER).join("upload.partial");
-        let mut file = File::create(&partial)?;
-        file.write_all(bytes)?;
-        file.sync_all()?;
-        folder::once_free(|| fs::rename(&partial, self.data_dir.join(&path)))?;
+        Draft::at(partial)?.fill(bytes)?.finish(&self.data_dir.join(&path))?;
         Ok(path)
     }
 

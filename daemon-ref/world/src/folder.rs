@@ -1,11 +1,11 @@
 //! The data folder: its lock, the token, the daemon's id and `daemon.json`.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
 use std::net::{IpAddr, Ipv4Addr};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
+use deckwire_files::{Draft, private};
 use deckwire_protocol::Token;
 use deckwire_protocol::local::{DAEMON_FILE, DaemonFile, LOCK_FILE, TOKEN_FILE};
 use deckwire_protocol::text::decode;
@@ -14,11 +14,6 @@ use crate::{Error, clock, text};
 
 const ID_FILE: &str = "daemon-id";
 const RANDOM_BYTES: usize = 16;
-
-/// Windows' errors for a file that another program has open, and how long that is waited out.
-const ACCESS_DENIED: i32 = 5;
-const SHARING_VIOLATION: i32 = 32;
-const HELD_AT_MOST: Duration = Duration::from_secs(1);
 
 /// A data folder that this daemon alone uses, until it is dropped or the process dies.
 pub struct Folder {
@@ -70,7 +65,7 @@ impl Drop for Folder {
 
 #[cfg(not(windows))]
 fn take_lock(path: &Path) -> Result<File, TryLockError> {
-    let lock = private().truncate(false).open(path).map_err(TryLockError::Error)?;
+    let lock = private().create(true).truncate(false).open(path).map_err(TryLockError::Error)?;
     lock.try_lock().map(|()| lock)
 }
 
@@ -78,28 +73,14 @@ fn take_lock(path: &Path) -> Result<File, TryLockError> {
 #[cfg(windows)]
 fn take_lock(path: &Path) -> Result<File, TryLockError> {
     use std::os::windows::fs::OpenOptionsExt;
+
+    use deckwire_files::{SHARING_VIOLATION, once_free};
     const FILE_SHARE_READ: u32 = 1;
-    let open = || private().truncate(false).share_mode(FILE_SHARE_READ).open(path);
+    let open = || private().create(true).truncate(false).share_mode(FILE_SHARE_READ).open(path);
     once_free(open).map_err(|cause| match cause.raw_os_error() {
         Some(SHARING_VIOLATION) => TryLockError::WouldBlock,
         _ => TryLockError::Error(cause),
     })
-}
-
-/// Tries for a while, since Windows refuses a file that a virus scanner or an indexer has open.
-pub fn once_free<T>(act: impl Fn() -> io::Result<T>) -> io::Result<T> {
-    let is_held = |cause: &io::Error| {
-        cfg!(windows) && matches!(cause.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION))
-    };
-    let started = Instant::now();
-    loop {
-        match act() {
-            Err(cause) if is_held(&cause) && started.elapsed() < HELD_AT_MOST => {
-                std::thread::sleep(Duration::from_millis(20));
-            }
-            done => return done,
-        }
-    }
 }
 
 pub fn stored_token(data_dir: &Path) -> Result<Option<Token>, Error> {
@@ -152,24 +133,10 @@ pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), Erro
     write_private(path, format!("{json}\n").as_bytes())
 }
 
-/// Replaces a file in one step, so that no reader and no crash ever finds half of it.
+/// Replaces a file of the data folder, which no other daemon writes.
 pub fn write_private(path: &Path, contents: &[u8]) -> Result<(), Error> {
-    let draft = path.with_extension("draft");
-    let write = || {
-        let mut file = private().truncate(true).open(&draft)?;
-        file.write_all(contents)?;
-        file.sync_all()?;
-        once_free(|| fs::rename(&draft, path))
-    };
+    let write = || Draft::at(path.with_extension("draft"))?.fill(contents)?.finish(path);
     write().map_err(Error::file(path))
-}
-
-fn private() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.write(true).create(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options
 }
 
 /// A text file, whichever system saved it.

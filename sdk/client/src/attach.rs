@@ -105,7 +105,7 @@ impl Launch {
         let log_file = folder.join(LOG_FILE);
         // An older one may be open to other users.
         let _ = fs::remove_file(&log_file);
-        let log = crate::saved::private().create(true).truncate(true).open(log_file)?;
+        let log = deckwire_files::private().create(true).truncate(true).open(log_file)?;
         command.args(&self.args).stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);

@@ -42,7 +42,6 @@ mod pair;
 mod read_only;
 #[cfg(feature = "reader")]
 pub mod reader;
-mod replace;
 mod retry;
 mod saved;
 mod screen;
@@ -94,8 +93,6 @@ pub use self::dial::connect;
 pub use self::http::request as http_request;
 #[doc(hidden)]
 pub use self::owner::{as_owner, as_tester_of};
-#[doc(hidden)]
-pub use self::replace::replace_file;
 #[doc(hidden)]
 pub use self::tls::Transport;
 #[doc(hidden)]

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use deckwire_core::trust::proof::verifier;
+use deckwire_files::{once_free, replace_file};
 use deckwire_protocol::Token;
 use deckwire_protocol::local::DEVICE_TOKEN_MARK;
 use deckwire_world::{Error, clock, folder, text};
@@ -119,7 +120,7 @@ impl Devices {
                 let last_seen = Some(shared.created_at);
                 Device::create(&draft, Stored { is_legacy: true, last_seen, ..shared })?;
             }
-            folder::once_free(|| fs::rename(&draft, &folder)).map_err(Error::file(&folder))?;
+            replace_file(&draft, &folder).map_err(Error::file(&folder))?;
             folder::sync_dir(data_dir)?;
         }
         let mut all = Vec::new();
@@ -297,7 +298,7 @@ fn read(file: &Path) -> Result<Stored, Error> {
 }
 
 fn delete(file: &Path) -> Result<(), Error> {
-    match folder::once_free(|| fs::remove_file(file)) {
+    match once_free(|| fs::remove_file(file)) {
         Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(Error::file(file)(cause)),
         _ => Ok(()),
     }

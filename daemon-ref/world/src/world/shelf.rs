@@ -116,9 +116,7 @@ impl Shelf for Files {
             folder::create_private_dir(&self.0)?;
             flush_names(&self.0.join(".."));
         }
-        let written =
-            folder::write_json(&path, &Stored { format: FORMAT, prompt: prompt.sent.clone() });
-        written.inspect_err(|_| drop(fs::remove_file(path.with_extension("draft"))))?;
+        folder::write_json(&path, &Stored { format: FORMAT, prompt: prompt.sent.clone() })?;
         flush_names(&self.0);
         Ok(())
     }
@@ -129,7 +127,7 @@ impl Shelf for Files {
             Some(to) => fs::rename(&from, self.path(prompt.number, to)),
             None => fs::remove_file(&from),
         };
-        match folder::once_free(shift) {
+        match deckwire_files::once_free(shift) {
             Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::file(&from)(cause)),
             _ => {
                 flush_names(&self.0);

@@ -9,11 +9,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use deckwire_core::reader::{DownloadKind, DownloadProgress, Reply, Transfer, Verifier};
+use deckwire_files::replace_file;
 use tokio::sync::watch;
 
 use super::Reader;
 use super::device::{blocking, flush_folder};
-use crate::{Error, ErrorCode, replace_file};
+use crate::{Error, ErrorCode};
 
 const PART: &str = ".part";
 

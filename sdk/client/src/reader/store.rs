@@ -9,11 +9,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use deckwire_core::reader::Storage;
+use deckwire_files::replace_file;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
 use super::device::{blocking, flush_folder};
 use super::tables::{Fault, Result, SCHEMA, Tables};
-use crate::{Error, ErrorCode, replace_file};
+use crate::{Error, ErrorCode};
 
 const FILE: &str = "reader.sqlite";
 const LOCK: &str = "reader.lock";

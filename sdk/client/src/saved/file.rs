@@ -1,15 +1,16 @@
 //! `pairings.json`, which only its owner can read.
 
-use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
-use std::io::{self, Read, Write};
+use std::fs::{DirBuilder, File, TryLockError};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use deckwire_core::Pairings;
+use deckwire_files::{Draft, private};
 use deckwire_protocol::text::decode;
 
 use crate::local::default_data_dir;
-use crate::{Error, ErrorCode, replace_file};
+use crate::{Error, ErrorCode};
 
 const MAX_FILE_BYTES: u64 = 2 << 20;
 const LOCK_WITHIN: Duration = Duration::from_secs(10);
@@ -86,25 +87,11 @@ impl PairingsFile {
     }
 
     fn replace(&self, text: &str) -> io::Result<()> {
-        let draft = self.0.with_extension("new");
-        // One that a crash left behind.
-        let _ = fs::remove_file(&draft);
-        let mut file = private().create_new(true).open(&draft)?;
-        file.write_all(text.as_bytes())?;
-        file.sync_all()?;
-        replace_file(&draft, &self.0)
+        Draft::at(self.0.with_extension("new"))?.fill(text)?.finish(&self.0)
     }
 
     fn failed(&self, error: &io::Error) -> Error {
         let message = format!("Cannot use {}: {error}. No pairing was changed.", self.0.display());
         Error::new(ErrorCode::Storage, message)
     }
-}
-
-pub(crate) fn private() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.write(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options
 }

@@ -9,7 +9,6 @@ use std::time::Duration;
 use deckwire_core::{AddressBook, Pairing};
 
 use self::file::PairingsFile;
-pub(crate) use self::file::private;
 use crate::{Address, Error, ErrorCode, SavedDaemon, owner};
 
 /// A connection waits no longer for another writer of the file.
