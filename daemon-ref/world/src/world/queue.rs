@@ -243,7 +243,8 @@ impl World {
     }
 
     /// The agent has said that it will not take the prompt which was handed to it.
-    pub(crate) fn refuse_turn(&self, session_id: &str) {
+    #[doc(hidden)]
+    pub fn refuse_turn(&self, session_id: &str) {
         self.with_queue(|queue| {
             for number in queue.find(|item| item.is(Stage::Handed, session_id)) {
                 queue.shift(number, Some(Stage::Queued));
