@@ -33,7 +33,7 @@ names() { sed -nE "$1" tests/api/kotlin.txt | sed 's/^(top level)/Deckwire/' | s
 diff /dev/null <(comm -23 \
   <(names 's/^(.*): suspend fun (\w+).*/\1 \2Async/p; s/^(.*): val (\w+): UInt\??$/\1 get\u\2/p
     s/^(.*): val (\w+): \w*Flow<.*/\1 watch\u\2/p; s/^(\(top level\)): fun (\w+)\(\w+: (String|Session).*/\1 \2/p') \
-  <(names 's/^([A-Z].*): fun (\w+).*/\1 \2/p'))
+  <(names 's/^([^(].*): fun (\w+).*/\1 \2/p'))
 
 check_adapter "${java[@]}" checks.adapter.AdapterKt
 expect_errors bindings/uniffi/tests/Brittle.kt "$KOTLIN_HOME/bin/kotlinc" -classpath "$classpath" -d "$SCRATCH/none"

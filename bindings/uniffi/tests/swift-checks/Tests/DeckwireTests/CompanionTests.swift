@@ -20,7 +20,7 @@ private func pairByCode() async throws {
     let running = Task { await companion.run() }
     defer { running.cancel() }
     try await until { companion.alerts.count == 1 }
-    expect(try listDaemons(dataDir: daemon.store.path).map(\.url), [try daemon.pinnedUrl()])
+    expect(try listDaemons(daemon.store.path).map(\.url), [try daemon.pinnedUrl()])
 }
 
 @MainActor
