@@ -9,6 +9,8 @@ mod number;
 mod operator;
 mod print;
 mod reader;
+#[cfg(test)]
+mod reference;
 mod signal;
 mod target;
 

@@ -10,7 +10,7 @@ use crate::exit::{Done, Exit, Failure};
 #[derive(Args)]
 #[command(next_help_heading = "Daemon")]
 pub(crate) struct Target {
-    /// A pairing URL, ws://…, http://…, HOST or HOST:PORT [default: the local daemon]
+    /// A pairing URL, another ws or http URL, HOST or HOST:PORT [default: the local daemon]
     #[arg(long, global = true, env = "DECKWIRE_URL", hide_env_values = true)]
     url: Option<String>,
     /// A device's token, in place of one in the URL

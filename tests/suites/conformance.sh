@@ -105,7 +105,7 @@ expect no-driver 0 '(ids("passed") | index("ota.present-adverts")) and (ids("ski
 for run in "${runs[@]}"; do wait "$run"; done
 
 for id in $(jq -r '.cases[].id' "$reports/our-daemon.json" "$reports/rust-client.json" | sort -u); do
-  grep -qF "\`$id\`" docs/conformance.md || { echo "docs/conformance.md does not list the case $id" >&2 && exit 1; }
+  grep -qF "\`$id\`" docs/reference/conformance-cases.md || { echo "docs/reference/conformance-cases.md does not list the case $id" >&2 && exit 1; }
 done
 
 "$DECKWIRE_BIN_DIR/deckwire-mutants"

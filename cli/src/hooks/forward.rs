@@ -33,7 +33,7 @@ const UNWANTED_INPUT_WITHIN: Duration = Duration::from_millis(100);
 /// How long a gate lasts beside a dialog that stays open.
 const DIALOG_LASTS: Duration = Duration::from_secs(12 * 60 * 60);
 
-/// How long a gate beside an open dialog waits for a daemon that has stopped to come back.
+/// Limit (Claude Code): How long a gate beside an open dialog waits for a stopped daemon.
 const RESTART_WITHIN: Duration = Duration::from_secs(10 * 60);
 const LOOK_FOR_DAEMON_EVERY: Duration = Duration::from_millis(500);
 

@@ -61,7 +61,7 @@ pub(crate) struct AgentFlags {
     /// Take no hooks
     #[arg(long)]
     no_hooks: bool,
-    /// How long a hook waits for a surface to answer [default: while Claude's own dialog is seen to be open, or else 25]
+    /// How long a hook waits for a surface to answer each question [default: while Claude's own dialog is seen to be open, or else 25]
     #[arg(long, value_name = "SECS", conflicts_with = "no_hooks", value_parser = hook_wait)]
     hook_wait: Option<Duration>,
     /// Also take hooks from containers and other machines that were paired with --role hooks

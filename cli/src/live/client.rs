@@ -10,6 +10,7 @@ use deckwire::{Controller, Dashboard, DeckState, LiveClient, Options, Profile, S
 use crate::exit::Done;
 
 /// Long enough for a legacy daemon's two seconds and a slow network.
+/// Limit (the command line): Connecting, for a command that tries once.
 const CONNECT_WITHIN: Duration = Duration::from_secs(8);
 
 #[derive(Args)]

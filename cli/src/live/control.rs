@@ -53,19 +53,19 @@ pub(crate) enum Command {
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         label: String,
     },
-    /// Send text to a session
+    /// Send a message to a session's agent
     Prompt {
         /// The session's id, or its project's name
         session: String,
         /// Up to 4,096 characters. Without it, or with -, standard input is read
         text: Option<String>,
-        /// Wait until this prompt's own turn has ended, and fail unless it ended well
+        /// Wait until this message's own turn has ended, and fail unless it ended well
         #[arg(long)]
         wait: bool,
         #[command(flatten)]
         patience: Patience,
     },
-    /// Wait until a session is idle, with no prompt queued
+    /// Wait until a session is idle, with no message queued
     Wait {
         /// The session's id, or its project's name
         session: String,

@@ -10,9 +10,10 @@ use tokio::task::JoinSet;
 use super::lines::own_id;
 use crate::print;
 
-/// More wait their turn.
+/// Limit (the command line): `--on-prompt` commands at once. More wait their turn.
 const MAX_RUNNING: usize = 16;
 /// Every system takes a variable of this length.
+/// Limit (the command line): A variable for `--on-prompt`.
 const MAX_CHARS: usize = 4096;
 
 /// With `spares_output`, the command prints to standard error, so that it breaks no script's input.

@@ -34,7 +34,7 @@ pub(super) struct Flags {
         ignore_case = true
     )]
     pub(super) units: Units,
-    /// How long a recorded prompt may wait to be sent [default: 3600]
+    /// How long a recorded message may wait to be sent [default: 3600]
     #[arg(long, global = true, value_name = "SECS", value_parser = seconds)]
     prompt_lifetime: Option<Duration>,
     /// Send the identity that this agentdeck-surface.json declares

@@ -67,7 +67,7 @@ enum Action {
         /// The card's id or ticket
         card: String,
     },
-    /// Record text for a card's session
+    /// Record a message for a card's session
     Prompt {
         /// The card's id or ticket
         card: String,

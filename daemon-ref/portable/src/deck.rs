@@ -10,9 +10,12 @@ use super::activity::Phase;
 use super::cards::{self, Draft, Sources};
 use super::digest::{sha256_hex, short_signature};
 
+/// Limit (serving readers): Cards in a Pocket reader's feed, or one with headers.
 const POCKET_CARDS: usize = 3;
 const WRAPUP_BYTES: usize = 64;
+/// Limit (serving readers): A card's life, for a gate.
 const GATE_LIFE_MS: i64 = MINUTE_MS;
+/// Limit (serving readers): A card's life, for a question.
 const QUESTION_LIFE_MS: i64 = 10 * MINUTE_MS;
 
 pub(super) struct Deck {

@@ -14,6 +14,7 @@ use super::cards::Sources;
 use super::deck::Deck;
 use super::store::off_thread;
 
+/// Limit (serving readers): Between two hints on the Inbox.
 const SHORTEST_GAP: Duration = Duration::from_secs(1);
 
 /// The weather and the date change with no event to say so.

@@ -18,6 +18,7 @@ use super::products::UpdateTarget;
 use super::refusal::Refusal;
 use super::store::Store;
 
+/// Limit (serving readers): A firmware image.
 pub(super) const MAX_IMAGE_BYTES: usize = 32 * 1024 * 1024;
 const MAX_IDENTIFIED_DEVICES: u32 = 1024;
 const UPLOAD_FOLDER: &str = "firmware";

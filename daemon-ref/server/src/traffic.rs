@@ -7,7 +7,10 @@ use serde::Serialize;
 use tokio::sync::watch;
 
 /// How far a watcher may fall behind. Two of the largest frames fit.
+/// Limit (the daemon's tools): Traffic that a console has yet to read, in size.
 const MAX_BYTES: usize = 8 * 1024 * 1024;
+/// Limit (the daemon's tools): Traffic that a console has yet to read, in lines. The oldest go, and
+/// the page counts them.
 const MAX_LINES: usize = 4096;
 
 /// A batch ends with the line that takes it past this.

@@ -11,8 +11,10 @@ use super::node::{Node, Parsed};
 /// What a Pocket reader holds of a choice's id. It also keeps a card's id within 71 bytes.
 const MAX_ID_LEN: usize = 31;
 const MAX_CHOICES: usize = 3;
+/// Limit (the daemon's tools): A scenario's cards.
 const MAX_SCRIPTED_CARDS: usize = 32;
 const MAX_PERIOD_HOURS: u32 = 48;
+/// Limit (the daemon's tools): A scenario's periods of weather.
 const MAX_PERIODS: usize = 1000;
 
 pub(super) fn cards(list: Node<'_>) -> Parsed<Vec<ScriptedCard>> {

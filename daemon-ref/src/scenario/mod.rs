@@ -25,8 +25,11 @@ use actor::Actor;
 use node::{Mistake, Node, Parsed, Table};
 use step::{Step, Verdict};
 
+/// Limit (the daemon's tools): A scenario.
 const MAX_FILE_MIB: u64 = 1;
+/// Limit (the daemon's tools): A scenario's sessions.
 const MAX_SESSIONS: u32 = 1000;
+/// Limit (the daemon's tools): A scenario's scripts.
 const MAX_SCRIPTS: usize = 1000;
 
 const SHIPPED: &[(&str, &str)] = &[

@@ -12,6 +12,7 @@ use toml::Spanned;
 use toml::de::{DeString, DeValue};
 
 /// Each of a thousand sessions may hold a copy.
+/// Limit (the daemon's tools): A scenario's text, each.
 const MAX_TEXT_BYTES: usize = 64 * 1024;
 
 /// What is wrong and how to mend it, at a byte of the file.

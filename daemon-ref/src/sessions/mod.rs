@@ -19,11 +19,13 @@ use newest::Newest;
 use saved::Saved;
 
 const FOLDER: &str = "sessions";
+/// Limit (the daemon's sessions): Saved sessions.
 const MAX_SAVED: usize = 2000;
 /// The roster's own limit bounds the others.
+/// Limit (the daemon's sessions): Saved sessions that are stopped: all their rows.
 const MAX_STOPPED_BYTES: usize = 4 << 20;
 
-/// How soon a change is on disk, and so how much of a timeline a crash can cost.
+/// Limit (the daemon's sessions): Saving a change. A crash can lose this much of a timeline.
 const SAVE_WITHIN: Duration = Duration::from_millis(250);
 
 /// The lasting sessions, oldest first.

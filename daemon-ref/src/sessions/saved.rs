@@ -17,6 +17,7 @@ use crate::agents::Launch;
 /// Step N rewrites a file of format N + 1 as one of the next. A released step never changes.
 const MIGRATIONS: [fn(String) -> String; 0] = [];
 const FORMAT: usize = 1 + MIGRATIONS.len();
+/// Limit (the daemon's sessions): Saved timeline rows of one session.
 const MAX_ROWS: usize = 200;
 /// The most rows, each of the largest size, and the largest row of the roster.
 const MAX_FILE_MIB: u64 = 20;

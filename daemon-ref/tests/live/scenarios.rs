@@ -194,11 +194,8 @@ fn a_file_saved_on_windows_reads_the_same() {
 }
 
 #[test]
-fn the_manuals_example_is_valid_and_it_lists_every_fault() {
+fn the_manuals_example_is_valid() {
     let manual = include_str!("../../../docs/daemon.md");
     let (example, _) = manual.split_once("```toml").unwrap().1.split_once("```").unwrap();
     Scenario::parse("daemon.md", example).unwrap();
-    for fault in deckwire_daemon::Fault::ALL {
-        assert!(manual.contains(&format!("| `{fault}` | {} |", fault.effect())), "{fault}");
-    }
 }

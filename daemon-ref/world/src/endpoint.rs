@@ -39,7 +39,7 @@ impl Access {
         the wss:// URL that `deckwire pair` prints, or start the daemon with --clear-text";
 }
 
-/// The largest body, on a route that names no other.
+/// Limit (the daemon's connections): A request's body, on a route that names no other limit.
 pub(crate) const MAX_BODY_BYTES: usize = 1024 * 1024;
 
 /// About what a JSON value takes once it is parsed. A route that waits may keep them all.

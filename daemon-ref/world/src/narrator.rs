@@ -6,9 +6,10 @@ use crate::mask::{excerpt, line};
 use crate::world::tool_row;
 use crate::{World, clock};
 
-/// The longest text of a turn row.
+/// Limit (real agents): A turn row's text.
 pub const MAX_TEXT_CHARS: usize = 3000;
 const MAX_SUMMARY_CHARS: usize = 200;
+/// Limit (real agents): A tool row's detail.
 const MAX_TOOL_DETAIL_CHARS: usize = 180;
 
 /// The longest name of a tool, model or project.

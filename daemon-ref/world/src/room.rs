@@ -10,11 +10,14 @@ use tokio::sync::watch;
 
 use crate::tasks::lock;
 
-/// For messages and requests that are coming in, and replies that are going out.
+/// Limit (the daemon's connections): All messages, requests and replies under way. Beyond it the
+/// daemon answers 503, or closes with 1013.
 const MAX_CLAIMED_BYTES: usize = 64 << 20;
-/// For frames that sockets have yet to take.
+/// Limit (the daemon's connections): All frames that sockets have yet to take. The sockets that
+/// have been stuck longest are cut.
 const MAX_PINNED_BYTES: usize = 24 << 20;
-/// This much is never refused, so that presses and the operator always get through.
+/// Limit (the daemon's connections): A small message, which is never refused for room. So presses
+/// and the operator always get through.
 pub const FREE_BYTES: usize = 8 << 10;
 
 #[derive(Default)]

@@ -16,6 +16,7 @@ use crate::local::{self, LocalDaemon};
 use crate::{Address, Error, ErrorCode};
 
 const POLL_EVERY: Duration = Duration::from_millis(50);
+/// Limit (live clients): Waiting for a daemon that was spawned.
 const START_WITHIN: Duration = Duration::from_secs(30);
 
 /// A daemon that lost its port or folder to another exits before that one need be ready.

@@ -15,6 +15,7 @@ use tokio::time::timeout;
 
 use crate::{Address, Error, ErrorCode};
 
+/// Limit (portable readers): A request: connecting.
 const CONNECT_WITHIN: Duration = Duration::from_secs(5);
 /// A URL cannot hold an IPv6 zone, so such a host travels to the resolver spelled as a name.
 const ZONED: &str = ".zoned.invalid";

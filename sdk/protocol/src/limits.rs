@@ -1,18 +1,21 @@
 //! Sizes that the client and the daemon both enforce.
 
-/// The largest WebSocket message, in bytes.
+/// Limit (the protocol): A WebSocket message from a daemon, or a feed. A larger one ends the
+/// connection.
 pub const MAX_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
 
-/// The most values in one JSON message, counting the fields and items at every depth.
+/// Limit (the protocol): Values in a JSON message, body or file. Fields and items count at every
+/// depth.
 pub const MAX_JSON_VALUES: usize = 250_000;
 
-/// The most items that are read of one list, and so the most sessions in a roster.
+/// Limit (the protocol): Items in one list. The rest are left out, but a longer roster ends the
+/// connection.
 pub const MAX_LIST_ITEMS: usize = 10_000;
 
-/// The largest timeline row, in bytes of JSON.
+/// Limit (the protocol): A timeline row, as JSON. A client skips a larger one.
 pub const MAX_ROW_BYTES: usize = 64 * 1024;
 
-/// The longest prompt text, in Unicode code points.
+/// Limit (the protocol): A message to an agent. They are counted as code points.
 pub const MAX_PROMPT_CHARS: usize = 4096;
 
 /// The longest client id or product id.
@@ -21,13 +24,14 @@ pub const MAX_ID_LEN: usize = 128;
 /// The longest client version or board name.
 pub const MAX_VERSION_LEN: usize = 96;
 
-/// The shortest prefix of a question that counts as its echo, in UTF-16 code units.
+/// Limit (the protocol): The shortest start of a question that counts as its echo. It is in UTF-16
+/// units.
 pub const MIN_ECHO_PREFIX_UNITS: usize = 24;
 
-/// The longest `commandId` or `turnId`, in Unicode code points.
+/// Limit (the protocol): A `commandId` or `turnId`.
 pub const MAX_NAME_CHARS: usize = 64;
 
-/// The most prompts that a daemon queues for one session.
+/// Limit (the protocol): Messages queued for one session. More are refused.
 pub const MAX_QUEUED_DIRECTIVES: u32 = 3;
 
 /// Whether `text` is a well-formed identity value: `[A-Za-z0-9][A-Za-z0-9._-]*`, up to `max_len`.

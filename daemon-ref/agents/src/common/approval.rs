@@ -8,9 +8,11 @@ use super::change::Inputs;
 use super::detail::{Detail, counted, shown, shown_inline, start_of};
 use super::diff::Budget;
 
-/// The most of a command, a path or an agent's own question that fits in the question.
+/// Limit (real agents): A command, path or question that stands in the `question`. A longer one
+/// goes in the detail.
 const MAX_SUBJECT_CHARS: usize = 120;
 const MAX_LABEL_CHARS: usize = 200;
+/// Limit (real agents): A plan. A longer one cannot be allowed from a surface.
 const MAX_PLAN_CHARS: usize = 64_000;
 
 #[derive(PartialEq, Eq)]

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::detail::{Detail, word};
 use super::diff::Budget;
 
-/// The largest file that a change is compared with.
+/// Limit (real agents): A diff: the file that is read for it.
 pub(crate) const MAX_COMPARED_BYTES: u64 = 2 * 1024 * 1024;
 
 /// The inputs that name a file.

@@ -10,7 +10,8 @@ use std::borrow::Cow;
 use deckwire_world::mask::{MASK, mask_command, tag};
 use serde_json::Value;
 
-/// The most that a detail holds of what must be read whole.
+/// Limit (real agents): A call's command, paths and other inputs. With more, it cannot be allowed
+/// from a surface.
 pub(super) const MAX_WHOLE_CHARS: usize = 16_000;
 
 pub(super) const BAR: &str = "│ ";

@@ -8,13 +8,17 @@ use similar::{Algorithm, DiffTag, capture_diff_slices_deadline, group_diff_ops};
 use super::detail::{BAR, Detail, counted, shown, start_of};
 
 const CONTEXT_LINES: usize = 3;
-/// What one prompt shows of all its files.
+/// Limit (real agents): A diff: lines, for all files together. The prompt says how many are left
+/// out.
 const MAX_LINES: usize = 400;
+/// Limit (real agents): A diff: its length, for all files together.
 const MAX_CHARS: usize = 32_000;
+/// Limit (real agents): A diff: one line.
 const MAX_LINE_CHARS: usize = 4000;
-/// A text of more lines is not compared.
+/// Limit (real agents): A diff: lines of a text that is compared. A longer one is only named.
 const MAX_COMPARED_LINES: usize = 500_000;
-/// After this the search for the shortest diff ends, and a longer one is shown.
+/// Limit (real agents): A diff: the search for the shortest. After it a longer one is shown, which
+/// is as true.
 const SEARCH_FOR: Duration = Duration::from_millis(200);
 
 /// Shares the budget among a prompt's files, so that a long one cannot crowd out the rest.

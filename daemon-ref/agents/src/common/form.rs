@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use super::approval::{Approval, option_label};
 
 /// As many as a group holds.
+/// Limit (real agents): A form's fields.
 const MAX_FIELDS: usize = 4;
 
 pub(crate) struct Form {

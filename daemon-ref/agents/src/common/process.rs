@@ -17,7 +17,7 @@ use super::group::Family;
 #[cfg(windows)]
 use super::job::Family;
 
-/// How long a process has to clean up after it is asked to stop.
+/// Limit (real agents): Ending an agent: from `SIGTERM` to `SIGKILL`.
 const GRACE: Duration = Duration::from_secs(2);
 /// The same when it is dropped, as at the daemon's shutdown. This wait blocks the thread.
 const HURRIED_GRACE: Duration = Duration::from_millis(200);

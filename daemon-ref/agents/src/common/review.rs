@@ -14,7 +14,9 @@ use tokio::process::Command;
 
 use super::process::Process;
 
+/// Limit (real agents): A review's time.
 const TIME_LIMIT: Duration = Duration::from_secs(600);
+/// Limit (real agents): A review's output.
 const MAX_OUTPUT_BYTES: u64 = 1024 * 1024;
 const MAX_SUMMARY_CHARS: usize = 2000;
 

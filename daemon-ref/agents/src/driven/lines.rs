@@ -10,14 +10,20 @@ use deckwire_world::{mask, text};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::time::Instant;
 
+/// Limit (real agents): An agent's output: one line. Beyond any limit on its output, the agent is
+/// ended.
 const MAX_LINE_BYTES: usize = 16 * 1024 * 1024;
 
 /// Plugins log and wrappers print banners. This many such lines in a row is no agent at all.
+/// Limit (real agents): An agent's output: lines in a row that are not its protocol. Fewer are
+/// skipped.
 const MAX_STRAYS: usize = 10_000;
 const MAX_STRAY_CHARS: usize = 4096;
 
-/// An agent may print this many lines at once, and this many a second for ever.
+/// Limit (real agents): An agent's output: lines at once.
 const BURST_LINES: f64 = 65_536.0;
+/// Limit (real agents): An agent's output: lines a second, after such a burst. Long lines count as
+/// several.
 const STEADY_LINES: f64 = 1024.0;
 
 pub(super) const DEAF: &str = "The agent stopped reading its input";

@@ -25,6 +25,7 @@ pub use launch::Launch;
 use launch::Protocol;
 
 /// Long enough for `npx` to fetch an agent first.
+/// Limit (real agents): Starting an agent. Then it is ended.
 const START_WITHIN: Duration = Duration::from_secs(60);
 
 /// An agent that has answered, and has no row yet. Dropping it ends its process.

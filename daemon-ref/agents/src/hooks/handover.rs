@@ -19,6 +19,7 @@ use super::session::ClaudeSession;
 use super::{Shared, reply};
 
 /// A hook waits a second longer for the reply to its claim, so a claim that is honoured is heard.
+/// Limit (Claude Code): A hook's claim of a reply.
 pub(crate) const CLAIM_WITHIN: Duration = Duration::from_secs(3);
 
 pub struct Offer {

@@ -72,14 +72,15 @@ pub const HOOK_EVENTS: &[&str] = &[
     "ElicitationResult",
 ];
 
-/// The longest that the daemon keeps a hook waiting for a surface's answer, unless Claude's own
-/// dialog is seen to be open beside it.
+/// Limit (Claude Code): A hook's wait for all its answers, unless Claude's own dialog is open
+/// beside it.
 pub const MAX_HOOK_WAIT: Duration = Duration::from_secs(120);
 
 /// The largest hook body. A tool's whole result is in it.
+/// Limit (Claude Code): A hook's body.
 pub const MAX_HOOK_BYTES: usize = 16 * 1024 * 1024;
 
-/// How long a hook has to give a reply to Claude, and to say so.
+/// Limit (Claude Code): A hook's confirmation that Claude has the reply.
 const CONFIRM_WITHIN: Duration = Duration::from_secs(5);
 
 type Shared<T> = Arc<Mutex<T>>;

@@ -12,6 +12,7 @@ use super::dialog::{Dialog, Subject};
 use super::origin::Terminal;
 use super::{MAX_HOOK_WAIT, Settings};
 
+/// Limit (Claude Code): A hook's wait beside Claude's own dialog.
 const OPEN_DIALOG_LASTS: Duration = Duration::from_secs(12 * 60 * 60);
 
 /// Decides which hooks are held, and for how long.

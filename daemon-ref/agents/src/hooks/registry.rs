@@ -19,7 +19,7 @@ use super::memory::Memory;
 use super::session::{ClaudeSession, SILENCE_LASTS};
 use crate::common::review::Reviewer;
 
-/// Beyond this many sessions, the one that has been silent longest gives way.
+/// Limit (Claude Code): Hooked sessions. The one that has been silent longest gives way.
 const MAX_SESSIONS: usize = 200;
 
 /// How long after a session's end its hooks count as stragglers.

@@ -34,6 +34,7 @@ use super::waits::{Wait, Waits};
 use turns::Delivery;
 
 /// For a Claude whose process cannot be seen. Silence is not death: one tool can run for hours.
+/// Limit (Claude Code): How long a row outlasts its last hook, if its process cannot be seen.
 pub(super) const SILENCE_LASTS: Duration = Duration::from_secs(12 * 60 * 60);
 
 pub(super) struct ClaudeSession {

@@ -7,7 +7,9 @@ use deckwire_protocol::Session;
 use deckwire_world::narrator::{Narrator, count};
 use tokio::time::Instant;
 
+/// Limit (Claude Code): How long an interrupt waits for a tool call.
 const STOP_LASTS: Duration = Duration::from_secs(10 * 60);
+/// Limit (Claude Code): How long a message waits for its turn's end.
 const PROMPT_LASTS: Duration = Duration::from_secs(60 * 60);
 
 #[derive(Default)]

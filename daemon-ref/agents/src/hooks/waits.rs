@@ -12,6 +12,7 @@ use super::calls::CallKey;
 const MAX_WAITS: usize = 32;
 
 /// Nothing may ever tell that a dialog has closed.
+/// Limit (Claude Code): How long a prompt is shown that only the terminal can answer.
 const TERMINAL_WAIT_LASTS: Duration = Duration::from_secs(30 * 60);
 
 pub(super) struct Wait {

@@ -8,7 +8,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use super::draft::Draft;
 use crate::digest::fnv1a;
 
-/// About a year of cards.
+/// Limit (serving readers): Cards that can still be answered. It is about a year of them.
 const MAX_REMEMBERED_CARDS: u32 = 4096;
 const MAX_WEIGHT: i64 = 9;
 const POINTS_PER_WEIGHT: i64 = 15;

@@ -19,7 +19,8 @@ use super::ledger::{self, Outcome};
 use crate::Portable;
 use crate::cards::feedback::{self, Answered};
 
-/// How long after a restart a session that only its hooks announce is waited for.
+/// Limit (serving readers): After a restart, how long a message for a missing hooked session gets
+/// 503 `daemon_starting`.
 const RETURN_WITHIN: Duration = Duration::from_secs(120);
 
 /// How to learn whether an agent took an answer.

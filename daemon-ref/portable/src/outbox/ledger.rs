@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::decision::Pushed;
 use crate::{store, text};
 
-/// The oldest go first.
+/// Limit (serving readers): Decisions in the ledger. The oldest go.
 const MAX_EFFECTS: u32 = 20_000;
 const MAX_LABEL_BYTES: usize = 800;
 

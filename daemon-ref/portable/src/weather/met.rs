@@ -19,8 +19,11 @@ use super::forecast::{Forecast, Point};
 use super::location::WeatherLocation;
 use crate::store::{Store, off_thread};
 
+/// Limit (serving readers): Fetching the weather.
 const TIMEOUT: Duration = Duration::from_secs(5);
 const DEFAULT_LIFETIME_MS: i64 = 30 * MINUTE_MS;
+/// Limit (serving readers): Fetching the weather again after a failure. The stored forecast is
+/// served meanwhile.
 const RETRY_MS: i64 = 5 * MINUTE_MS;
 const MAX_POINTS: usize = 180;
 /// How much of the past is kept: the longest day, and a period that began before it.

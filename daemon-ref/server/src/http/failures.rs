@@ -8,8 +8,12 @@ use std::time::Duration;
 use deckwire_world::tasks::lock;
 use tokio::time::{Instant, sleep};
 
+/// Limit (devices): Wrong tokens, challenges and handshakes from one peer, before each is delayed.
+/// A right one never waits.
 const FREE_FAILURES: u32 = 30;
+/// Limit (devices): Wrong tokens: the quiet after which they are forgotten.
 const FORGOTTEN_AFTER: Duration = Duration::from_secs(60);
+/// Limit (devices): Wrong tokens: the delay of each further one.
 const PENALTY: Duration = Duration::from_secs(1);
 const MAX_PEERS: usize = 4096;
 

@@ -34,8 +34,11 @@ const REFUSAL_TIMEOUT: Duration = Duration::from_secs(1);
 const CHUNK_BYTES: usize = 64;
 /// The first byte of a TLS handshake, with which no HTTP request starts.
 const TLS_HANDSHAKE: u8 = 0x16;
+/// Limit (the daemon's connections): A request's head.
 const MAX_HEAD_BYTES: usize = 64 * 1024;
+/// Limit (the daemon's connections): A request's head, to arrive.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(10);
+/// Limit (the daemon's connections): A request's body, to arrive.
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// What the kernel holds for a slow reader is out of date, and out of reach of coalescing.

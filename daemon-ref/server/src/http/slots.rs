@@ -10,11 +10,17 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 /// Loopback has a limit of its own, so that the LAN can never lock the operator out.
+/// Limit (the daemon's connections): Connections on loopback. More get 503 `daemon_full`, unless
+/// one that has shown no token can give way.
 const MAX_LOCAL_CONNECTIONS: usize = 4096;
+/// Limit (the daemon's connections): Connections from the LAN.
 const MAX_LAN_CONNECTIONS: usize = 512;
+/// Limit (the daemon's connections): Connections from one peer on the LAN.
 const MAX_CONNECTIONS_PER_LAN_PEER: usize = 32;
 
 /// File descriptors that no connection gets: for the store, saved sessions, agents and refusals.
+/// Limit (the daemon's connections): File descriptors that no connection gets. Raise `ulimit -n`
+/// for more connections.
 const SPARE_DESCRIPTORS: usize = 64;
 
 /// How long a connection has to show a token, before it may have to give way.

@@ -12,6 +12,7 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::time::{Sleep, sleep};
 
+/// Limit (the daemon's connections): Waiting for a client to read a reply. Then it is cut.
 const UNREAD_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(crate) struct Guarded {

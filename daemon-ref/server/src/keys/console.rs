@@ -15,6 +15,7 @@ use tokio::time::Instant;
 
 use super::{Keyring, Keys, is_same};
 
+/// Limit (devices): A console link's life. It works once.
 const LINK_LASTS: Duration = Duration::from_secs(120);
 const MAX_LINKS: usize = 32;
 

@@ -17,11 +17,13 @@ use tokio::sync::watch;
 use super::Pass;
 
 const FORMAT: u32 = 1;
+/// Limit (devices): Paired devices.
 const MAX_DEVICES: usize = 256;
+/// Limit (devices): A device's name.
 const MAX_NAME_CHARS: usize = 64;
 /// Names that the command log gives to others.
 const RESERVED_NAMES: [&str; 3] = ["owner", "console", "imitation"];
-/// A token that was given out, and that no device has shown since, ends after this long.
+/// Limit (devices): A pairing URL's life until it is first used. After that it lasts for good.
 const UNUSED_LASTS_MS: i64 = 24 * 60 * 60 * 1000;
 const SAVE_LAST_SEEN_EVERY_MS: i64 = 10 * 60 * 1000;
 

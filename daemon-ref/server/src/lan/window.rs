@@ -15,6 +15,7 @@ use tokio::time::Instant;
 
 use crate::keys::{Keyring, Terms};
 
+/// Limit (devices): Wrong codes from one peer.
 const TRIES_PER_PEER: u32 = 5;
 const MAX_AGREEMENTS_PER_PEER: usize = 4;
 const MAX_AGREEMENTS: usize = 256;

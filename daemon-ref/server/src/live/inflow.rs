@@ -12,6 +12,8 @@ use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig, WebSocketC
 use tokio_tungstenite::tungstenite::{Error, Message};
 
 /// Holds the longest question's echo and the longest text, with every character escaped.
+/// Limit (the daemon's connections): A WebSocket message from a client. A larger one is closed with
+/// 1009.
 const MAX_MESSAGE_BYTES: usize = 128 << 10;
 const READ_BYTES: usize = 4096;
 const MAX_CLOSE_FRAME_BYTES: usize = 131;

@@ -18,7 +18,7 @@ use tokio_tungstenite::tungstenite::protocol::frame::coding::{Control, Data, OpC
 use super::inflow::{Inflow, Received};
 use crate::http::{Guarded, Stream};
 
-/// How long a client may take to accept one frame before it is cut.
+/// Limit (the daemon's connections): Waiting for a client to take one frame. Then it is cut.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 

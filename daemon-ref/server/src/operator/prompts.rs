@@ -19,7 +19,7 @@ use tokio::sync::watch;
 
 use super::seconds;
 
-/// How many of the latest prompts can be asked about.
+/// Limit (the daemon's tools): Outcomes kept for `GET /operator/prompts/ID`.
 const MAX_REMEMBERED: usize = 4096;
 /// An answer repeats its labels and its typed text, which can be long.
 const MAX_REMEMBERED_BYTES: usize = 8 << 20;

@@ -9,11 +9,16 @@ use serde_json::{Value, json};
 
 use super::taking::{self, Taking, Witness};
 
+/// Limit (the daemon's sessions): A prompt's questions.
 const MAX_GROUP: usize = 4;
+/// Limit (the daemon's sessions): A prompt's options.
 const MAX_OPTIONS: usize = 32;
+/// Limit (the daemon's sessions): A prompt's question.
 const MAX_QUESTION_CHARS: usize = 4096;
+/// Limit (the daemon's sessions): A prompt's label for an option.
 const MAX_LABEL_CHARS: usize = 4096;
 /// The longest that an Outbox can send back.
+/// Limit (the daemon's sessions): A prompt's request id.
 const MAX_REQUEST_ID_CHARS: usize = 160;
 
 /// One question, with or without options.

@@ -13,10 +13,14 @@ use tokio::time::Instant;
 use super::timeline::is_tool_row;
 use super::{State, World, timeline_id};
 
-/// How many events a client may fall behind before it gets the history instead.
+/// Limit (the daemon's connections): Events that a slow client may miss. Then it gets the history
+/// instead.
 const MAX_EVENTS: usize = 1024;
+/// Limit (the daemon's connections): Events that a slow client may miss, in size.
 const MAX_EVENT_BYTES: usize = 8 << 20;
+/// Limit (the daemon's sessions): Timeline rows in one history.
 pub const MAX_HISTORY_ROWS: usize = 100;
+/// Limit (the daemon's sessions): Timeline rows in one history, in size.
 const MAX_HISTORY_BYTES: usize = 256 * 1024;
 
 /// Who may get a frame. A transport knows which capability each of these needs.

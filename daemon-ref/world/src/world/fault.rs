@@ -33,7 +33,7 @@ macro_rules! faults {
             }
 
             /// What a good surface does about it.
-            fn advice(self) -> &'static str {
+            pub fn advice(self) -> &'static str {
                 match self { $(Self::$case => $advice,)+ }
             }
         }

@@ -11,7 +11,9 @@ use super::{Action, Ask, Origin, Press, Question, Refusal, Refused, State, World
 use crate::clock::Clock;
 use crate::text;
 
+/// Limit (the daemon's tools): Prompts in the console's history.
 const MAX_PROMPTS: usize = 200;
+/// Limit (the daemon's tools): Presses on one prompt in the console's history.
 const MAX_PRESSES: usize = 16;
 const MAX_STRAYS: usize = 50;
 const MAX_TEXT_CHARS: usize = 500;

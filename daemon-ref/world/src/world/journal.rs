@@ -17,13 +17,14 @@ const MAX_DEPARTURES: usize = 20;
 /// Longer than a client stays read-only before it offers again.
 const REJECTION_MATTERS_MS: i64 = 90_000;
 
+/// Limit (the daemon's tools): Commands remembered. The oldest go.
 const MAX_COMMANDS: usize = 2000;
 
-/// A command is kept whole up to this size, which holds the longest prompt.
+/// Limit (the daemon's tools): A command that is remembered whole. It holds the longest message.
 const MAX_COMMAND_BYTES: usize = 20 * 1024;
 const MAX_COMMAND_VALUES: usize = 256;
 
-/// For all commands together, by [`parsed_bytes`].
+/// Limit (the daemon's tools): Commands remembered, in size once parsed.
 const MAX_PARSED_BYTES: usize = 16 << 20;
 
 /// About what a command takes while the operator reads it.

@@ -166,6 +166,7 @@ fn edited<T: Clone + serde::Serialize>(
     name: &str,
     edit: impl FnOnce(&mut T),
 ) -> Result<T, Error> {
+    /// Limit (the daemon's sessions): Usage, or the display's state.
     const MAX_BYTES: usize = 64 * 1024;
     let mut record = record.clone();
     edit(&mut record);

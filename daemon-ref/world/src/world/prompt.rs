@@ -11,10 +11,13 @@ use super::history::{Status, Trace};
 use super::{Size, World, digest};
 use crate::Error;
 
+/// Limit (the daemon's sessions): Prompts on one session. More are refused.
 const MAX_QUEUED_PROMPTS: usize = 8;
 
 /// How long after a prompt's end a press that would have fitted it is taken to be meant for it.
 /// Nobody reads and answers another prompt in that time.
+/// Limit (the daemon's sessions): How long a press with no `promptId` is refused, if it also fits
+/// the prompt that has just ended. Any later, it answers the one that is shown.
 pub(super) const LATE_PRESS: Duration = Duration::from_millis(400);
 
 pub(super) struct Held {

@@ -15,12 +15,14 @@ use crate::Error;
 use crate::clock::{DAY_MS, HOUR_MS};
 use crate::tasks::lock;
 
-/// For all sessions together.
+/// Limit (the daemon's sessions): Messages queued for all sessions.
 const MAX_QUEUED: usize = 1000;
+/// Limit (serving readers): Cards about lost messages.
 const MAX_NOTICES: usize = 64;
-/// From when a prompt was sent: how long it waits for its session to come back after a restart,
-/// and how long readers are told that it was lost.
+/// Limit (the daemon's sessions): Messages wait this long for their session after a restart. It
+/// counts from when they were sent.
 const RETURN_WITHIN_MS: i64 = HOUR_MS;
+/// Limit (serving readers): A card's life, for a lost message. It counts from when that was sent.
 const NOTICE_LASTS_MS: i64 = DAY_MS;
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
 

@@ -19,7 +19,9 @@ use super::Audience;
 use crate::clock::check_speed;
 use crate::{Error, folder};
 
+/// Limit (the daemon's tools): A recording.
 pub const MAX_FILE_MIB: u64 = 64;
+/// Limit (the daemon's tools): A recording's frames.
 pub const MAX_FRAMES: usize = 500_000;
 const MAX_TIME_MS: f64 = 30.0 * 86_400_000.0;
 

@@ -16,8 +16,11 @@ use super::turns::{TURN_SIZE, Turns};
 use super::{Input, Size};
 use crate::Error;
 
+/// Limit (the daemon's sessions): Sessions. More are refused, as is a roster that would not fit one
+/// message.
 const MAX_SESSIONS: usize = 2000;
 const MAX_ID_CHARS: usize = 150;
+/// Limit (the daemon's sessions): A session's name.
 const MAX_NAME_CHARS: usize = 4096;
 
 /// These leave room under a message's limits for the fields that the world adds to each row.

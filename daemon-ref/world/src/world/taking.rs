@@ -6,6 +6,8 @@ use std::time::Duration;
 use super::Refusal;
 
 /// Under the four seconds that a client waits for a receipt.
+/// Limit (the daemon's sessions): Waiting for a hook to take an answer. After it there is no
+/// receipt.
 const TOLD_WITHIN: Duration = Duration::from_secs(3);
 
 /// `None` while that is not known.

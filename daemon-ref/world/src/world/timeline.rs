@@ -9,8 +9,11 @@ use deckwire_protocol::{AgentType, ApprovalStatus, TimelineEntry, TimelineKind};
 use super::{Size, World, timeline_id};
 use crate::text;
 
+/// Limit (the daemon's sessions): Timeline rows. Tool rows go first, then the oldest.
 pub const MAX_TIMELINE_ROWS: usize = 1000;
+/// Limit (the daemon's sessions): Timeline rows, in size.
 pub const MAX_TIMELINE_BYTES: usize = 8 << 20;
+/// Limit (the daemon's sessions): A timeline row's summary or detail. The rest is cut.
 const MAX_TEXT_CHARS: usize = 4096;
 const MAX_NAME_CHARS: usize = 256;
 

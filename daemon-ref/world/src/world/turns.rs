@@ -7,6 +7,7 @@ use deckwire_protocol::{Turn, TurnState};
 
 use super::{INBOX_CAPACITY, Size, Stage, World, digest};
 
+/// Limit (the daemon's sessions): Messages that a row's `turns` reports on.
 const MAX_LISTED: usize = 16;
 
 /// The most that one listed turn adds to a row's JSON.

@@ -10,7 +10,9 @@ use tokio::time::timeout;
 use crate::http::{self, Broken, Response};
 use crate::{Address, Error, ErrorCode, owner, trust};
 
+/// Limit (portable readers): A request: silence.
 const SILENCE_AT_MOST: Duration = Duration::from_secs(20);
+/// Limit (portable readers): A request: in all.
 const EXCHANGE_WITHIN: Duration = Duration::from_secs(120);
 
 pub(super) async fn send(

@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use super::seal::Seal;
 use crate::Error;
 
+/// Limit (portable readers): Kinds of Glance Frame that a store keeps.
 const KEPT_FRAMES: u32 = 8;
 
 /// An id is never used twice, so a result always names its own decision.

@@ -14,6 +14,7 @@ use crate::trust::address::Address;
 const DIGEST_BYTES: usize = 12;
 /// Times are rounded down to this, so that processes mostly agree on a question's fingerprint.
 const STEP_MS: i64 = 60_000;
+/// Limit (live clients): A fingerprint's life, at most, for a question that has no id.
 const LIFETIME_MS: i64 = 2 * STEP_MS;
 const MAX_ENDED: usize = 256;
 

@@ -33,6 +33,8 @@ use crate::text::detail::Wording;
 use crate::time::Now;
 
 /// Under the five seconds that Bitfocus Companion gives an action.
+/// Limit (live clients): Waiting for an answer's outcome or a receipt. After it the outcome is not
+/// known.
 pub(crate) const CONFIRM_WITHIN: Duration = Duration::from_secs(4);
 /// The Node daemon drops presses for about 1.2 s after a group moves on to its next question.
 const GROUP_SETTLES_IN: Duration = Duration::from_millis(1400);

@@ -10,6 +10,7 @@ use crate::roster::state::{DeckState, Prompt, PromptBlock};
 use crate::roster::summaries::AgentFamily;
 
 /// A press that comes this soon after a prompt was drawn was meant for the one before it.
+/// Limit (live clients): How long a prompt is on screen before a press counts.
 const READING_TIME: Duration = Duration::from_millis(400);
 
 records! {

@@ -18,13 +18,18 @@ use crate::time::Now;
 use crate::trust::address::Address;
 
 /// Real daemons repeat the roster every 10 s, so one that was missed at the start is in time.
+/// Limit (a client's link): From the upgrade to a live link.
 const READY_WITHIN: Duration = Duration::from_secs(15);
 /// A daemon that accepts and then drops at once must not be redialled at full speed.
+/// Limit (a client's link): Retrying starts over after a link has been live this long.
 const HEALTHY_AFTER: Duration = Duration::from_secs(5);
+/// Limit (a client's link): Retrying after a refused token. A new token is tried at once.
 const UNAUTHORIZED_RETRY: Duration = Duration::from_secs(30);
 /// How long a client stays read-only after a rejection. Each new offer interrupts the link for a
 /// moment, so the wait doubles while they fail.
+/// Limit (a client's link): Offering again after a rejection, at first.
 pub(super) const FIRST_REOFFER: Duration = Duration::from_secs(15);
+/// Limit (a client's link): Offering again after a rejection, at most.
 const LONGEST_REOFFER: Duration = Duration::from_secs(60);
 
 /// Why a dial failed or a socket ended.

@@ -13,6 +13,7 @@ use deckwire_protocol::{
 use crate::link::Config;
 use crate::roster::state::Mode;
 
+/// Limit (a client's link): Waiting for a welcome. Without one the mode is `legacy`.
 const WELCOME_WAIT: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]

@@ -8,12 +8,19 @@ use std::time::Duration;
 
 use crate::time::Now;
 
+/// Limit (a client's link): Silence before a ping.
 const PING_AFTER: Duration = Duration::from_secs(10);
+/// Limit (a client's link): Silence before the link is `stale`.
 const STALE_AFTER: Duration = Duration::from_secs(20);
+/// Limit (a client's link): Silence before the client dials again.
 const DEAD_AFTER: Duration = Duration::from_secs(30);
 const HEARD_LATELY_WITHIN: Duration = Duration::from_secs(12);
+/// Limit (a client's link): A sleep or clock step that goes unnoticed. After a longer one the
+/// client pings at once.
 const CLOCK_GAP: Duration = Duration::from_secs(2);
+/// Limit (a client's link): Silence after a sleep, before the link is `stale`.
 const PROBE_STALE_AFTER: Duration = Duration::from_secs(1);
+/// Limit (a client's link): Silence after a sleep, before the client dials again.
 const PROBE_DEAD_AFTER: Duration = Duration::from_secs(10);
 
 #[derive(Debug, PartialEq, Eq)]

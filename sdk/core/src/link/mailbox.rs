@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::roster::state::Prompt;
 
+/// Limit (live clients): Events that wait for one subscriber. The oldest are dropped and counted.
 const MAX_EVENTS: usize = 256;
 
 /// Something that happened once. Everything else is in the state.

@@ -14,6 +14,7 @@ use crate::error::{Error, ErrorCode};
 use crate::link::Output;
 use crate::link::receipts::Receipts;
 
+/// Limit (live clients): Commands not yet written. More fail as `busy`.
 const MAX_QUEUED: usize = 256;
 /// How long after a ping its pong still vouches for the view.
 const FRESH_FOR: Duration = Duration::from_secs(2);

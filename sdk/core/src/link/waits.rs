@@ -12,8 +12,10 @@ use crate::link::outgoing::{CallId, Outgoing};
 use crate::link::turn::{Progress, is_at_rest};
 use crate::roster::Rows;
 
+/// Limit (live clients): Calls that wait for a session or a history. More fail as `busy`.
 const MAX_WAITS: usize = 1024;
 /// A daemon that has just started lists a session only after its next scan or hook.
+/// Limit (live clients): Waiting for a session to come back after a daemon's restart.
 const RETURN_WITHIN: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -15,6 +15,7 @@ use super::card::{self, Card, CardBlock, Ways};
 use super::{DecisionStatus, Entry, Fresh, Settings};
 
 /// Daemons do not keep to the schema's 64.
+/// Limit (portable readers): Cards that are kept of a feed.
 const MAX_KEPT_CARDS: usize = 512;
 /// The life of a `live` card that states none: the shortest that daemons give.
 const UNSTATED_LIFE_MS: i64 = 60_000;

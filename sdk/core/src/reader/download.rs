@@ -9,8 +9,10 @@ use super::settings::invalid;
 use super::{Memory, Reply, Request, Settings};
 use crate::error::{Error, ErrorCode};
 
+/// Limit (portable readers): Firmware that is downloaded.
 const MAX_FIRMWARE_BYTES: u32 = 256 * 1024 * 1024;
 /// Small enough that a weak link finishes one, and that little is fetched twice after a break.
+/// Limit (portable readers): A segment that is asked for.
 const SEGMENT_BYTES: u32 = 128 * 1024;
 /// A daemon from before segments sends all the rest at once.
 const MAX_REPLY_BYTES: usize = 16 * 1024 * 1024;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Reading;
 
+/// Limit (portable readers): How long a killed sync holds up the next.
 const LASTS_MS: i64 = 10_000;
 
 /// Who syncs a store now.
@@ -25,7 +26,7 @@ pub struct Lease {
 impl Lease {
     /// How often its holder renews it.
     pub const RENEW_EVERY: Duration = Duration::from_secs(3);
-    /// How long another sync waits for it.
+    /// Limit (portable readers): How long a sync waits for another process's.
     pub const WAIT_AT_MOST: Duration = Duration::from_secs(14);
 
     /// Whether another sync may take it.

@@ -9,6 +9,7 @@ use super::settings::invalid;
 use crate::error::Error;
 use crate::text::display_text_within;
 
+/// Limit (portable readers): A manifest.
 const MAX_MANIFEST_BYTES: usize = 1024 * 1024;
 const USUAL_CHANNEL: &str = "stable";
 

@@ -20,7 +20,8 @@ const USUAL_PULL_SEC: u32 = 3600;
 const PULL_SEC: (u32, u32) = (60, 86_400);
 const FIRST_RETRY_SEC: u32 = 15;
 const LONGEST_RETRY_SEC: u32 = 900;
-/// How long a forecast that states no `validUntil` counts as current after a daemon last served it.
+/// Limit (portable readers): A forecast's life, if it states no `validUntil`. It counts from when a
+/// daemon last served it.
 const UNSTATED_VALIDITY_MS: i64 = 24 * 3_600_000;
 
 open_enum! {

@@ -46,10 +46,10 @@ pub use sync::{Step, Syncer};
 pub use transaction::Transaction;
 pub use verify::Verifier;
 
-/// The most decisions that may wait in an Outbox.
+/// Limit (portable readers): Decisions that wait in an Outbox.
 pub const MAX_PENDING_DECISIONS: u32 = 10_000;
 
-/// How many ended decisions a store keeps.
+/// Limit (portable readers): Results that a store keeps.
 pub const KEPT_RESULTS: u32 = 10_000;
 
 /// Gives text that was never given before, for tickets and nonces.

@@ -16,6 +16,7 @@ use super::{Fresh, Memory, Reading, Reply, Request, Settings};
 use crate::error::{Error, ErrorCode};
 use crate::text::quote_daemon;
 
+/// Limit (portable readers): How long a recorded message waits to be sent, by default.
 const PROMPT_LIFETIME_MS: i64 = 3_600_000;
 const MAX_AGE_SEC: i64 = 2_592_000;
 const MAX_REPLY_BYTES: usize = 1024 * 1024;

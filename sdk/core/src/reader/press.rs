@@ -16,6 +16,7 @@ use crate::control::steering::check_takes_text;
 use crate::error::{Error, ErrorCode};
 use crate::text::{check_text, display_text_within};
 
+/// Limit (portable readers): A typed answer.
 const MAX_RESPONSE_CHARS: usize = 512;
 /// Daemons accept it on their own cards without listing it.
 const LATER: &str = "later";

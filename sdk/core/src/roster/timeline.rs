@@ -7,8 +7,10 @@ use foldhash::HashSet;
 
 use crate::order::sorted;
 
+/// Limit (live clients): Timeline rows. The oldest go.
 const MAX_ROWS: usize = 500;
 /// Tool rows come in bursts, and must not push every turn out.
+/// Limit (live clients): Timeline rows about tools.
 const MAX_TOOL_ROWS: usize = 200;
 const SAME_ROW_WITHIN_MS: u64 = 1000;
 const REPEAT_WITHIN_MS: u64 = 60 * 60 * 1000;

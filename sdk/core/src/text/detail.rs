@@ -8,13 +8,14 @@ use deckwire_protocol::{Session, open_enum};
 use crate::text::display_text_within;
 use crate::text::prompt::{is_possibly_cut, prompt_text};
 
-/// The most lines of one prompt's detail.
+/// Limit (live clients): Lines of a prompt's detail.
 const MAX_LINES: usize = 10_000;
 /// Deeper indentation is counted like any run of spaces, so that it pushes nothing out of sight.
 const MAX_INDENT: usize = 32;
 const NAME_COLUMNS: usize = 40;
-/// What a notification is trusted to show uncut.
+/// Limit (live clients): A prompt's brief. A notification is trusted to show this much uncut.
 const BRIEF_CHARS: usize = 160;
+/// Limit (live clients): A prompt's brief, in lines.
 const BRIEF_LINES: usize = 5;
 
 open_enum! {

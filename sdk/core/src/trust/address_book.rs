@@ -7,6 +7,7 @@ use deckwire_protocol::Token;
 use crate::error::{Error, ErrorCode};
 use crate::trust::address::Address;
 
+/// Limit (live clients): Addresses of one daemon.
 const MAX_ADDRESSES: usize = 16;
 const MAX_PAIRINGS: usize = 64;
 

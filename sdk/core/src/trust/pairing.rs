@@ -10,7 +10,9 @@ use crate::trust::address::Address;
 use crate::trust::proof::{Challenge, unknown_token};
 
 const FORMAT: u32 = 1;
+/// Limit (live clients): Saved pairings.
 const MAX_PAIRINGS: usize = 256;
+/// Limit (live clients): A saved pairing's name.
 const MAX_NAME_CHARS: usize = 64;
 const MAX_FACT_BYTES: usize = 1024;
 

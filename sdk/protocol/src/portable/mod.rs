@@ -64,20 +64,20 @@ pub mod reply_header {
 /// The longest update channel name.
 pub const MAX_CHANNEL_LEN: usize = 48;
 
-/// The most cards in one feed.
+/// Limit (the protocol): Cards that a daemon puts in a feed.
 pub const MAX_CARDS: usize = 64;
 
-/// The most decisions in one push.
+/// Limit (the protocol): Decisions in one push.
 pub const MAX_BATCH_DECISIONS: usize = 64;
 
-/// The largest push body, in bytes. The Node daemon fails on more.
+/// Limit (the protocol): A push's body. AgentDeck's Node daemon fails on more.
 pub const MAX_BATCH_BYTES: usize = 64 * 1024;
 
-/// The smallest download segment that a daemon serves, in bytes.
+/// Limit (the protocol): A download's segment, at least.
 pub const MIN_SEGMENT_BYTES: usize = 32 * 1024;
 
-/// The size of a download segment when the request names none, in bytes.
+/// Limit (the protocol): A download's segment, by default.
 pub const DEFAULT_SEGMENT_BYTES: usize = 256 * 1024;
 
-/// The largest download segment, in bytes.
+/// Limit (the protocol): A download's segment, at most.
 pub const MAX_SEGMENT_BYTES: usize = 512 * 1024;

@@ -12,7 +12,7 @@ pub mod pdlp {
     pub const HEADER_BYTES: usize = 388;
     /// One record's size in bytes.
     pub const RECORD_BYTES: usize = 928;
-    /// The largest pack, in bytes.
+    /// Limit (the protocol): A learning pack.
     pub const MAX_BYTES: usize = 16 * 1024 * 1024;
     /// The licences that a pack may have.
     pub const LICENSES: [&str; 3] = ["CC0-1.0", "CC-BY-4.0", "CC-BY-SA-4.0"];
@@ -57,7 +57,7 @@ pub mod cpfont {
     pub const HEADER_BYTES: usize = 32;
     /// The smallest pack, in bytes.
     pub const MIN_BYTES: usize = 64;
-    /// The largest pack, in bytes.
+    /// Limit (the protocol): A font pack.
     pub const MAX_BYTES: usize = 14 * 1024 * 1024;
     /// The licences that a pack may have.
     pub const LICENSES: [&str; 1] = ["OFL-1.1"];

@@ -11,6 +11,7 @@ use tokio::io::AsyncReadExt;
 
 use crate::common::change::{MAX_COMPARED_BYTES, OnDisk};
 
+/// Limit (real agents): A file that is read for an ACP agent.
 const MAX_FILE_BYTES: u64 = 8 * 1024 * 1024;
 
 /// Of a file outside `folder`, this tells only that it exists.

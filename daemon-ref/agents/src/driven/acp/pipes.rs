@@ -11,6 +11,7 @@ use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 
 use crate::driven::lines::{DEAF, Grammar, Reader, Stray};
 
+/// Limit (real agents): An agent's input left unread, for ACP. Then the agent is ended.
 const WRITE_WITHIN: Duration = Duration::from_secs(30);
 
 /// The library queues without limit, so no file is read while this much waits to be written.

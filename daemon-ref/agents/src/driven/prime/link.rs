@@ -15,6 +15,7 @@ use crate::driven::lines::{DEAF, Grammar, Reader};
 pub(super) const PROTOCOL: &str = "prime-agent.daemon";
 pub(super) const VERSION: u64 = 7;
 
+/// Limit (real agents): An agent's input left unread, for Prime Agent. Then the agent is ended.
 const MAX_UNWRITTEN_BYTES: usize = 1024 * 1024;
 const MAX_EARLY_DIALOGS: usize = 8;
 

@@ -30,6 +30,7 @@ use crate::traffic::Direction::{In, Out};
 use crate::traffic::Passage;
 use crate::visitor::Visitor;
 
+/// Limit (the daemon's connections): Between pings. A client that misses one is cut.
 const PING_EVERY: Duration = Duration::from_secs(15);
 const DROP_SOCKET_AGE: Duration = Duration::from_secs(3);
 const MAX_NAME_CHARS: usize = 128;
