@@ -1,13 +1,29 @@
 # shellcheck shell=bash
-# Every relative link and anchor in the Markdown files, and the tutorial's own commands and code.
+# The manual: its links and anchors, its generated pages, and the commands and code that it shows.
 
 echo "--- links"
 install_once "$TOOLS/lychee-0.23" from_conda "$TOOLS/lychee-0.23" lychee=0.23
 git ls-files -z --cached --others --exclude-standard '*.md' |
   must_run_tests ' [1-9][0-9]* OK' xargs -0 "$TOOLS/lychee-0.23/bin/lychee" --offline --include-fragments --no-progress
 
-echo "--- the tutorial"
+echo "--- the generated pages"
+need_command python3 python3
+# is_current SCRIPT PAGE
+is_current() {
+  local script=tests/docs/$1 page=docs/reference/$2
+  python3 "$script" | diff "$page" - && return
+  echo "$page is stale. Renew it with: python3 $script >$page" >&2
+  return 1
+}
+is_current limits.py limits.md
+is_current cases.py conformance-cases.md
+
+echo "--- the console blocks"
 need_binaries
+need_command curl curl
+python3 tests/docs/sessions.py "$DECKWIRE_BIN_DIR"
+
+echo "--- the tutorial"
 need_command ss iproute2
 scratch=$(mktemp -d)
 # The tutorial's `mktemp -d` lands in here too.
