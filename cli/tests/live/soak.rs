@@ -16,7 +16,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 use tempfile::TempDir;
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::net::{TcpSocket, TcpStream};
 use tokio::process::{Child, ChildStderr, Command};
 
@@ -43,6 +43,7 @@ struct Daemon {
     process: Child,
     figures: Lines<BufReader<ChildStderr>>,
     port: u16,
+    token: String,
     http: reqwest::Client,
 }
 
@@ -64,7 +65,8 @@ impl Daemon {
         let mut figures = BufReader::new(process.stderr.take().unwrap()).lines();
         let port = figures.next_line().await.unwrap().unwrap().parse().unwrap();
         let http = reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).build().unwrap();
-        let daemon = Self { process, figures, port, http };
+        let token = std::fs::read_to_string(home.path().join("auth-token")).unwrap().trim().into();
+        let daemon = Self { process, figures, port, token, http };
         // The long row soon fills a deaf client's buffers.
         for (id, goal) in [("asks", String::new()), ("long", "x".repeat(16_000))] {
             let row = json!({ "id": id, "projectName": id, "goal": goal, "lasting": false });
@@ -75,8 +77,8 @@ impl Daemon {
 
     async fn call(&self, method: Method, route: &str, body: Value) -> Value {
         let url = format!("http://127.0.0.1:{}/operator{route}", self.port);
-        let reply = self.http.request(method, url).json(&body).send().await.unwrap();
-        reply.error_for_status().unwrap().json().await.unwrap()
+        let reply = self.http.request(method, url).bearer_auth(&self.token).json(&body).send();
+        reply.await.unwrap().error_for_status().unwrap().json().await.unwrap()
     }
 
     async fn heap_kib(&mut self) -> u64 {
@@ -84,22 +86,28 @@ impl Daemon {
         self.figures.next_line().await.unwrap().unwrap().parse().unwrap()
     }
 
+    fn head(&self, request: &str, headers: &str) -> String {
+        let bearer = format!("Authorization: Bearer {}", self.token);
+        format!("{request} HTTP/1.1\r\nHost: localhost\r\n{bearer}\r\n{headers}\r\n\r\n")
+    }
+
     async fn deaf_client(&self) -> TcpStream {
         let socket = TcpSocket::new_v4().unwrap();
         socket.set_recv_buffer_size(4096).unwrap();
         let mut stream = socket.connect(([127, 0, 0, 1], self.port).into()).await.unwrap();
-        let upgrade = "GET / HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\n\
-                       Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n\
-                       Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n";
-        stream.write_all(upgrade.as_bytes()).await.unwrap();
+        let upgrade = "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n\
+                       Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==";
+        stream.write_all(self.head("GET /", upgrade).as_bytes()).await.unwrap();
+        let mut status = [0; 12];
+        stream.read_exact(&mut status).await.unwrap();
+        assert_eq!(&status, b"HTTP/1.1 101");
         stream
     }
 
     /// Makes the daemon keep nearly a megabyte more: a connection whose body never ends.
     async fn hoard(&self) {
         let mut stream = TcpStream::connect(("127.0.0.1", self.port)).await.unwrap();
-        let head =
-            "POST /operator/sessions HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999999\r\n\r\n";
+        let head = self.head("POST /operator/sessions", "Content-Length: 999999");
         stream.write_all(format!("{head}{}", " ".repeat(900_000)).as_bytes()).await.unwrap();
         std::mem::forget(stream.into_std().unwrap());
     }
