@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpListener;
 
-use crate::played::{Agent, child_of, create, started, started_with};
-use crate::rig::{Rig, gone, knows, seen, shown, soon};
+use super::played::{Agent, child_of, create, started, started_with};
+use super::rig::{Rig, gone, knows, seen, shown};
+use crate::kit::soon;
 
 #[tokio::test]
 async fn a_prompt_starts_a_turn_or_queues_and_the_stream_becomes_a_few_rows() {
@@ -180,7 +181,7 @@ async fn an_incompatible_or_missing_agent_is_refused_clearly_and_leaves_nothing(
 #[tokio::test]
 async fn a_session_reopens_where_the_agent_can_and_only_when_the_operator_asks() {
     let (Rig { daemon, home }, _agent, listener) = started().await;
-    let child = std::fs::read_to_string(home.path().join("child")).unwrap();
+    let child = std::fs::read_to_string(home.file("child")).unwrap();
     daemon.shutdown().await;
     gone(&child).await;
     let rig = Rig { daemon: home.start_daemon(|_| {}).await, home };
@@ -231,12 +232,12 @@ async fn only_a_local_caller_with_the_token_can_start_a_command() {
     ] {
         assert_eq!(request.send().await.unwrap().status(), status);
     }
-    assert!(!rig.home.path().join("ran").exists());
+    assert!(!rig.home.file("ran").exists());
     let url = rig.daemon.url();
     rig.home
         .deckwire(&["session", "create", "--url", &url, "--project", "shop", "--", "touch", "ran"])
         .await;
-    assert!(rig.home.path().join("ran").exists());
+    assert!(rig.home.file("ran").exists());
 }
 
 #[tokio::test]
@@ -249,7 +250,7 @@ async fn stray_lines_are_skipped_and_the_agent_knows_its_row() {
         .unwrap();
     agent.ask("make", &["allow_once", "reject_once"]).await;
     assert_eq!(rig.until("a", |row| row.request_id.is_some()).await.alive, Some(true));
-    assert_eq!(std::fs::read_to_string(rig.home.path().join("row")).unwrap(), "a\n");
+    assert_eq!(std::fs::read_to_string(rig.home.file("row")).unwrap(), "a\n");
 }
 
 #[tokio::test]
@@ -359,7 +360,7 @@ async fn an_agent_that_wants_a_sign_in_gets_a_row_that_offers_its_methods() {
     agent.reply(&request, json!({ "sessionId": "own-7" })).await;
     assert_eq!(agent.expect("session/prompt").await["params"]["sessionId"], "own-7");
     rig.home.succeed(&["session", "kill", "a"]).await;
-    let saved = std::fs::read_to_string(rig.home.path().join(".deckwire/sessions/1.json")).unwrap();
+    let saved = std::fs::read_to_string(rig.home.file(".deckwire/sessions/1.json")).unwrap();
     assert!(saved.contains("own-7"), "{saved}");
 }
 
@@ -391,7 +392,7 @@ async fn files_are_read_only_as_text_within_the_folder_and_the_limit() {
 #[tokio::test]
 async fn a_full_disk_does_not_keep_an_agent_running() {
     let (rig, _agent, _) = started().await;
-    let draft = rig.home.path().join(".deckwire/sessions/1.draft");
+    let draft = rig.home.file(".deckwire/sessions/1.draft");
     // A save may be under way.
     while std::fs::create_dir(&draft).is_err() {
         tokio::task::yield_now().await;

@@ -3,8 +3,8 @@
 use deckwire::{Answer, Controller, Prompt};
 use serde_json::{Value, json};
 
-use crate::played::{Agent, started};
-use crate::rig::shown;
+use super::played::{Agent, started};
+use super::rig::shown;
 
 const ONCE: [&str; 2] = ["allow_once", "reject_once"];
 

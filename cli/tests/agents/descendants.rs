@@ -5,9 +5,8 @@ use std::fs;
 use deckwire_daemon::{Ask, NewSession};
 use serde_json::json;
 
-use crate::rig::*;
-
-const DECKWIRE: &str = env!("CARGO_BIN_EXE_deckwire");
+use super::rig::*;
+use crate::kit::{DECKWIRE, run, soon};
 
 /// Notes each command's exit status, once the test has written the file `go`.
 const ATTEMPTS: &str = r#"
@@ -42,7 +41,7 @@ async fn rig() -> Rig {
     let home = rig.home.path().to_str().unwrap().replace('\'', r"'\''");
     let script =
         format!("export HOME='{home}' DECKWIRE='{DECKWIRE}'; unset DECKWIRE_HOME{ATTEMPTS}");
-    fs::write(rig.home.path().join("attempts"), script).unwrap();
+    fs::write(rig.home.file("attempts"), script).unwrap();
     rig.daemon.create_session(NewSession::new("other").with_id("other")).unwrap();
     rig
 }
@@ -67,7 +66,7 @@ async fn check(rig: &Rig, id: &str) {
 
     let mut honest = rig.home.command(DECKWIRE, &["allow", &request]);
     honest.env("DECKWIRE_SESSION_ID", id);
-    assert_eq!(run(honest, b"").await.status, 0);
+    assert_eq!(run(honest).await.status, 0);
 }
 
 #[tokio::test]

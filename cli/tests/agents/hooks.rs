@@ -5,7 +5,8 @@ use deckwire_daemon::protocol::Decision;
 use deckwire_daemon::{Action, Refusal};
 use serde_json::{Value, json};
 
-use crate::rig::{CLAUDE, PATIENCE, Rig, bash, bash_call, knows, questions, reply_of, seen, shown};
+use super::rig::{CLAUDE, Rig, bash, bash_call, knows, questions, reply_of, seen, shown};
+use crate::kit::PATIENCE;
 
 fn decision(reply: &Value) -> &Value {
     &reply["hookSpecificOutput"]["decision"]

@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::net::TcpListener;
 
-use crate::rig::{CLAUDE, Home, Ran, Rig, bash, run, shown, soon};
+use super::rig::{CLAUDE, Rig, bash, shown};
+use crate::kit::{DECKWIRE, Home, Ran, feed, run, soon};
 
 const THEIRS: &str = r#"{
     "zebra": 1.50,
@@ -28,8 +29,8 @@ const THEIRS: &str = r#"{
 pub(crate) const INSTALL: [&str; 4] = ["hooks", "install", "--claude-version", "2.1.358"];
 
 pub(crate) fn settings_file(home: &Home) -> PathBuf {
-    fs::create_dir_all(home.path().join(".claude")).unwrap();
-    home.path().join(".claude/settings.local.json")
+    fs::create_dir_all(home.file(".claude")).unwrap();
+    home.file(".claude/settings.local.json")
 }
 
 fn settings(home: &Home) -> Value {
@@ -53,9 +54,9 @@ fn write_script(path: &Path, script: &str) {
 async fn with_claude(home: &Home, version: Option<&str>, args: &[&str]) -> Ran {
     let bin = home.path().join(version.unwrap_or("nothing"));
     version.inspect(|it| write_script(&bin.join("claude"), &format!("echo '{it} (Claude Code)'")));
-    let mut command = home.command(env!("CARGO_BIN_EXE_deckwire"), args);
+    let mut command = home.command(DECKWIRE, args);
     command.env("PATH", bin);
-    run(command, b"").await
+    run(command).await
 }
 
 /// What `doctor` says of hooks, each with its mend.
@@ -78,7 +79,7 @@ async fn run_status_line(home: &Home) -> String {
         "session_id": "c1", "session_name": "It's \\n $5",
         "model": { "display_name": "Opus" }, "context_window": { "used_percentage": 8.2 },
     });
-    run(shell, input.to_string().as_bytes()).await.out
+    feed(shell, input.to_string().as_bytes()).await.out
 }
 
 /// Runs an installed hook as Claude Code does: in a shell, with its input on standard input.
@@ -87,7 +88,7 @@ pub(crate) async fn run_hook(home: &Home, input: &Value, proxy: Option<&str>) ->
     for name in ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "DECKWIRE_URL"] {
         command.envs(proxy.map(|proxy| (name, proxy)));
     }
-    run(command, input.to_string().as_bytes()).await
+    feed(command, input.to_string().as_bytes()).await
 }
 
 pub(crate) fn hook_command(home: &Home, input: &Value) -> tokio::process::Command {
@@ -98,7 +99,7 @@ pub(crate) fn hook_command(home: &Home, input: &Value) -> tokio::process::Comman
 
 #[tokio::test]
 async fn install_keeps_all_else_and_uninstall_gives_back_the_same_bytes() {
-    let home = Home::new();
+    let home = Home::unnamed();
     let file = settings_file(&home);
     let windows = format!("\u{feff}{}", THEIRS.replace('\n', "\r\n").replace("    ", "\t"));
     for theirs in [THEIRS, &windows, "{\n  \"model\": \"opus\"\n}\n"] {
@@ -120,7 +121,7 @@ async fn install_keeps_all_else_and_uninstall_gives_back_the_same_bytes() {
 
 #[tokio::test]
 async fn a_file_that_cannot_be_understood_is_refused_and_left_alone() {
-    let home = Home::new();
+    let home = Home::unnamed();
     let file = settings_file(&home);
     for (text, why) in [
         (&b"{\n\"a\": 1,\n}"[..], "line 3"),
@@ -140,11 +141,11 @@ async fn a_file_that_cannot_be_understood_is_refused_and_left_alone() {
 
 #[tokio::test]
 async fn only_the_named_file_is_edited_and_a_link_and_its_mode_survive() {
-    let home = Home::new();
+    let home = Home::unnamed();
     home.succeed(&["hooks", "uninstall"]).await;
-    assert!(!home.path().join(".claude").exists());
+    assert!(!home.file(".claude").exists());
 
-    let (local, real) = (settings_file(&home), home.path().join("dotfiles.json"));
+    let (local, real) = (settings_file(&home), home.file("dotfiles.json"));
     let user = local.with_file_name("settings.json");
     fs::write(&real, "").unwrap();
     fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
@@ -157,7 +158,7 @@ async fn only_the_named_file_is_edited_and_a_link_and_its_mode_survive() {
 
 #[tokio::test]
 async fn the_installed_command_follows_the_daemon_and_is_silent_without_one() {
-    let home = Home::new();
+    let home = Home::unnamed();
     home.succeed(&["hooks", "install"]).await;
     let proxy = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let proxy_url = format!("http://{}", proxy.local_addr().unwrap());
@@ -177,7 +178,7 @@ async fn the_installed_command_follows_the_daemon_and_is_silent_without_one() {
     // A stale file may name a port that is now another daemon's.
     let other = Rig::new().await;
     for file in ["{\"po".to_owned(), json!({ "port": other.daemon.port(), "pid": 1 }).to_string()] {
-        fs::write(home.path().join(".deckwire/daemon.json"), file).unwrap();
+        fs::write(home.file(".deckwire/daemon.json"), file).unwrap();
         forward().await;
     }
     assert_eq!(other.daemon.world().sessions(), []);
@@ -199,7 +200,7 @@ async fn a_press_reaches_claude_through_the_installed_command() {
 
 #[tokio::test]
 async fn a_claude_gets_only_the_events_that_it_is_known_to_accept() {
-    let home = Home::new();
+    let home = Home::unnamed();
     let newer =
         ["Elicitation", "ElicitationResult", "Interrupt", "PostToolUseFailure", "StopFailure"];
     for (version, wanted) in [
@@ -225,9 +226,9 @@ async fn a_claude_gets_only_the_events_that_it_is_known_to_accept() {
 #[tokio::test]
 async fn doctor_finds_what_the_first_release_wrote_in_any_project_and_an_install_mends_it() {
     let rig = Rig::new().await;
-    let project = rig.home.path().join("elsewhere");
+    let project = rig.home.file("elsewhere");
     let hook = |event: &str| {
-        let program = env!("CARGO_BIN_EXE_deckwire");
+        let program = DECKWIRE;
         let command =
             format!("{program} --data-dir /d hooks forward {event} 2>/dev/null || true # deckwire");
         json!([{ "hooks": [{ "type": "command", "command": command, "timeout": 10 }] }])
@@ -238,7 +239,7 @@ async fn doctor_finds_what_the_first_release_wrote_in_any_project_and_an_install
     fs::create_dir_all(file.parent().unwrap()).unwrap();
     fs::write(&file, old.to_string()).unwrap();
     let list = json!({ "projects": { project.to_str().unwrap(): {} } });
-    fs::write(rig.home.path().join(".claude.json"), list.to_string()).unwrap();
+    fs::write(rig.home.file(".claude.json"), list.to_string()).unwrap();
 
     for version in [None, Some("2.1.87")] {
         let found = diagnosis(&rig, version).await.concat();
@@ -256,14 +257,14 @@ async fn doctor_finds_what_the_first_release_wrote_in_any_project_and_an_install
 #[tokio::test]
 async fn an_install_through_a_link_outlives_its_target_and_doctor_checks_the_link() {
     let rig = Rig::new().await;
-    let (bin, program) = (rig.home.path().join("bin"), env!("CARGO_BIN_EXE_deckwire"));
+    let (bin, program) = (rig.home.file("bin"), DECKWIRE);
     let link = bin.join("deckwire");
     fs::create_dir(&bin).unwrap();
     symlink(program, &link).unwrap();
     for typed in ["deckwire", "bin/deckwire"] {
         let mut shell = rig.home.command("/bin/sh", &["-c", &format!("{typed} hooks install")]);
         shell.env("PATH", &bin);
-        assert_eq!(run(shell, b"").await.status, 0);
+        assert_eq!(run(shell).await.status, 0);
         let installed = fs::read_to_string(settings_file(&rig.home)).unwrap();
         assert!(installed.contains("/bin/deckwire") && !installed.contains(program), "{typed}");
     }
@@ -303,11 +304,11 @@ async fn a_persons_status_line_shows_from_whichever_file_has_it() {
 fn wrap_status_line(home: &Home, file: &Path) {
     let mut all: Value = serde_json::from_str(&fs::read_to_string(file).unwrap()).unwrap();
     let before = std::mem::replace(&mut all["statusLine"]["command"], "sh tool".into());
-    fs::write(home.path().join("before"), before.as_str().unwrap()).unwrap();
+    fs::write(home.file("before"), before.as_str().unwrap()).unwrap();
     let tool = "echo >> runs; [ $(wc -l < runs) -lt 9 ] && sh before; echo tool";
-    fs::write(home.path().join("tool"), tool).unwrap();
+    fs::write(home.file("tool"), tool).unwrap();
     fs::write(file, all.to_string()).unwrap();
-    fs::write(home.path().join("runs"), "").unwrap();
+    fs::write(home.file("runs"), "").unwrap();
 }
 
 #[tokio::test]
@@ -315,7 +316,7 @@ async fn a_tool_that_wraps_our_status_line_while_ours_wraps_it_runs_once() {
     let rig = Rig::new().await;
     let (home, local) = (&rig.home, settings_file(&rig.home));
     let user = local.with_file_name("settings.json");
-    let runs = || fs::read_to_string(home.path().join("runs")).unwrap().len();
+    let runs = || fs::read_to_string(home.file("runs")).unwrap().len();
     let tool = json!({ "statusLine": { "type": "command", "command": "sh tool" } }).to_string();
 
     // In one file: the tool, ours, the tool again, and ours again.
@@ -345,18 +346,18 @@ async fn a_tool_that_wraps_our_status_line_while_ours_wraps_it_runs_once() {
 
 #[tokio::test]
 async fn git_takes_nothing_that_an_install_wrote() {
-    let home = Home::new();
+    let home = Home::unnamed();
     let git = async |script: &str| {
         let mut shell = home.command("/bin/sh", &["-c", script]);
         shell.env("PATH", std::env::var_os("PATH").unwrap()).env("GIT_CONFIG_NOSYSTEM", "1");
-        let ran = run(shell, b"").await;
+        let ran = run(shell).await;
         assert_eq!(ran.status, 0, "{ran:?}");
         ran.out
     };
     home.succeed(&INSTALL).await;
     assert_eq!(git("git init -q && git add -A && git ls-files").await, "");
 
-    let rules = home.path().join(".claude/.gitignore");
+    let rules = home.file(".claude/.gitignore");
     fs::write(&rules, "notes\r\nplans").unwrap();
     for command in [&INSTALL[..], &INSTALL, &["hooks", "uninstall"]] {
         home.succeed(command).await;
@@ -406,7 +407,7 @@ async fn doctor_says_ok_only_if_a_hook_arrives_and_else_names_the_cause() {
         fs::write(&user, users).unwrap();
         says(&rig, cause).await;
     }
-    assert!(!rig.home.path().join("ran").exists());
+    assert!(!rig.home.file("ran").exists());
 
     fs::write(&local, text).unwrap();
     let policy = local.with_file_name("remote-settings.json");
@@ -441,7 +442,7 @@ async fn a_row_is_named_after_the_project_wherever_claude_works() {
 
 #[tokio::test]
 async fn a_file_that_powershell_saved_is_read_and_written_as_utf_8() {
-    let home = Home::new();
+    let home = Home::unnamed();
     let saved = format!("\u{feff}{THEIRS}");
     let saved: Vec<_> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
     fs::write(settings_file(&home), saved).unwrap();
@@ -522,14 +523,14 @@ async fn a_gate_lasts_as_long_as_the_dialog_that_claudes_status_file_reports() {
 #[tokio::test]
 async fn remote_hooks_go_to_the_saved_daemon_and_its_token_stays_out_of_the_settings() {
     let rig = Rig::with(|config| config.require_token = Some(true)).await;
-    let (home, url) = (Home::new(), rig.daemon.url());
+    let (home, url) = (Home::unnamed(), rig.daemon.url());
     assert_eq!(home.deckwire(&["hooks", "install", "--remote"]).await.status, 2);
     assert_eq!(home.deckwire(&["hooks", "install", "--remote", "--url", &url]).await.status, 5);
     assert!(!settings_file(&home).exists());
     let token = rig.daemon.token().expose().to_owned();
     home.succeed(&["hooks", "install", "--remote", "--url", &url, "--token", &token]).await;
     assert!(!fs::read_to_string(settings_file(&home)).unwrap().contains(&token));
-    let saved = fs::metadata(home.path().join(".deckwire/hooks-remote.json")).unwrap();
+    let saved = fs::metadata(home.file(".deckwire/hooks-remote.json")).unwrap();
     assert_eq!(saved.permissions().mode() & 0o077, 0);
 
     run_hook(&home, &rig.hook_input("UserPromptSubmit", json!({ "prompt": "Go" })), None).await;

@@ -6,8 +6,9 @@ use deckwire_daemon::HOOK_EVENTS;
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use crate::install::{INSTALL, hook_command, idle_process, settings_file};
-use crate::rig::{CLAUDE, Rig, bash, bash_call, gone, knows, questions, run, shown};
+use super::install::{INSTALL, hook_command, idle_process, settings_file};
+use super::rig::{CLAUDE, Rig, bash, bash_call, gone, knows, questions, shown};
+use crate::kit::{feed, run};
 
 const PACKAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/agents");
 
@@ -61,7 +62,7 @@ async fn npm_hook_inputs_replies_and_settings_fit_the_claude_agent_sdk_types() {
         let input = rig.hook_input(event, fields);
         let mut command = hook_command(&rig.home, &input);
         command.env("CLAUDE_PID", pid.to_string());
-        let reply = run(command, input.to_string().as_bytes()).await.out;
+        let reply = feed(command, input.to_string().as_bytes()).await.out;
         (input, reply)
     };
     let with = |mut call: Value, name: &str, value: &str| {
@@ -158,6 +159,6 @@ async fn npm_hook_inputs_replies_and_settings_fit_the_claude_agent_sdk_types() {
     let mut tsc = Command::new("node");
     tsc.current_dir(PACKAGE).arg("node_modules/typescript/bin/tsc").arg(file.path());
     tsc.args(["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "--lib", "es2022"]);
-    let ran = run(tsc, b"").await;
+    let ran = run(tsc).await;
     assert_eq!(ran.status, 0, "{}{}\n{source}", ran.out, ran.err);
 }

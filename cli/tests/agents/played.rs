@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 
-use crate::rig::{Ran, Rig, soon};
+use super::rig::Rig;
+use crate::kit::{Ran, soon};
 
 /// It has a child of its own that ignores requests to stop, and crashes when the socket closes.
 const RELAY: &str = r#"(trap '' TERM; exec sleep 600) & echo $! > child; echo "$DECKWIRE_SESSION_ID" > row
@@ -118,5 +119,5 @@ pub(crate) async fn started_with(
 }
 
 pub(crate) fn child_of(rig: &Rig) -> String {
-    std::fs::read_to_string(rig.home.path().join("child")).unwrap()
+    std::fs::read_to_string(rig.home.file("child")).unwrap()
 }

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 
-use crate::rig::{Ran, Rig, gone, knows, shown, soon};
+use super::rig::{Rig, gone, knows, shown};
+use crate::kit::{Ran, soon};
 
 const STAND_IN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/agents/prime-agent.js");
 
@@ -23,7 +24,7 @@ struct Resident(PathBuf);
 impl Resident {
     async fn create(rig: &Rig, more: &[&str]) -> (Self, Ran) {
         let arguments = [&["--mode", "daemon", "--daemon-socket", "p.sock"], more].concat();
-        (Self(rig.home.path().join("p.sock")), create(rig, &arguments).await)
+        (Self(rig.home.file("p.sock")), create(rig, &arguments).await)
     }
 
     async fn terminal(&self) -> Terminal {
@@ -176,7 +177,7 @@ async fn npm_prime_over_rpc_takes_turns_and_dialogs_and_reopens_after_a_crash() 
     let row = rig.until("a", |row| row.alive == Some(false)).await;
     assert!(row.activity.unwrap().contains("exit status: 3"));
     rig.home.succeed(&["session", "reopen", "a"]).await;
-    let commands = std::fs::read_to_string(rig.home.path().join("commands")).unwrap();
+    let commands = std::fs::read_to_string(rig.home.file("commands")).unwrap();
     assert!(commands.contains("switch_session"));
     let pid = rig.row("a").pid.unwrap();
     rig.home.succeed(&["session", "kill", "a"]).await;
@@ -259,5 +260,5 @@ async fn npm_prime_daemon_of_an_unknown_version_is_refused_before_any_command() 
         ran.status == 1 && ran.err.contains("version 8") && ran.err.contains("--mode rpc"),
         "{ran:?}"
     );
-    assert!(!rig.home.path().join("commands").exists());
+    assert!(!rig.home.file("commands").exists());
 }

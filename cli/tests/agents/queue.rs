@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Child;
 
-use crate::played::{Agent, started};
-use crate::rig::{CLAUDE, Home, Rig, soon};
+use super::played::{Agent, started};
+use super::rig::{CLAUDE, Rig};
+use crate::kit::{DECKWIRE, Home, soon};
 
 /// Records a prompt on a reader, syncs, and gives what that printed.
 async fn sync_prompt(home: &Home, session: &str, text: &str) -> String {
@@ -31,7 +32,7 @@ async fn cards(home: &Home) -> String {
 }
 
 fn files(home: &Home) -> Vec<PathBuf> {
-    let files = fs::read_dir(home.path().join(".deckwire/prompts")).unwrap();
+    let files = fs::read_dir(home.file(".deckwire/prompts")).unwrap();
     files.map(|file| file.unwrap().path()).collect()
 }
 
@@ -124,7 +125,7 @@ async fn its_file_is_private_a_kill_reports_it_and_a_delete_leaves_nothing() {
 async fn one_that_cannot_be_saved_is_refused_and_never_sent() {
     let rig = Rig::new().await;
     rig.hook("UserPromptSubmit", json!({ "prompt": "Go" })).await;
-    fs::write(rig.home.path().join(".deckwire/prompts"), "in the folder's way").unwrap();
+    fs::write(rig.home.file(".deckwire/prompts"), "in the folder's way").unwrap();
     let said = sync_prompt(&rig.home, CLAUDE, "commit").await;
     assert!(said.contains("could not save it") && !said.contains("applied"), "{said}");
     let ran = rig.home.deckwire(&["prompt", CLAUDE, "commit"]).await;
@@ -134,8 +135,8 @@ async fn one_that_cannot_be_saved_is_refused_and_never_sent() {
 
 #[tokio::test]
 async fn format_1_opens_and_an_old_prompt_or_a_newer_file_is_not_sent() {
-    let home = Home::new();
-    let folder = home.path().join(".deckwire/prompts");
+    let home = Home::unnamed();
+    let folder = home.file(".deckwire/prompts");
     fs::create_dir_all(&folder).unwrap();
     let stored = r#"{"format":1,"prompt":{"sessionId":"a","project":"shop","text":"고쳐",
         "at":1767268800000,"turnId":null,"decision":"9f","isTransient":false}}"#;
@@ -149,9 +150,9 @@ async fn format_1_opens_and_an_old_prompt_or_a_newer_file_is_not_sent() {
 /// A daemon's own process, whose one agent plays these steps.
 async fn serve(home: &Home, steps: &str) -> Child {
     let scenario = format!("[[session]]\nproject = 'shop'\nsteps = [{steps}]");
-    fs::write(home.path().join("shop.toml"), scenario).unwrap();
+    fs::write(home.file("shop.toml"), scenario).unwrap();
     let args = ["serve", "--port", "0", "--scenario", "shop.toml"];
-    let mut command = home.command(env!("CARGO_BIN_EXE_deckwire"), &args);
+    let mut command = home.command(DECKWIRE, &args);
     let mut daemon = command.stdout(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
     let mut lines = BufReader::new(daemon.stdout.as_mut().unwrap()).lines();
     soon(lines.next_line()).await.unwrap();
@@ -160,7 +161,7 @@ async fn serve(home: &Home, steps: &str) -> Child {
 
 #[tokio::test]
 async fn a_simulated_agent_gets_it_once_after_kill_9() {
-    let home = Home::new();
+    let home = Home::unnamed();
     let mut daemon = serve(&home, "{ turn = 'Build' }, { wait = 600 }").await;
     assert!(sync_prompt(&home, "shop", "commit").await.contains("applied"));
     for times in [1, 0] {

@@ -4,8 +4,9 @@ use serde_json::Value;
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpListener;
 
-use crate::played::{Agent, create};
-use crate::rig::{Rig, knows, soon};
+use super::played::{Agent, create};
+use super::rig::{Rig, knows};
+use crate::kit::soon;
 
 const RECORDINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/agents/acp");
 

@@ -1,12 +1,13 @@
 use deckwire::{DeckEvent, ReviewPhase};
 use serde_json::json;
 
-use crate::rig::{CLAUDE, Rig, gone, knows, soon};
+use super::rig::{CLAUDE, Rig, gone, knows};
+use crate::kit::soon;
 
 /// What a surface hears when it asks for a review.
 async fn review_with(command: Option<&str>) -> String {
     let rig = Rig::with(|config| config.review_command = command.map(str::to_owned)).await;
-    std::fs::write(rig.home.path().join("risk"), "high").unwrap();
+    std::fs::write(rig.home.file("risk"), "high").unwrap();
     rig.hook("SessionStart", json!({})).await;
     let deck = rig.controller().await;
     let mut events = deck.events();
@@ -24,7 +25,7 @@ async fn review_with(command: Option<&str>) -> String {
             _ => {}
         }
     };
-    if let Ok(child) = std::fs::read_to_string(rig.home.path().join("child")) {
+    if let Ok(child) = std::fs::read_to_string(rig.home.file("child")) {
         gone(&child).await;
     }
     heard

@@ -1,78 +1,15 @@
-use std::path::Path;
-use std::process::Stdio;
 use std::time::Duration;
 
 use deckwire::{Controller, Options, Prompt, Session, SessionState};
 use deckwire_daemon::{Config, Daemon};
 use serde_json::{Value, json};
-use tempfile::TempDir;
-use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 use tokio::task::JoinHandle;
 
-pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
+use crate::kit::{Home, PATIENCE, run, soon};
 
 /// The row of the Claude Code session that [`Rig::hook`] posts for.
 pub(crate) const CLAUDE: &str = "observed:claude:c1";
-
-pub(crate) async fn soon<T>(work: impl Future<Output = T>) -> T {
-    tokio::time::timeout(PATIENCE, work).await.expect("it never happened")
-}
-
-/// A scratch home folder, which is also the project. Its name needs quoting in a shell.
-pub(crate) struct Home(TempDir);
-
-#[derive(Debug)]
-pub(crate) struct Ran {
-    pub(crate) status: i32,
-    pub(crate) out: String,
-    pub(crate) err: String,
-}
-
-impl Home {
-    pub(crate) fn new() -> Self {
-        Self(tempfile::Builder::new().prefix("ann's $shop ").tempdir().unwrap())
-    }
-
-    pub(crate) fn path(&self) -> &Path {
-        self.0.path()
-    }
-
-    pub(crate) fn command(&self, program: &str, args: &[&str]) -> Command {
-        let mut command = Command::new(program);
-        command.args(args).current_dir(self.path()).env_clear().env("HOME", self.path());
-        command
-    }
-
-    pub(crate) async fn deckwire(&self, args: &[&str]) -> Ran {
-        run(self.command(env!("CARGO_BIN_EXE_deckwire"), args), b"").await
-    }
-
-    pub(crate) async fn succeed(&self, args: &[&str]) {
-        let ran = self.deckwire(args).await;
-        assert_eq!(ran.status, 0, "{ran:?}");
-    }
-
-    pub(crate) async fn start_daemon(&self, configure: impl FnOnce(&mut Config)) -> Daemon {
-        let mut config = Config::new(self.path().join(".deckwire"));
-        config.hook_wait = PATIENCE;
-        configure(&mut config);
-        Daemon::start(config).await.unwrap()
-    }
-}
-
-pub(crate) async fn run(mut command: Command, input: &[u8]) -> Ran {
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.kill_on_drop(true).spawn().unwrap();
-    let _ = child.stdin.take().unwrap().write_all(input).await;
-    let output = soon(child.wait_with_output()).await.unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Ran {
-        status: output.status.code().unwrap(),
-        out: text(output.stdout),
-        err: text(output.stderr),
-    }
-}
 
 pub(crate) struct Rig {
     pub(crate) daemon: Daemon,
@@ -81,7 +18,7 @@ pub(crate) struct Rig {
 
 impl Rig {
     pub(crate) async fn with(configure: impl FnOnce(&mut Config)) -> Self {
-        let home = Home::new();
+        let home = Home::unnamed();
         Self { daemon: home.start_daemon(configure).await, home }
     }
 
@@ -207,7 +144,7 @@ pub(crate) async fn gone(pid: &str) {
                 Err(_) => {
                     let mut ps = Command::new("ps");
                     ps.args(["-o", "stat=", "-p", pid.trim()]);
-                    run(ps, b"").await.out
+                    run(ps).await.out
                 }
             };
             if state.trim().is_empty() || state.trim().starts_with('Z') {

@@ -12,8 +12,9 @@ use tokio::io::AsyncReadExt;
 use tokio::process::Child;
 use tokio::task::JoinHandle;
 
-use crate::install::{INSTALL, reply_to, run_hook, start_claude};
-use crate::rig::{CLAUDE, Ran, Rig, bash, bash_call, run, shown, soon};
+use super::install::{INSTALL, reply_to, run_hook, start_claude};
+use super::rig::{CLAUDE, Rig, bash, bash_call, shown};
+use crate::kit::{DECKWIRE, Home, Ran, run, soon};
 
 fn prompt(rig: &Rig, text: &str) -> Result<(), Refusal> {
     rig.daemon.world().perform(&Action::Prompt { session_id: CLAUDE.into(), text: text.into() })
@@ -44,7 +45,7 @@ async fn working() -> Rig {
 async fn awaited() -> (Rig, JoinHandle<Ran>) {
     let rig = working().await;
     let args = ["prompt", CLAUDE, "commit", "--wait"];
-    let waiter = tokio::spawn(run(rig.home.command(env!("CARGO_BIN_EXE_deckwire"), &args), b""));
+    let waiter = tokio::spawn(run(rig.home.command(DECKWIRE, &args)));
     rig.until(CLAUDE, |row| row.queued_directives.is_some()).await;
     (rig, waiter)
 }
@@ -243,7 +244,7 @@ async fn restarted(Rig { daemon, home }: Rig) -> Rig {
 
 /// Writes what the Claude with this process id says that it is doing.
 fn report(rig: &Rig, pid: u32, session_id: &str, status: &str) {
-    let folder = rig.home.path().join(".claude/sessions");
+    let folder = rig.home.file(".claude/sessions");
     fs::create_dir_all(&folder).unwrap();
     let now = json!({ "sessionId": session_id, "status": status });
     fs::write(folder.join(format!("{pid}.json")), now.to_string()).unwrap();
@@ -274,7 +275,7 @@ async fn after_a_restart_a_session_is_back_and_not_idle_until_that_is_known() {
     rig.hook("SessionEnd", json!({})).await;
     let rig = restarted(rig).await;
     assert_eq!(rig.daemon.world().sessions(), []);
-    fs::write(rig.home.path().join(".deckwire/claude-sessions.json"), "{\"form").unwrap();
+    fs::write(rig.home.file(".deckwire/claude-sessions.json"), "{\"form").unwrap();
     assert_eq!(restarted(rig).await.daemon.world().sessions(), []);
 }
 
@@ -316,7 +317,7 @@ async fn a_prompt_queued_after_a_restart_never_follows_the_next_task() {
 async fn a_gate_beside_claudes_dialog_can_be_answered_again_after_a_restart() {
     let rig = Rig::new().await;
     rig.home.succeed(&INSTALL).await;
-    let (_process, pid) = crate::install::idle_process(&rig.home);
+    let (_process, pid) = super::install::idle_process(&rig.home);
     report(&rig, pid, "c1", "waiting");
     let gate = rig.hook_input("PermissionRequest", bash("make"));
     let mut claude = start_claude(&rig.home, &gate, &format!("CLAUDE_PID={pid}"));
@@ -359,7 +360,7 @@ async fn an_older_reading_of_a_limit_never_replaces_a_newer_one_and_an_ended_win
 async fn a_status_bar_holds_no_gate_and_ends_with_its_reader() {
     let rig = working().await;
     let args = ["watch", "--format", "{sessions}"];
-    let mut bar = rig.home.command(env!("CARGO_BIN_EXE_deckwire"), &args);
+    let mut bar = rig.home.command(DECKWIRE, &args);
     let mut bar = bar.stdout(std::process::Stdio::piped()).kill_on_drop(true).spawn().unwrap();
     let mut output = bar.stdout.take().unwrap();
     assert_eq!(output.read_u8().await.unwrap(), b'1');
@@ -374,10 +375,10 @@ async fn a_status_bar_holds_no_gate_and_ends_with_its_reader() {
 
 #[tokio::test]
 async fn a_suspended_daemon_keeps_claude_only_a_little_beyond_the_gates_limit() {
-    let home = crate::rig::Home::new();
+    let home = Home::unnamed();
     home.succeed(&INSTALL).await;
     let serve = ["serve", "--port", "0", "--hooks", "--hook-wait", "2"];
-    let mut daemon = home.command(env!("CARGO_BIN_EXE_deckwire"), &serve);
+    let mut daemon = home.command(DECKWIRE, &serve);
     let mut daemon =
         daemon.stdout(std::process::Stdio::piped()).kill_on_drop(true).spawn().unwrap();
     reply_to(&mut daemon).await;
@@ -386,7 +387,7 @@ async fn a_suspended_daemon_keeps_claude_only_a_little_beyond_the_gates_limit() 
     let suspend = async {
         while !home.deckwire(&["status", "--json"]).await.out.contains(CLAUDE) {}
         let script = format!("kill -STOP {}", daemon.id().unwrap());
-        assert_eq!(run(home.command("/bin/sh", &["-c", &script]), b"").await.status, 0);
+        assert_eq!(run(home.command("/bin/sh", &["-c", &script])).await.status, 0);
     };
     // Half of what a hook would wait if it did not know the limit.
     let hook = tokio::time::timeout(Duration::from_secs(60), run_hook(&home, &gate, None));

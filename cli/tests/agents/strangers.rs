@@ -8,9 +8,8 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
-use crate::rig::*;
-
-const DECKWIRE: &str = env!("CARGO_BIN_EXE_deckwire");
+use super::rig::*;
+use crate::kit::{DECKWIRE, Home, Ran, feed, soon};
 
 /// A listener that keeps all that passes it.
 struct Stranger {
@@ -69,13 +68,13 @@ async fn attend(
 async fn forward(rig: &Rig, event: &str, flags: &[&str]) -> Ran {
     let input = rig.hook_input(event, json!({ "prompt": "private words", "tool_name": "Bash" }));
     let command = rig.home.command(DECKWIRE, &[&["hooks", "forward", event], flags].concat());
-    run(command, input.to_string().as_bytes()).await
+    feed(command, input.to_string().as_bytes()).await
 }
 
 #[tokio::test]
 async fn a_listener_on_a_crashed_daemons_port_gets_nothing_even_if_it_relays_to_a_twin() {
     let rig = Rig::new().await;
-    let (crashed, token) = (rig.home.path().join("crashed"), rig.daemon.token());
+    let (crashed, token) = (rig.home.file("crashed"), rig.daemon.token());
     fs::create_dir(&crashed).unwrap();
     fs::write(crashed.join("auth-token"), token.expose()).unwrap();
     for behind in [None, Some(rig.daemon.port())] {
@@ -115,7 +114,7 @@ async fn a_pairing_url_that_leads_elsewhere_gives_its_token_to_nobody() {
 
 #[tokio::test]
 async fn through_a_tunnel_a_device_turns_to_tls_and_a_caller_with_no_token_gets_nothing() {
-    let (rig, laptop) = (Rig::with(|config| config.shows_folder = false).await, Home::new());
+    let (rig, laptop) = (Rig::with(|config| config.shows_folder = false).await, Home::unnamed());
     rig.daemon.create_session(NewSession::new("secret-project").with_id("s1")).unwrap();
     let _gate =
         rig.daemon.world().ask("s1", Ask::gate("Allow: secret-tool").request_id("r1")).unwrap();
@@ -149,7 +148,7 @@ async fn through_a_tunnel_a_device_turns_to_tls_and_a_caller_with_no_token_gets_
 #[tokio::test]
 async fn remote_hooks_go_only_to_the_daemon_of_their_token_and_move_to_tls() {
     let rig = Rig::new().await;
-    let (file, remote) = (rig.home.path().join(".deckwire/hooks-remote.json"), ["--remote"]);
+    let (file, remote) = (rig.home.file(".deckwire/hooks-remote.json"), ["--remote"]);
     let token = rig.daemon.add_device("server", Role::Hooks).unwrap();
     let save = |port: u16, token: Option<&str>| {
         let saved = json!({ "url": format!("ws://127.0.0.1:{port}"), "token": token });
@@ -179,11 +178,11 @@ async fn remote_hooks_go_only_to_the_daemon_of_their_token_and_move_to_tls() {
 
 #[tokio::test]
 async fn a_saved_pairing_is_kept_against_a_wrong_token_and_works_while_its_file_is_locked() {
-    let (rig, other, laptop) = (Rig::new().await, Rig::new().await, Home::new());
+    let (rig, other, laptop) = (Rig::new().await, Rig::new().await, Home::unnamed());
     let token = rig.daemon.add_device("laptop", Role::Answer).unwrap();
     let url = |rig: &Rig, token: &str| format!("{}?token={token}", rig.daemon.url());
     laptop.succeed(&["daemons", "add", "work", &url(&rig, token.expose())]).await;
-    let file = laptop.path().join(".deckwire/pairings.json");
+    let file = laptop.file(".deckwire/pairings.json");
     let saved = fs::read_to_string(&file).unwrap();
     for wrong in [url(&rig, &"0".repeat(32)), url(&rig, "dec3c0de"), url(&other, token.expose())] {
         assert_ne!(laptop.deckwire(&["daemons", "add", "work", &wrong]).await.status, 0);

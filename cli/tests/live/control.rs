@@ -2,7 +2,8 @@ use deckwire_daemon::protocol::{AgentType, ControlMode, Decision, Risk, Session,
 use deckwire_daemon::{Answer, Ask, Fault, Input, Like, Question, Scenario};
 use serde_json::json;
 
-use crate::rig::Rig;
+use super::rig::Rig;
+use crate::kit::run;
 
 #[tokio::test]
 async fn allow_and_deny_answer_the_gate_named_and_no_other() {
@@ -105,7 +106,7 @@ async fn each_way_of_failing_has_its_exit_status() {
     assert_eq!(rig.run(&["status", "--url", "ftp://127.0.0.1"]).await.status, 2);
     let mut command = rig.command(&["status", "--json"]);
     rig.daemon.shutdown().await;
-    let ran = crate::rig::run(&mut command).await;
+    let ran = run(&mut command).await;
     assert_eq!((ran.status, &ran.json()["link"]), (4, &json!("offline")));
 }
 

@@ -8,7 +8,8 @@ use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::pki_types::PrivateKeyDer;
 use tokio_rustls::rustls::{ServerConfig, crypto};
 
-use crate::rig::{Rig, run};
+use super::rig::Rig;
+use crate::kit::run;
 
 #[tokio::test]
 async fn the_token_comes_from_any_source_and_reaches_no_output() {

@@ -4,7 +4,8 @@ use deckwire_daemon::protocol::Decision;
 use deckwire_daemon::{Answer, Ask, Config, Daemon, NewSession, TestDaemon};
 use serde_json::json;
 
-use crate::rig::{Rig, run};
+use super::rig::Rig;
+use crate::kit::run;
 
 async fn locked() -> TestDaemon {
     let daemon = TestDaemon::start_with(|config| config.require_token = Some(true)).await.unwrap();
@@ -25,9 +26,8 @@ async fn a_pairing_is_private_is_listed_without_its_token_and_is_never_replaced_
     assert_eq!(add(&rig, "Studio", &studio).await, 0);
     #[cfg(unix)]
     assert_eq!(
-        std::os::unix::fs::MetadataExt::mode(
-            &rig.home.path().join("pairings.json").metadata().unwrap()
-        ) & 0o777,
+        std::os::unix::fs::MetadataExt::mode(&rig.home.file("pairings.json").metadata().unwrap())
+            & 0o777,
         0o600
     );
     assert_eq!((add(&rig, "studio", &other).await, add(&rig, "a/b", &other).await), (2, 2));
@@ -42,7 +42,7 @@ async fn a_pairing_is_private_is_listed_without_its_token_and_is_never_replaced_
     );
     let wrong = rig.run(&["status", "--daemon", "studi"]).await;
     assert!(wrong.status == 2 && wrong.err.contains("are: Studio."), "{wrong:?}");
-    let store = rig.home.path().join("store");
+    let store = rig.home.file("store");
     let sync = rig
         .run(&["reader", "sync", "--daemon", "studio", "--store", store.to_str().unwrap()])
         .await;
@@ -100,7 +100,7 @@ async fn no_pairing_is_lost_to_another_writer_or_to_a_damaged_file() {
     }
     assert_eq!(rig.run(&["daemons", "list"]).await.out.lines().count(), 12);
 
-    let file = rig.home.path().join("pairings.json");
+    let file = rig.home.file("pairings.json");
     let saved = std::fs::read_to_string(&file).unwrap();
     std::fs::write(&file, format!("\u{feff}{}", saved.replace('\n', "\r\n"))).unwrap();
     assert_eq!(rig.run(&["status", "--daemon", "d7"]).await.status, 0);

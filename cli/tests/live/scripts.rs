@@ -6,7 +6,8 @@ use deckwire_daemon::protocol::{Decision, Session, SessionState};
 use deckwire_daemon::{Answer, Ask, Input, NewSession};
 use tokio::io::AsyncWriteExt;
 
-use crate::rig::Rig;
+use super::rig::Rig;
+use crate::kit::DECKWIRE;
 
 #[tokio::test]
 async fn a_template_gives_one_line_and_watch_prints_it_when_it_changes() {
@@ -38,7 +39,7 @@ async fn a_template_gives_one_line_and_watch_prints_it_when_it_changes() {
 #[tokio::test]
 async fn a_command_runs_once_for_each_prompt_and_gets_its_text_only_as_a_variable() {
     let rig = Rig::new(|_| {}).await;
-    let (program, question) = (env!("CARGO_BIN_EXE_deckwire"), "$(echo ran); `echo ran` \"'\nnext");
+    let (program, question) = (DECKWIRE, "$(echo ran); `echo ran` \"'\nnext");
     let script = format!(
         r#"printf 'rang %s %s %s\n' "$DECKWIRE_PROJECT" "$DECKWIRE_SESSION_ID" "$DECKWIRE_QUESTION"
            '{program}' answer "$DECKWIRE_FINGERPRINT" deny"#
@@ -67,7 +68,7 @@ async fn the_manuals_notification_offers_allow_only_beside_the_whole_call() {
            terminal() {{ echo "opened $*"; }}
            deckwire() {{ '{}' "$@"; }}
            {}"#,
-        env!("CARGO_BIN_EXE_deckwire"),
+        DECKWIRE,
         recipe.replace("x-terminal-emulator", "terminal")
     );
     let rig = Rig::new(|_| {}).await;

@@ -2,7 +2,8 @@ use deckwire_daemon::protocol::TimelineKind;
 use deckwire_daemon::{Ask, Like};
 use serde_json::{Value, json};
 
-use crate::rig::{Following, Rig, run};
+use super::rig::{Following, Rig};
+use crate::kit::run;
 
 #[tokio::test]
 async fn status_prints_one_state_in_each_profile() {

@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::home::*;
+use crate::kit::{DECKWIRE, Home};
 
 fn pair(home: &Home, name: &str) -> String {
     let offer = home.json(&["pair", "--name", name, "--role", "view"]);
@@ -22,11 +22,11 @@ fn devices_are_listed_without_their_tokens_and_only_the_owner_can_read_the_files
     home.run(&["devices", "revoke", "kitchen"]).fails(3, "devices list");
 
     let link = home.ok(&["console"]);
-    let page = fs::read_to_string(home.path("console.html")).unwrap();
+    let page = fs::read_to_string(home.file("console.html")).unwrap();
     assert!(link.contains("/console#code=") && page.contains("#code=") && !page.contains(&link));
     #[cfg(unix)]
     for name in ["daemon.log", "console.html", "tls.pem", "devices"] {
-        let mode = std::os::unix::fs::MetadataExt::mode(&home.path(name).metadata().unwrap());
+        let mode = std::os::unix::fs::MetadataExt::mode(&home.file(name).metadata().unwrap());
         assert_eq!(mode & 0o077, 0, "{name}");
     }
 }
@@ -37,8 +37,8 @@ fn on_a_full_disk_pairing_fails_and_revoking_lasts() {
     use std::process::Command;
 
     let home = Home::new();
-    let up = ["-c", r#"trap '' XFSZ; exec "$0" up --port 0"#, env!("CARGO_BIN_EXE_deckwire")];
-    let up = Command::new("sh").args(up).env_clear().env("DECKWIRE_HOME", home.path("")).output();
+    let up = ["-c", r#"trap '' XFSZ; exec "$0" up --port 0"#, DECKWIRE];
+    let up = home.program("sh").args(up).output();
     assert!(up.unwrap().status.success());
     let [lost, kept] = ["lost", "kept"].map(|name| pair(&home, name));
     let code = home.json(&["pair", "--name", "late"])["code"].take();

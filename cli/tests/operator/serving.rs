@@ -1,29 +1,28 @@
 use std::fs;
 
-use crate::home::*;
+use crate::kit::{Home, Served, eventually, port_of};
 
 #[test]
 fn ask_prints_what_a_surface_answered() {
     let home = Home::new();
-    let _daemon = home.serve(&["--require-token"]);
+    let _daemon = home.serve("--require-token");
     let id = home.ok(&["session", "create", "--project", "shop"]);
 
     let asker = home.start(&["ask", &id, "Allow Bash: make"]);
     home.run(&["deny", home.first_prompt()["requestId"].as_str().unwrap()]);
-    let denied = asker.finish();
-    assert_eq!((denied.status, denied.out.as_str()), (0, "deny"));
+    assert_eq!(asker.finish().ok(), "deny");
 
     let asker = home.start(&["ask", &id, "어느 것?", "--option", "--dry-run", "--option", "둘째"]);
     home.first_prompt();
     home.run(&["select", &id, "1", "--question", "어느 것?", "--label", "둘째"]);
-    assert_eq!(asker.finish().out, "둘째");
+    assert_eq!(asker.finish().ok(), "둘째");
 
     for (label, printed) in
         [("\x1b[31mred\u{202e}", "‹ESC›[31mred‹U+202E›"), ("two  spaces", "two  spaces")]
     {
         let asker = home.start(&["ask", &id, "Which?", "--option", label]);
         home.run(&["answer", home.first_prompt()["fingerprint"].as_str().unwrap(), "0"]);
-        assert_eq!(asker.finish().out, printed);
+        assert_eq!(asker.finish().ok(), printed);
     }
 }
 
@@ -31,7 +30,7 @@ fn ask_prints_what_a_surface_answered() {
 fn ask_says_by_its_status_why_there_is_no_answer() {
     let home = Home::new();
     home.run(&["ask", "s1", "Allow?"]).fails(4, "No daemon");
-    let (daemon, url) = home.serve(&["--require-token"]);
+    let Served { url, process: daemon, .. } = home.serve("--require-token");
     home.ok(&["session", "create", "--project", "shop", "--id", "s1"]);
 
     home.run(&["ask", "s9", "Allow?"]).fails(3, "s1 (shop, idle)");
@@ -53,7 +52,7 @@ fn ask_says_by_its_status_why_there_is_no_answer() {
 #[test]
 fn sessions_and_their_timelines_outlast_a_killed_daemon_but_prompts_do_not() {
     let home = Home::new();
-    let daemon = home.serve(&[]);
+    let daemon = home.serve("");
     let odd_id = "a/b c?#%";
     for id in [odd_id, "stopped", "deleted"] {
         assert_eq!(home.ok(&["session", "create", "--project", "shop", "--id", id]), id);
@@ -63,17 +62,17 @@ fn sessions_and_their_timelines_outlast_a_killed_daemon_but_prompts_do_not() {
     home.ok(&["prompt", odd_id, "remember me"]);
     let _asker = home.start(&["ask", odd_id, "Allow?"]);
     home.first_prompt();
-    eventually(|| fs::read_to_string(home.path("sessions/1.json")).unwrap().find("Done."));
+    eventually(|| fs::read_to_string(home.file("sessions/1.json")).unwrap().find("Done."));
     drop(daemon);
 
-    let _daemon = home.serve(&[]);
+    let _daemon = home.serve("");
     assert_eq!(
         home.ok(&["session", "list"]),
         "a/b c?#%  idle     claude-code  shop\nstopped   stopped  claude-code  shop"
     );
     assert_eq!(home.json(&["status"])["prompts"], serde_json::json!([]));
     home.ok(&["record", "after.jsonl", "--for", "3"]);
-    assert!(fs::read_to_string(home.path("after.jsonl")).unwrap().contains("remember me"));
+    assert!(fs::read_to_string(home.file("after.jsonl")).unwrap().contains("remember me"));
     home.ok(&["session", "reopen", "stopped"]);
     assert_eq!(home.json(&["session", "list"])[1]["state"], "idle");
     home.run(&["session", "kill", "deleted"]).fails(3, "no session");
@@ -83,7 +82,7 @@ fn sessions_and_their_timelines_outlast_a_killed_daemon_but_prompts_do_not() {
 fn serve_refuses_a_mistake_before_it_listens() {
     let home = Home::new();
     let serve = |flags: &[&str]| home.run(&[&["serve", "--port", "0"], flags].concat());
-    fs::write(home.path("my.toml"), "[[session]]\nprojcet = 'shop'\n").unwrap();
+    fs::write(home.file("my.toml"), "[[session]]\nprojcet = 'shop'\n").unwrap();
     serve(&["--scenario", "my.toml"])
         .fails(2, "my.toml:2: a session has no key \"projcet\"; did you mean `project`?");
     serve(&["--scenario", "gone.toml"]).fails(2, "gone.toml");
@@ -91,7 +90,7 @@ fn serve_refuses_a_mistake_before_it_listens() {
     serve(&["--fault", "silense"]).fails(2, "silence");
     serve(&["--bind", "192.0.2.1"]).fails(2, "--allow-lan");
 
-    let (_daemon, url) = home.serve(&[]);
+    let Served { url, process: _daemon, .. } = home.serve("");
     serve(&[]).fails(1, "another daemon is using");
     Home::new().run(&["serve", "--port", port_of(&url)]).fails(1, "choose another port");
 }
@@ -99,17 +98,18 @@ fn serve_refuses_a_mistake_before_it_listens() {
 #[test]
 fn what_record_wrote_serve_replays() {
     let (home, elsewhere) = (Home::new(), Home::new());
-    let _real = home.serve(&["--scenario", "unicode", "--like", "node", "--require-token"]);
+    let _real = home.serve("--scenario unicode --like node --require-token");
     home.ok(&["record", "r.jsonl", "--for", "2"]);
     home.run(&["record", "r.jsonl", "--for", "0"]).fails(1, "Choose another name");
     #[cfg(unix)]
     assert_eq!(
-        std::os::unix::fs::MetadataExt::mode(&home.path("r.jsonl").metadata().unwrap()) & 0o077,
+        std::os::unix::fs::MetadataExt::mode(&home.file("r.jsonl").metadata().unwrap()) & 0o077,
         0
     );
-    let token = fs::read_to_string(home.path("auth-token")).unwrap();
-    assert!(!fs::read_to_string(home.path("r.jsonl")).unwrap().contains(token.trim()));
+    let token = fs::read_to_string(home.file("auth-token")).unwrap();
+    assert!(!fs::read_to_string(home.file("r.jsonl")).unwrap().contains(token.trim()));
 
-    let _replay = elsewhere.serve(&["--replay", home.path("r.jsonl").to_str().unwrap()]);
+    fs::copy(home.file("r.jsonl"), elsewhere.file("r.jsonl")).unwrap();
+    let _replay = elsewhere.serve("--replay r.jsonl");
     assert_eq!(elsewhere.json(&["status"])["sessions"][0]["projectName"], "결제-서버");
 }

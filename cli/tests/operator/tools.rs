@@ -1,11 +1,11 @@
 use std::fs;
 
-use crate::home::*;
+use crate::kit::{Home, Served};
 
 #[test]
 fn a_pairing_code_becomes_a_url_that_works_until_the_token_is_rotated() {
     let (home, device) = (Home::new(), Home::new());
-    let (_daemon, url) = home.serve(&["--require-token"]);
+    let Served { url, process: _daemon, .. } = home.serve("--require-token");
     device.run(&["pair", "123456", "--url", &url]).fails(5, "[pairing_closed]");
 
     let offer = home.json(&["pair"]);
@@ -25,9 +25,9 @@ fn a_pairing_code_becomes_a_url_that_works_until_the_token_is_rotated() {
 #[test]
 fn doctor_says_how_it_found_the_daemon_and_what_it_was_granted() {
     let home = Home::new();
-    let (_daemon, url) = home.serve(&["--fault", "fail-delivery"]);
+    let Served { url, process: _daemon, .. } = home.serve("--fault fail-delivery");
     let report = home.ok(&["doctor"]);
-    let found = format!("{url}, from {}", home.path("daemon.json").display());
+    let found = format!("{url}, from {}", home.file("daemon.json").display());
     for fact in [
         &found,
         "reference daemon",
@@ -38,7 +38,7 @@ fn doctor_says_how_it_found_the_daemon_and_what_it_was_granted() {
         assert!(report.contains(fact), "{fact}: {report}");
     }
     assert!(!report.contains("stall"), "{report}");
-    assert!(!report.contains(fs::read_to_string(home.path("auth-token")).unwrap().trim()));
+    assert!(!report.contains(fs::read_to_string(home.file("auth-token")).unwrap().trim()));
 }
 
 #[test]
@@ -51,10 +51,10 @@ fn doctor_gives_a_mend_for_each_thing_that_is_wrong() {
             "{ran:?}"
         );
     };
-    fs::write(home.path("daemon.json"), "{").unwrap();
+    fs::write(home.file("daemon.json"), "{").unwrap();
     advises(&[], 4, &["names no running daemon", "deckwire up"]);
 
-    let (_daemon, url) = home.serve(&["--like", "legacy", "--require-token"]);
+    let Served { url, process: _daemon, .. } = home.serve("--like legacy --require-token");
     advises(
         &[],
         0,

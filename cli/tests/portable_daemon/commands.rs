@@ -1,12 +1,11 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-use crate::served::{Served, run};
+use crate::kit::Home;
 
-fn workshop() -> TempDir {
-    let folder = TempDir::new().unwrap();
+fn workshop() -> Home {
+    let folder = Home::new();
     let target = |board, channel| json!({ "board": board, "updateChannel": channel });
     let manifest = json!({
         "schemaVersion": 1,
@@ -16,16 +15,16 @@ fn workshop() -> TempDir {
             "otaIdentities": [target("one", "stable"), target("two", "stable"), target("two", "beta")],
         }],
     });
-    fs::write(folder.path().join("pad.json"), manifest.to_string()).unwrap();
-    fs::write(folder.path().join("marked.bin"), "CrossPoint version: 2.0\n").unwrap();
-    fs::write(folder.path().join("plain.bin"), "image").unwrap();
+    fs::write(folder.file("pad.json"), manifest.to_string()).unwrap();
+    fs::write(folder.file("marked.bin"), "CrossPoint version: 2.0\n").unwrap();
+    fs::write(folder.file("plain.bin"), "image").unwrap();
     folder
 }
 
 #[test]
 fn stage_takes_its_target_from_flags_a_manifest_or_the_legacy_mapping() {
     let folder = workshop();
-    let daemon = Served::start(folder.path(), "--manifest pad.json");
+    let daemon = folder.serve("--manifest pad.json");
     let pocket = "--board xteink_x4 --product-id io.pocketdaily.reader --update-channel stable";
     for (arguments, said) in [
         (format!("stage marked.bin {pocket}"), "until one reports version 2.0"),
@@ -43,7 +42,7 @@ fn stage_takes_its_target_from_flags_a_manifest_or_the_legacy_mapping() {
         ),
         (format!("stage --clear {pocket}"), "cleared"),
     ] {
-        let (status, printed) = run(folder.path(), &arguments);
+        let (status, printed) = folder.say(&arguments);
         assert!(status == 0 && printed.contains(said), "{arguments}: {printed}");
     }
     let overview = daemon.get("/operator/portable");
@@ -56,7 +55,7 @@ fn stage_takes_its_target_from_flags_a_manifest_or_the_legacy_mapping() {
 #[test]
 fn a_stage_that_could_reach_the_wrong_device_is_refused_with_its_mend() {
     let folder = workshop();
-    let daemon = Served::start(folder.path(), "");
+    let daemon = folder.serve("");
     for (arguments, expected, said) in [
         ("stage plain.bin --board xteink_x4", 2, "Name a product and a channel"),
         ("stage plain.bin --board xteink_x4 --update-channel stable", 2, "both --product-id"),
@@ -70,7 +69,7 @@ fn a_stage_that_could_reach_the_wrong_device_is_refused_with_its_mend() {
         ("stage missing.bin --board trmnl_75", 2, "cannot stage missing.bin"),
         ("stage --clear --board trmnl_75", 3, "Nothing is staged"),
     ] {
-        let (status, printed) = run(folder.path(), arguments);
+        let (status, printed) = folder.say(arguments);
         assert!(status == expected && printed.contains(said), "{arguments}: {status} {printed}");
     }
     assert_eq!(daemon.get("/operator/portable")["stages"], json!([]));
@@ -90,7 +89,7 @@ fn serve_names_what_is_wrong_with_a_portable_flag() {
         ("--packs .".to_owned(), "no file named ID.manifest.json"),
         ("--fault-seed 1".to_owned(), "needs --fault drop-outbox-reply"),
     ] {
-        let (status, printed) = run(folder.path(), &format!("serve --port 0 {flags}"));
+        let (status, printed) = folder.say(&format!("serve --port 0 {flags}"));
         assert!(status != 0 && printed.contains(said), "{flags}: {printed}");
     }
 }

@@ -1,11 +1,11 @@
 //! The ledger against `kill -9`, with a reader that is as simple as the protocol allows.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use crate::served::{Served, reply};
+use crate::kit::{Home, PATIENCE, reply};
 
 const KILLS: u64 = 50;
 const BATCH: usize = 16;
@@ -24,20 +24,20 @@ fn settle(pending: &mut VecDeque<Value>, reply: Option<Value>) {
 
 #[test]
 fn fifty_kills_and_dropped_replies_lose_nothing_repeat_nothing_and_keep_the_order() {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("shop.toml"), "[[session]]\nproject = 'shop'").unwrap();
+    let folder = Home::new();
+    std::fs::write(folder.file("shop.toml"), "[[session]]\nproject = 'shop'").unwrap();
     let applied = || deckwire_daemon::outbox_effects(folder.path()).unwrap();
     let (mut recorded, mut pending) = (Vec::new(), VecDeque::new());
     let (mut dice, mut kills_inside_a_batch) = (fastrand::Rng::with_seed(3), 0);
 
     for life in 0..KILLS {
         let flags = format!("--scenario shop.toml --fault drop-outbox-reply --fault-seed {life}");
-        let daemon = Served::start(folder.path(), &flags);
+        let daemon = folder.serve(&flags);
         let started = Instant::now();
         while !pending.is_empty() {
             let answer = reply(daemon.send("POST /outbox", &push(&pending)));
             settle(&mut pending, answer);
-            assert!(started.elapsed() < Duration::from_secs(120), "no push is ever answered");
+            assert!(started.elapsed() < PATIENCE, "no push is ever answered");
         }
         for _ in 0..BATCH {
             let nonce = format!("n{}", recorded.len());
@@ -50,14 +50,14 @@ fn fifty_kills_and_dropped_replies_lose_nothing_repeat_nothing_and_keep_the_orde
         let kill_after = recorded.len() - dice.usize(..BATCH);
         let connection = daemon.send("POST /outbox", &push(&pending));
         while applied().len() < kill_after {
-            assert!(started.elapsed() < Duration::from_secs(120), "the batch is never applied");
+            assert!(started.elapsed() < PATIENCE, "the batch is never applied");
         }
         drop(daemon);
         settle(&mut pending, reply(connection));
         kills_inside_a_batch += usize::from(applied().len() < recorded.len());
     }
 
-    let daemon = Served::start(folder.path(), "--scenario shop.toml");
+    let daemon = folder.serve("--scenario shop.toml");
     let answer = reply(daemon.send("POST /outbox", &push(&pending)));
     settle(&mut pending, answer);
     assert!(pending.is_empty());

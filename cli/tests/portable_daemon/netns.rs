@@ -2,9 +2,7 @@
 
 use std::process::Command;
 
-use tempfile::TempDir;
-
-use crate::served::{DECKWIRE, Process, Served, within};
+use crate::kit::{DECKWIRE, Home, Process, Served};
 
 const WIRED: &str = "10.77.0.1";
 const WIRELESS: &str = "10.77.0.2";
@@ -20,25 +18,30 @@ const IDENTITY: [&str; 8] = [
 ];
 
 /// A network namespace, which lasts as long as the process that holds it.
-struct Namespace(Process);
+struct Namespace {
+    pid: String,
+    _holder: Process,
+}
 
 impl Namespace {
     fn new() -> Self {
         let hold = "ip link set lo up && echo ready && exec sleep 600";
-        let (holder, line) =
-            Process::start(Command::new("unshare").args(["--net", "sh", "-c", hold]));
-        assert_eq!(line, "ready\n", "making a network namespace needs root");
-        Self(holder)
-    }
-
-    fn pid(&self) -> u32 {
-        self.0.0.id()
+        let mut holder = Process::start(Command::new("unshare").args(["--net", "sh", "-c", hold]));
+        assert_eq!(holder.first_line(), "ready\n", "making a network namespace needs root");
+        Self { pid: holder.child().id().to_string(), _holder: holder }
     }
 
     fn command(&self, program: &str) -> Command {
-        let mut command = Command::new("nsenter");
-        command.args(["--net", "--target", &self.pid().to_string(), program]);
-        command
+        self.enter(Command::new("nsenter"), program)
+    }
+
+    fn deckwire(&self, home: &Home) -> Command {
+        self.enter(home.program("nsenter"), DECKWIRE)
+    }
+
+    fn enter(&self, mut nsenter: Command, program: &str) -> Command {
+        nsenter.args(["--net", "--target", &self.pid, program]);
+        nsenter
     }
 
     fn ip(&self, arguments: &str) {
@@ -54,19 +57,19 @@ struct Lan {
     daemon: Served,
     reader: Namespace,
     host: Namespace,
-    folder: TempDir,
+    folder: Home,
 }
 
 impl Lan {
     fn new(second_interface: &str, flags: &str) -> Self {
-        let (host, reader, folder) = (Namespace::new(), Namespace::new(), TempDir::new().unwrap());
+        let (host, reader, folder) = (Namespace::new(), Namespace::new(), Home::new());
         reader.ip("link add name lan type bridge");
         reader.ip("address add 10.77.0.50/24 dev lan");
         reader.ip("link set dev lan up");
         for (name, address) in [("eth0", WIRED), (second_interface, WIRELESS)] {
             host.ip(&format!(
                 "link add name {name} type veth peer name to-{name} netns {}",
-                reader.pid()
+                reader.pid
             ));
             reader.ip(&format!("link set dev to-{name} master lan up"));
             host.ip(&format!("address add {address}/24 dev {name}"));
@@ -77,8 +80,7 @@ impl Lan {
         for (side, links) in [(&host, "2"), (&reader, "3")] {
             assert!(side.command("sh").args(["-c", running, links]).status().unwrap().success());
         }
-        let daemon =
-            Served::by(host.command(DECKWIRE), folder.path(), &format!("--allow-lan {flags}"));
+        let daemon = folder.serve_by(host.deckwire(&folder), &format!("--allow-lan {flags}"));
         Self { daemon, reader, host, folder }
     }
 
@@ -174,8 +176,8 @@ fn netns_only_the_host_can_stage() {
     let order = ["--insecure", "-d", r#"{"target":"trmnl_75","stage":true,"firmwareB64":"AAAA"}"#];
     assert_eq!(lan.curl(&lan.tls_url(WIRED, "/esp32/ota"), false, &order), "403");
 
-    std::fs::write(lan.folder.path().join("image.bin"), "image").unwrap();
-    let mut stage = within(lan.folder.path(), lan.host.command(DECKWIRE));
+    std::fs::write(lan.folder.file("image.bin"), "image").unwrap();
+    let mut stage = lan.host.deckwire(&lan.folder);
     assert!(
         stage
             .args(["stage", "image.bin", "--board", "trmnl_75"])
@@ -191,7 +193,7 @@ fn netns_only_the_host_can_stage() {
 fn netns_the_sdks_reader_follows_the_redirect_keeps_the_route_and_falls_back() {
     let lan = Lan::new("wlan0", "--clear-text");
     let syncs = || {
-        let mut sync = within(lan.folder.path(), lan.reader.command(DECKWIRE));
+        let mut sync = lan.reader.deckwire(&lan.folder);
         sync.args(["reader", "sync", "--url", &lan.url(WIRED, "")]);
         sync.args(["--product-id", "io.pocketdaily.reader", "--board", "xteink_x4"]);
         sync.output().unwrap().status.success()
@@ -211,17 +213,16 @@ fn netns_serve_and_doctor_warn_of_a_port_that_keeps_agentdeck_from_starting() {
     for (is_installed, port, warns) in
         [(true, "9139", true), (true, "9140", false), (false, "9120", false)]
     {
-        let folder = TempDir::new().unwrap();
+        let folder = Home::new();
         if is_installed {
-            std::fs::create_dir(folder.path().join(".agentdeck")).unwrap();
+            std::fs::create_dir(folder.file(".agentdeck")).unwrap();
         }
-        let deckwire = || within(folder.path(), host.command(DECKWIRE));
-        let log = std::fs::File::create(folder.path().join("log")).unwrap();
-        let (_daemon, line) =
-            Process::start(deckwire().args(["serve", "--port", port]).stderr(log));
-        assert!(line.starts_with("listening"), "{line}");
+        let deckwire = || host.deckwire(&folder);
+        let log = std::fs::File::create(folder.file("log")).unwrap();
+        let mut daemon = Process::start(deckwire().args(["serve", "--port", port]).stderr(log));
+        assert!(daemon.first_line().starts_with("listening"));
         let report = String::from_utf8(deckwire().arg("doctor").output().unwrap().stdout).unwrap();
-        for said in [report, std::fs::read_to_string(folder.path().join("log")).unwrap()] {
+        for said in [report, std::fs::read_to_string(folder.file("log")).unwrap()] {
             assert_eq!(said.contains("--port 9140"), warns, "{said}");
         }
     }

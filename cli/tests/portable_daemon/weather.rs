@@ -2,7 +2,6 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
-use std::process::Command;
 use std::sync::Arc;
 use std::thread;
 
@@ -10,7 +9,7 @@ use serde_json::json;
 use tokio_rustls::rustls::pki_types::PrivateKeyDer;
 use tokio_rustls::rustls::{ServerConfig, ServerConnection, StreamOwned, crypto};
 
-use crate::served::{DECKWIRE, Served};
+use crate::kit::{DECKWIRE, Home};
 
 /// Answers one request, and gives its head. Nothing is read from a client that rejects the mock.
 /// As a proxy, it first takes a request for a tunnel, which is then the head's first line.
@@ -44,8 +43,8 @@ fn the_forecast_comes_over_https_from_a_trusted_server_only_and_by_the_proxy_if_
     for (trusted, is_served, is_proxied) in
         [(&ours, true, false), (&ours, true, true), (&another, false, false)]
     {
-        let folder = tempfile::tempdir().unwrap();
-        std::fs::write(folder.path().join("trusted.pem"), trusted.cert.pem()).unwrap();
+        let folder = Home::new();
+        std::fs::write(folder.file("trusted.pem"), trusted.cert.pem()).unwrap();
         let key = PrivateKeyDer::try_from(ours.signing_key.serialize_der()).unwrap();
         #[allow(deprecated, reason = "the product uses ring too")]
         let tls = ServerConfig::builder_with_provider(crypto::ring::default_provider().into())
@@ -63,11 +62,11 @@ fn the_forecast_comes_over_https_from_a_trusted_server_only_and_by_the_proxy_if_
         let listener = if is_proxied { &proxy } else { &service }.try_clone().unwrap();
         let mock = thread::spawn(move || answer_once(&listener, tls, is_proxied));
 
-        let mut deckwire = Command::new(DECKWIRE);
-        deckwire.env("SSL_CERT_FILE", "trusted.pem").env_remove("SSL_CERT_DIR");
+        let mut deckwire = folder.program(DECKWIRE);
+        deckwire.env("SSL_CERT_FILE", "trusted.pem");
         deckwire.env("HTTPS_PROXY", format!("http://{}", proxy.local_addr().unwrap()));
         deckwire.env("NO_PROXY", if is_proxied { "example.org" } else { "127.0.0.1" });
-        let feed = Served::by(deckwire, folder.path(), &flags).get("/feed");
+        let feed = folder.serve_by(deckwire, &flags).get("/feed");
         let weather = &feed["glance"]["weather"];
         if is_served {
             assert_eq!((&weather["tempC"], &weather["place"]), (&json!(22), &json!("Sydney")));

@@ -1,18 +1,10 @@
 //! Each command, as a person or a script would use it.
 
-use std::io::Read;
 use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::rig::{Rig, SERVE, each};
-use crate::served::{Process, Served, run};
-
-fn answer_to(mut asking: Process) -> String {
-    let mut printed = String::new();
-    asking.0.stdout.take().unwrap().read_to_string(&mut printed).unwrap();
-    printed.trim().to_owned()
-}
+use super::rig::{Rig, SERVE, each};
 
 #[test]
 fn cards_are_shown_and_answered_with_no_daemon_and_sent_when_one_is_back() {
@@ -43,7 +35,7 @@ fn cards_are_shown_and_answered_with_no_daemon_and_sent_when_one_is_back() {
     assert!(!each(&state["cards"], "cardId").iter().any(|it| it == id || it == "session:shop"));
     assert!(state.as_object().unwrap().contains_key("glance"));
 
-    rig.daemon = Some(Served::start(rig.home(), SERVE));
+    rig.daemon = Some(rig.home.serve(SERVE));
     rig.ok("sync --battery 80 --rssi -60");
     let state = rig.show();
     assert_eq!(state["outbox"], json!([]));
@@ -68,19 +60,19 @@ fn an_id_or_a_ticket_names_the_card_as_it_was_shown() {
     assert!(rig.ok("show").contains("Allow Bash: make clean"));
     rig.ok("choose session:shop deny");
     rig.ok("sync");
-    assert_eq!(answer_to(second), "deny");
+    assert_eq!(second.finish().ok(), "deny");
 
     let third = rig.ask("Database?", &["Postgres", "SQLite"]);
     rig.ok("sync");
     rig.ok(&format!("choose {} 1", rig.show()["cards"][0]["ticket"].as_str().unwrap()));
     rig.ok("sync");
-    assert_eq!(answer_to(third), "SQLite");
+    assert_eq!(third.finish().ok(), "SQLite");
 }
 
 #[test]
 fn failures_have_their_exit_statuses_and_print_no_token() {
     let rig = Rig::new("--require-token --fault drop-outbox-reply");
-    let token = std::fs::read_to_string(rig.home().join("auth-token")).unwrap();
+    let token = std::fs::read_to_string(rig.home.file("auth-token")).unwrap();
     let url = format!("127.0.0.1:{}", rig.daemon.as_ref().unwrap().port);
     let paired = format!("--url {url}?token={}", token.trim());
     for (arguments, status) in [
@@ -158,23 +150,23 @@ fn proxy_variables_capture_nothing() {
 fn a_manifests_reader_installs_its_firmware_and_keeps_its_frame() {
     let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/conformance/sdk-manifest.json");
     let mut rig = Rig::new("");
-    std::fs::copy(manifest, rig.home().join("m.json")).unwrap();
+    std::fs::copy(manifest, rig.home.file("m.json")).unwrap();
     rig.daemon = None;
-    rig.daemon = Some(Served::start(rig.home(), "--manifest m.json"));
+    rig.daemon = Some(rig.home.serve("--manifest m.json"));
     let image = b"CrossPoint version: 2.0\0";
-    std::fs::write(rig.home().join("new.bin"), image).unwrap();
+    std::fs::write(rig.home.file("new.bin"), image).unwrap();
     let identity = "--manifest m.json --board xteink_x3";
-    assert_eq!(run(rig.home(), &format!("stage new.bin {identity}")).0, 0);
+    assert_eq!(rig.home.say(&format!("stage new.bin {identity}")).0, 0);
 
     assert!(rig.ok(&format!("sync {identity}")).contains("firmware  24 bytes"));
     rig.ok(&format!("download firmware fw.bin {identity}"));
-    assert_eq!(std::fs::read(rig.home().join("fw.bin")).unwrap(), image);
+    assert_eq!(std::fs::read(rig.home.file("fw.bin")).unwrap(), image);
     assert!(!rig.ok(&format!("sync {identity} --client-version 2.0")).contains("firmware"));
 
     rig.ok("frame a.bin --board xteink_x4");
     rig.daemon = None;
     rig.ok("frame b.bin --board xteink_x4 --saved");
-    let [fetched, saved] = ["a.bin", "b.bin"].map(|it| std::fs::read(rig.home().join(it)).unwrap());
+    let [fetched, saved] = ["a.bin", "b.bin"].map(|it| std::fs::read(rig.home.file(it)).unwrap());
     assert!(fetched.len() == 48_000 && fetched == saved);
 }
 

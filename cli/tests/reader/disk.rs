@@ -2,20 +2,14 @@
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::process::Command;
 
-use crate::rig::{Rig, each};
-use crate::served::{DECKWIRE, within};
+use super::rig::{Rig, each};
+use crate::kit::{DECKWIRE, Ran};
 
 /// Runs `deckwire reader` through a shell's `prefix`.
 fn run_after(rig: &Rig, prefix: &str, arguments: &str) -> (i32, String) {
     let script = format!("{prefix} \"$0\" reader --store store {arguments}");
-    let output = within(rig.home(), Command::new("sh")).args(["-c", &script, DECKWIRE]).output();
-    let output = output.unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
-    )
+    Ran::from(rig.home.program("sh").args(["-c", &script, DECKWIRE]).output().unwrap()).said()
 }
 
 #[test]
@@ -48,7 +42,7 @@ fn a_write_that_fails_at_any_size_records_nothing_and_loses_nothing() {
 fn a_read_only_store_is_shown_but_records_and_sends_nothing() {
     let rig = Rig::new("");
     rig.ok("prompt session:shop kept");
-    let store = rig.home().join("store");
+    let store = rig.home.file("store");
     let set_mode = |mode| fs::set_permissions(&store, Permissions::from_mode(mode)).unwrap();
     set_mode(0o500);
     // Root writes anywhere, unless it gives up that right.

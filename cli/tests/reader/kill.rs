@@ -14,12 +14,11 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use serde_json::Value;
 
-use crate::rig::{Rig, SERVE, each};
-use crate::served::Served;
+use super::rig::{Rig, SERVE, each};
+use crate::kit::PATIENCE;
 
 const READER_KILLS: usize = 200;
 const DAEMON_KILLS: usize = 50;
-const PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Point {
@@ -80,7 +79,7 @@ impl Trial {
         let mut command = self.rig.command(&format!("{arguments} --json --url {url}"));
         command.env("DECKWIRE_TOKEN", &self.rig.daemon.as_ref().unwrap().token);
         let mut reader = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let journal = self.rig.home().join("store/reader.sqlite-journal");
+        let journal = self.rig.home.file("store/reader.sqlite-journal");
         let (started, mut was_writing) = (Instant::now(), journal.exists());
         while reader.try_wait().unwrap().is_none() {
             assert!(started.elapsed() < PATIENCE, "{arguments} hangs");
@@ -123,7 +122,7 @@ impl Trial {
         if is_push && plan.reaches(Point::Daemon) {
             self.rig.daemon = None;
             *self.kills.entry(Point::Daemon).or_default() += 1;
-            self.rig.daemon = Some(Served::start(self.rig.home(), SERVE));
+            self.rig.daemon = Some(self.rig.home.serve(SERVE));
         }
         let reply = read_message(&daemon)?;
         kill_at(Point::RequestApplied, plan);

@@ -1,43 +1,36 @@
-use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
 
 use serde_json::Value;
-use tempfile::TempDir;
 
-use crate::served::{DECKWIRE, Process, Served, run, within};
+use crate::kit::{DECKWIRE, Home, Process, Served, eventually};
 
 pub(crate) const SERVE: &str = "--scenario shop.toml";
 
 /// A daemon with one idle session, `shop`, and a reader that has synced with it once.
 pub(crate) struct Rig {
     pub(crate) daemon: Option<Served>,
-    home: TempDir,
+    pub(crate) home: Home,
 }
 
 impl Rig {
     pub(crate) fn new(flags: &str) -> Self {
-        let home = TempDir::new().unwrap();
-        std::fs::write(home.path().join("shop.toml"), "[[session]]\nproject = 'shop'").unwrap();
-        let daemon = Some(Served::start(home.path(), &format!("{SERVE} {flags}")));
+        let home = Home::new();
+        std::fs::write(home.file("shop.toml"), "[[session]]\nproject = 'shop'").unwrap();
+        let daemon = Some(home.serve(&format!("{SERVE} {flags}")));
         let rig = Self { daemon, home };
         rig.ok("sync");
         rig
     }
 
-    pub(crate) fn home(&self) -> &Path {
-        self.home.path()
-    }
-
     /// `deckwire reader`, with arguments that hold no spaces.
     pub(crate) fn command(&self, arguments: &str) -> Command {
-        let mut command = within(self.home(), Command::new(DECKWIRE));
+        let mut command = self.home.program(DECKWIRE);
         command.args(["reader", "--store", "store"]).args(arguments.split(' '));
         command
     }
 
     pub(crate) fn run(&self, arguments: &str) -> (i32, String) {
-        run(self.home(), &format!("reader {arguments} --store store"))
+        self.home.say(&format!("reader {arguments} --store store"))
     }
 
     #[track_caller]
@@ -53,26 +46,23 @@ impl Rig {
 
     /// Has `shop` ask, and waits until the daemon's feed has the question.
     pub(crate) fn ask(&self, question: &str, options: &[&str]) -> Process {
-        let mut ask = within(self.home(), Command::new(DECKWIRE));
+        let mut ask = self.home.program(DECKWIRE);
         ask.args(["ask", "shop", question]).args(options.iter().flat_map(|it| ["--option", it]));
-        let asking = Process(ask.stdout(Stdio::piped()).spawn().unwrap());
+        let asking = Process::start(&mut ask);
         self.wait_for_question(question.into());
         asking
     }
 
     pub(crate) fn wait_for_question(&self, question: Value) {
-        let started = Instant::now();
-        while self.daemon.as_ref().unwrap().get("/feed")["cards"][0]["session"]["question"]
-            != question
-        {
-            assert!(started.elapsed() < Duration::from_secs(120), "{question} never shows");
-            std::thread::sleep(Duration::from_millis(10));
-        }
+        let daemon = self.daemon.as_ref().unwrap();
+        eventually(|| {
+            (daemon.get("/feed")["cards"][0]["session"]["question"] == question).then_some(())
+        });
     }
 
     /// What each decision that the daemon applied said, in order.
     pub(crate) fn effects(&self) -> Vec<String> {
-        let effects = deckwire_daemon::outbox_effects(self.home()).unwrap();
+        let effects = deckwire_daemon::outbox_effects(self.home.path()).unwrap();
         effects.into_iter().map(|effect| effect.detail).collect()
     }
 }

@@ -1,7 +1,5 @@
 //! The live commands, as processes, against a daemon in this one.
 
-#![allow(clippy::unwrap_used)]
-
 mod control;
 mod network;
 mod pairings;
