@@ -3,6 +3,7 @@ import { execFile, spawn } from 'node:child_process'
 import { X509Certificate } from 'node:crypto'
 import { once } from 'node:events'
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
+import { rm } from 'node:fs/promises'
 import { connect, createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -108,7 +109,7 @@ export class Home {
   env = { HOME: this.home }
   /** Every program that `start` has started. */
   started = []
-  #cleanups = [() => rmSync(this.home, { recursive: true, force: true, maxRetries: 10 })]
+  #cleanups = [() => rm(this.home, { recursive: true, force: true, maxRetries: 10 })]
 
   constructor(t) {
     t.after(async () => {
