@@ -3,7 +3,7 @@ use std::net::TcpListener;
 use deckwire_daemon::{Config, Daemon, Error};
 use serde_json::{Value, json};
 
-use crate::rig::*;
+use super::rig::*;
 
 #[tokio::test]
 async fn a_required_token_is_read_from_a_sockets_url_only() {

@@ -4,7 +4,7 @@ use deckwire_daemon::protocol::{Decision, SessionState, TimelineKind};
 use deckwire_daemon::{Action, Answer, Ask, Input, NewSession, Question, Refusal, World};
 use serde_json::json;
 
-use crate::rig::*;
+use super::rig::*;
 
 const ALLOWED: Answer = Answer::Decided(Decision::Allow);
 

@@ -7,7 +7,7 @@ use deckwire_daemon::{Ask, Like, NewSession, Question, Unplugged};
 use futures_util::FutureExt;
 use serde_json::{Value, json};
 
-use crate::rig::*;
+use super::rig::*;
 
 fn capture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/captures-1.0.15").join(name)

@@ -5,7 +5,7 @@ use std::time::Duration;
 use deckwire_daemon::{Answer, Ask, Fault, Like, Question, Role};
 use serde_json::{Value, json};
 
-use crate::rig::*;
+use super::rig::*;
 
 struct Page(Client);
 

@@ -6,7 +6,7 @@ use deckwire_daemon::{Answer, Ask, Like, Role};
 use deckwire_protocol::{Decision, Token};
 use serde_json::{Value, json};
 
-use crate::rig::*;
+use super::rig::*;
 
 async fn dial(rig: &Rig, token: &Token) -> Result<Client, u16> {
     rig.dial("127.0.0.1", &format!("/?token={}", token.expose()), &[]).await

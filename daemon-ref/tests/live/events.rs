@@ -2,7 +2,7 @@ use deckwire_daemon::protocol::TimelineKind::{ChatStart, ToolRequest, ToolResolv
 use deckwire_daemon::{Ask, NewSession, World};
 use serde_json::{Value, json};
 
-use crate::rig::*;
+use super::rig::*;
 
 fn summaries(history: &Value) -> Vec<&str> {
     history["entries"].as_array().unwrap().iter().map(|row| row["raw"].as_str().unwrap()).collect()

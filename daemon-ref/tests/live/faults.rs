@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, timeout};
 use tokio_tungstenite::tungstenite::Message;
 
-use crate::rig::*;
+use super::rig::*;
 
 async fn with_fault(fault: Fault) -> Rig {
     Rig::with(|config| config.faults = vec![fault]).await

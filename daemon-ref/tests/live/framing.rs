@@ -8,7 +8,7 @@ use tokio_tungstenite::tungstenite::protocol::CloseFrame;
 use tokio_tungstenite::tungstenite::protocol::frame::Frame;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::{Data, OpCode};
 
-use crate::rig::*;
+use super::rig::*;
 
 #[tokio::test]
 async fn another_version_is_told_which_one_the_daemon_speaks() {

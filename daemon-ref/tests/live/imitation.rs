@@ -2,7 +2,7 @@ use deckwire_daemon::protocol::TimelineKind;
 use deckwire_daemon::{Ask, Like};
 use serde_json::{Value, json};
 
-use crate::rig::*;
+use super::rig::*;
 
 async fn like(like: Like) -> Rig {
     Rig::with(|config| config.like = Some(like)).await

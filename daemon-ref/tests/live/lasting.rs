@@ -5,7 +5,7 @@ use deckwire_daemon::protocol::{SessionState, TimelineKind};
 use deckwire_daemon::{Ask, NewSession};
 use serde_json::{Value, json};
 
-use crate::rig::*;
+use super::rig::*;
 
 async fn with_lasting_session() -> Rig {
     let rig = Rig::new().await;

@@ -6,7 +6,7 @@ use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::Message;
 
-use crate::rig::*;
+use super::rig::*;
 
 const MERGE: &str = "Merge the release branch now?";
 

@@ -2,7 +2,7 @@ use deckwire_daemon::protocol::TimelineKind;
 use deckwire_daemon::{Answer, Ask};
 use serde_json::json;
 
-use crate::rig::*;
+use super::rig::*;
 
 #[tokio::test]
 async fn the_grant_is_the_offer_cut_to_the_first_known_profile() {

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::rig::*;
+use super::rig::*;
 
 #[tokio::test]
 async fn a_test_in_any_language_can_raise_a_prompt_and_read_its_answer() {

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::rig::*;
+use super::rig::*;
 
 async fn locked() -> Rig {
     Rig::empty(|config| config.require_token = Some(true)).await

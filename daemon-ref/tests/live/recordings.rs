@@ -5,7 +5,7 @@ use deckwire_daemon::{Ask, Fault, Like, RecordError, Recorder, Recording};
 use deckwire_protocol::{TimelineKind, json};
 use tokio::net::TcpStream;
 
-use crate::rig::*;
+use super::rig::*;
 
 async fn replaying(file: &Path, like: Option<Like>) -> Rig {
     let recording = Recording::load(file).unwrap().with_speed(1000.0).unwrap();

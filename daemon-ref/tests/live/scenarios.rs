@@ -6,7 +6,7 @@ use deckwire_daemon::protocol::{Decision, Session, SessionState, TimelineKind};
 use deckwire_daemon::{Action, Refusal, Scenario, World};
 use tokio::time::{Instant, sleep};
 
-use crate::rig::*;
+use super::rig::*;
 
 async fn playing(scenario: Scenario) -> Rig {
     Rig::empty(|config| config.scenario = Some(scenario)).await

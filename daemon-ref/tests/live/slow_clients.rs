@@ -7,7 +7,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio_tungstenite::tungstenite::Message;
 
-use crate::rig::*;
+use super::rig::*;
 
 /// Lets the daemon's clock jump ahead, while sockets go on in real time.
 async fn skip(seconds: u64) {

@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use serde_json::{Value, json};
 use tokio::time::advance;
 
-use crate::rig::{ALL_CONTROL, CONTROL, decide, offer, select};
+use super::rig::{ALL_CONTROL, CONTROL, decide, offer, select};
 
 const ALL: [Option<Like>; 3] = [None, Some(Like::Node), Some(Like::Node1_0_15)];
 

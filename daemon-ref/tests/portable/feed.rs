@@ -2,7 +2,7 @@ use deckwire_daemon::Ask;
 use deckwire_daemon::protocol::{RateLimits, RateWindow};
 use serde_json::{Value, json};
 
-use crate::rig::{Rig, Who, each, keys, scenario, with_weather};
+use super::rig::{Rig, Who, each, keys, scenario, with_weather};
 
 #[tokio::test]
 async fn a_session_card_is_live_only_while_its_session_waits() {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::rig::{POCKET, Rig, Who, md5, prompt};
+use super::rig::{POCKET, Rig, Who, md5, prompt};
 
 #[tokio::test]
 async fn a_folder_of_format_1_still_means_what_it_meant() {

@@ -1,6 +1,6 @@
 use std::io::Cursor;
 
-use crate::rig::{Reply, Rig, Who, with_weather};
+use super::rig::{Reply, Rig, Who, with_weather};
 
 fn size(reply: &Reply) -> (usize, usize) {
     let side = |name| reply.header(name).unwrap().parse().unwrap();

@@ -2,7 +2,7 @@ use deckwire_daemon::UpdateTarget;
 use deckwire_protocol::portable::header::{self, *};
 use serde_json::json;
 
-use crate::rig::{DASHBOARD, Rig, Who, add_manifest, manifest, start_error};
+use super::rig::{DASHBOARD, Rig, Who, add_manifest, manifest, start_error};
 
 const READER: &str = "portable-reader/v1";
 const ROUTES: [(&str, &str); 6] = [
@@ -14,7 +14,7 @@ const ROUTES: [(&str, &str); 6] = [
     ("/fonts/pack", "font.pack.read"),
 ];
 
-async fn call(rig: &Rig, path: &str, who: &Who) -> crate::rig::Reply {
+async fn call(rig: &Rig, path: &str, who: &Who) -> super::rig::Reply {
     if path.starts_with("/outbox") {
         rig.post(path, who, json!({ "board": "xteink_x4", "decisions": [] })).await
     } else {

@@ -3,7 +3,7 @@
 use deckwire_daemon::{Ask, Like};
 use serde_json::{Value, json};
 
-use crate::rig::{DASHBOARD, POCKET, Rig, Who, each, keys, prompt, with_weather};
+use super::rig::{DASHBOARD, POCKET, Rig, Who, each, keys, prompt, with_weather};
 
 async fn like(daemon: Like) -> Rig {
     Rig::with(|config| {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tokio::net::TcpStream;
 use tokio_tungstenite::{WebSocketStream, client_async};
 
-use crate::rig::{POCKET, Rig, Who, add_manifest, keys, manifest};
+use super::rig::{POCKET, Rig, Who, add_manifest, keys, manifest};
 
 struct Socket(WebSocketStream<TcpStream>);
 

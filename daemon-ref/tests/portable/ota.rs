@@ -3,8 +3,8 @@ use deckwire_protocol::portable::header::CLIENT_VERSION;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::pack_files::with_packs;
-use crate::rig::{DASHBOARD, POCKET, Reply, Rig, Who, add_manifest, keys, manifest, md5, noise};
+use super::pack_files::with_packs;
+use super::rig::{DASHBOARD, POCKET, Reply, Rig, Who, add_manifest, keys, manifest, md5, noise};
 
 const X4: [&str; 3] = [POCKET, "xteink_x4", "stable"];
 

@@ -5,7 +5,7 @@ use futures_util::future::join_all;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::rig::{Reply, Rig, Who, each, prompt};
+use super::rig::{Reply, Rig, Who, each, prompt};
 
 /// The prompts that have reached an agent so far.
 fn received(agent: &mut Inbox) -> Vec<String> {

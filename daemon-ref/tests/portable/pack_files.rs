@@ -6,7 +6,7 @@ use deckwire_daemon::Config;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::rig::{hex, md5, noise};
+use super::rig::{hex, md5, noise};
 
 pub(crate) fn put(bytes: &mut [u8], at: usize, value: &[u8]) {
     bytes[at..at + value.len()].copy_from_slice(value);

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
-use crate::pack_files::{PackFiles, font_pack, learning_pack, put, seal, with_packs};
-use crate::rig::{DASHBOARD, Rig, Who, md5, start_error};
+use super::pack_files::{PackFiles, font_pack, learning_pack, put, seal, with_packs};
+use super::rig::{DASHBOARD, Rig, Who, md5, start_error};
 
 const LEARNING: &str = "/learning/pack?id=jp-n3-ko&version=2";
 const FONT: &str = "/fonts/pack?id=pocket-sans-world&version=2";

@@ -6,7 +6,7 @@ use std::path::Path;
 use reqwest::Method;
 use serde_json::json;
 
-use crate::rig::{Reply, Rig, Who, each};
+use super::rig::{Reply, Rig, Who, each};
 
 #[tokio::test]
 async fn its_sessions_and_its_ledger_open_whole() {

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use wiremock::matchers::any;
 use wiremock::{Mock, MockServer, ResponseTemplate};
 
-use crate::pack_files::{PackFiles, learning_pack, with_packs};
-use crate::rig::{POCKET, Rig, Who, each, prompt, start_error, with_weather};
+use super::pack_files::{PackFiles, learning_pack, with_packs};
+use super::rig::{POCKET, Rig, Who, each, prompt, start_error, with_weather};
 
 const SCHEMAS: &str = "schemas/surface-protocol/v1";
 

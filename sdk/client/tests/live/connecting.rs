@@ -6,7 +6,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
 use tokio_tungstenite::tungstenite::Message;
 
-use crate::rig::{Mock, PATIENCE, Rig, jump, link, soon, ticket, until};
+use super::rig::{Mock, PATIENCE, Rig, jump, link, soon, ticket, until};
 
 #[tokio::test]
 async fn both_auth_refusals_are_unauthorized_and_a_new_token_recovers() {

@@ -5,7 +5,7 @@ use deckwire::{
 use deckwire_daemon::protocol::{Decision, Session};
 use deckwire_daemon::{Answer, Ask, Fault, Input, Like, Question};
 
-use crate::rig::{Mock, PATIENCE, Rig, jump, link, soon, ticket, until};
+use super::rig::{Mock, PATIENCE, Rig, jump, link, soon, ticket, until};
 
 async fn controller(rig: &Rig) -> Controller {
     let deck = Controller::new(rig.options()).unwrap();

@@ -3,7 +3,7 @@ use deckwire_daemon::{Config, Daemon};
 use serde_json::json;
 use tokio::io::AsyncWriteExt;
 
-use crate::rig::{Mock, Rig, link};
+use super::rig::{Mock, Rig, link};
 
 #[tokio::test]
 async fn a_client_follows_the_local_daemon_to_a_new_port_and_a_named_port_never_moves() {

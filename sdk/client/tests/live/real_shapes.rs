@@ -8,7 +8,7 @@ use futures_util::SinkExt;
 use serde_json::json;
 use tokio_tungstenite::tungstenite::Message;
 
-use crate::rig::{Mock, Peer, link, soon, until};
+use super::rig::{Mock, Peer, link, soon, until};
 
 const TOKEN: &str = "5ec2e75ec2e75ec2e75ec2e75ec2e7aa";
 

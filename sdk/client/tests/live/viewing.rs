@@ -4,7 +4,7 @@ use deckwire::{
 };
 use deckwire_daemon::{Ask, Like};
 
-use crate::rig::{Mock, Rig, link, soon, until};
+use super::rig::{Mock, Rig, link, soon, until};
 
 #[tokio::test]
 async fn a_sign_follows_status_usage_and_dimming_and_can_answer_nothing() {

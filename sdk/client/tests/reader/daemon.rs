@@ -11,11 +11,8 @@ use deckwire_daemon::{Answer, Ask, Config, Daemon, Fault, Like, NewSession};
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::rig::{code, pocket, statuses, ticket};
-
-#[allow(dead_code)]
-#[path = "../../../../daemon-ref/tests/portable/pack_files.rs"]
-mod pack_files;
+use super::pack_files;
+use super::rig::{code, pocket, statuses, ticket};
 
 struct Served {
     daemon: Daemon,
@@ -90,7 +87,7 @@ async fn an_answer_recorded_offline_never_reaches_the_next_question() {
     reader.sync().await.unwrap();
     reader.select(&ticket(&reader, "session:s1").await, 0).await.unwrap();
     drop(first);
-    crate::rig::until(|| world.session("s1").unwrap().question.is_none()).await;
+    super::rig::until(|| world.session("s1").unwrap().question.is_none()).await;
     let _second = world.ask("s1", Ask::question("Delete backups?", &["Yes", "No"])).unwrap();
     assert_eq!(statuses(&reader.sync().await.unwrap().results), ["expired"]);
     assert_eq!(world.session("s1").unwrap().question.unwrap(), "Delete backups?");
@@ -108,7 +105,7 @@ async fn a_stale_card_leaves_its_look_alike_open() {
         reader.sync().await.unwrap();
         reader.select(&ticket(&reader, "session:s1").await, 0).await.unwrap();
         drop(shown);
-        crate::rig::until(|| label().is_some_and(|it| it == "To all subscribers")).await;
+        super::rig::until(|| label().is_some_and(|it| it == "To all subscribers")).await;
         assert_eq!(statuses(&reader.sync().await.unwrap().results), ["expired"]);
         assert_eq!((label().unwrap().as_str(), served.effects()), ("To all subscribers", vec![]));
     }
@@ -194,7 +191,7 @@ async fn firmware_comes_first_then_packs_and_cards() {
             pack_files::with_packs(config);
         })
         .await;
-        let image = [&crate::rig::noise(300_000, 3)[..], b"CrossPoint version: 2.0\0"].concat();
+        let image = [&super::rig::noise(300_000, 3)[..], b"CrossPoint version: 2.0\0"].concat();
         served.stage(&image).await;
         let installs = async |reader: &Reader, kind, bytes: &[u8]| {
             let file = served.home.path().join("installed");

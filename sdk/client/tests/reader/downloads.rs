@@ -10,7 +10,7 @@ use serde_json::json;
 use wiremock::matchers::path;
 use wiremock::{Mock, Request, ResponseTemplate};
 
-use crate::rig::{NEVER, Rig, code, md5, noise, pocket, query, until};
+use super::rig::{NEVER, Rig, code, md5, noise, pocket, query, until};
 
 const SEGMENT: usize = 32 * 1024;
 

@@ -4,7 +4,7 @@ use deckwire::reader::{Reader, ReaderOptions};
 use deckwire::{ErrorCode, Options};
 use wiremock::ResponseTemplate;
 
-use crate::rig::{Fake, Rig, TOKEN, code, dead_end, pocket, query};
+use super::rig::{Fake, Rig, TOKEN, code, dead_end, pocket, query};
 
 fn redirect_to(fake: &Fake) -> ResponseTemplate {
     ResponseTemplate::new(307).insert_header("location", format!("{}/feed", fake.server.uri()))

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use deckwire::reader::{FeedChange, ReaderIdentity, ReaderOptions};
 use serde_json::{Value, json};
 
-use crate::rig::{Rig, ok, pocket, statuses, ticket};
+use super::rig::{Rig, ok, pocket, statuses, ticket};
 
 const OURS: &str = "../../schemas/surface-protocol/v1";
 const UPSTREAM: &str = "../../../shared/upstream/schemas/surface-protocol/v1";

@@ -7,7 +7,7 @@ use deckwire::ErrorCode;
 use deckwire::reader::{FrameRequest, Reader, ReaderOptions};
 use serde_json::json;
 
-use crate::rig::{Rig, T0, TOKEN, code, statuses, ticket};
+use super::rig::{Rig, T0, TOKEN, code, statuses, ticket};
 
 const FILE: &str = "store/reader.sqlite";
 
@@ -127,7 +127,7 @@ async fn a_store_holds_no_token_and_no_file_open() {
     let rig = Rig::new().await;
     rig.reader.dismiss("nudge").await.unwrap();
     let echo = json!({ "results": [{ "cardId": "nudge", "status": "error", "reason": TOKEN }] });
-    rig.fake.next("/outbox", crate::rig::ok(&echo));
+    rig.fake.next("/outbox", super::rig::ok(&echo));
     rig.reader.sync().await.unwrap();
     for file in fs::read_dir(rig.path("store")).unwrap() {
         assert!(!String::from_utf8_lossy(&fs::read(file.unwrap().path()).unwrap()).contains(TOKEN));
@@ -172,7 +172,7 @@ async fn a_damaged_cache_costs_no_decision() {
     rig.reader.dismiss("nudge").await.unwrap();
     execute(&rig, "UPDATE facts SET json = 'junk'");
     assert_eq!(statuses(&rig.reopen().await.unwrap().sync().await.unwrap().results), ["applied"]);
-    assert_eq!(crate::rig::query(&rig.fake.take()[1], "sig"), None);
+    assert_eq!(super::rig::query(&rig.fake.take()[1], "sig"), None);
 }
 
 #[tokio::test]

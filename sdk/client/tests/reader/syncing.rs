@@ -7,7 +7,7 @@ use deckwire::reader::{FeedChange, FrameRequest, ReaderOptions, Telemetry};
 use serde_json::json;
 use wiremock::ResponseTemplate;
 
-use crate::rig::{
+use super::rig::{
     NEVER, Rig, T0, TOKEN, code, dead_end, ok, pocket, query, statuses, ticket, until,
 };
 

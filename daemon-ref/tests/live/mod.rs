@@ -1,5 +1,4 @@
 //! The daemon's live half, as raw WebSocket and HTTP clients meet it.
-#![allow(clippy::unwrap_used)]
 
 mod access;
 mod answering;

@@ -1,11 +1,10 @@
 //! The live clients over real sockets, against the reference daemon and against mocks.
 
-#![allow(clippy::unwrap_used)]
-
 mod connecting;
 mod controlling;
 mod discovering;
 mod imports;
+mod local;
 mod real_shapes;
 mod rig;
 mod viewing;

@@ -1,5 +1,4 @@
 //! The daemon's `portable-reader/v1` routes, over real HTTP.
-#![allow(clippy::unwrap_used, reason = "test helpers fail by panicking")]
 
 mod feed;
 mod folder;

@@ -1,7 +1,5 @@
 //! Finding, starting and pairing with a daemon that answers badly.
 
-#![allow(clippy::unwrap_used)]
-
 use std::time::Duration;
 
 use deckwire::{ErrorCode, Launch, attach_or_spawn, find_local, pair};
