@@ -196,13 +196,15 @@ expect_errors() {
 }
 
 # check_api NAME: compares the lines on standard input with the snapshot tests/api/NAME.txt.
+# A difference fails the part `api`, and the suite goes on.
 check_api() {
   local snapshot=$ROOT/tests/api/$1.txt found
   found=$(LC_ALL=C sort -u)
   if [[ -n ${DECKWIRE_UPDATE_API:-} ]]; then printf '%s\n' "$found" >"$snapshot"; fi
   diff -U0 "$snapshot" - <<<"$found" && return
   echo "The public API has changed. If the last release's docs show a name that is gone, keep it: see tests/api/README.md." >&2
-  return 1
+  echo "--- the part api ended with status 1"
+  echo "api 1" >>"$PARTS"
 }
 
 # commit_copy FOLDER: a new repository with the files as they are now, committed here or not.
