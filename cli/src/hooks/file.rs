@@ -8,8 +8,6 @@ use deckwire_files::Draft;
 use deckwire_protocol::text::decode;
 use serde_json::Value;
 
-use crate::draft::put_in_place;
-
 /// Limit (the command line): Claude Code's settings file. A larger one is refused, and left alone.
 const MAX_BYTES: u64 = 4 * 1024 * 1024;
 
