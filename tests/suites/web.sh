@@ -15,4 +15,7 @@ part lan
 
 MANIFEST=$SCRATCH/live.json
 jq '.profiles |= map(select(.id != "portable-reader/v1")) | del(.products)' tests/conformance/sdk-manifest.json >"$MANIFEST"
-side_by_side "conformance node --no-addons bindings/node/test/adapter.mjs" "conformance node tests/web/adapter.js"
+# The WebAssembly has no reader.
+export DECKWIRE_SCENARIOS_EXCEPT=reader
+wasm="node --no-addons bindings/node/test/adapter.mjs"
+side_by_side "scenarios $wasm" "conformance $wasm" "conformance node tests/web/adapter.js"

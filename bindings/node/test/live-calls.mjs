@@ -12,6 +12,7 @@ export function liveCalls(sdk, { profile, url, capabilities, legacyGates }) {
     suspend: () => deck.suspend(),
     resume: () => deck.resume(),
     setToken: ({ token }) => deck.setToken(token),
+    setUrls: ({ urls }) => deck.setUrls(urls),
     allow: ({ ticket }) => deck.allow(ticket),
     deny: ({ ticket }) => deck.deny(ticket),
     select: ({ ticket, index }) => deck.select(ticket, index),

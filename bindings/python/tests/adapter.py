@@ -30,6 +30,7 @@ METHODS = {
     "focus": ("focus", "sessionId"),
     "review": ("review", "sessionId"),
     "setToken": ("set_token", "token"),
+    "setUrls": ("set_urls", "urls"),
     "suspend": ("suspend",),
     "resume": ("resume",),
     "close": ("close",),

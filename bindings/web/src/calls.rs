@@ -2,21 +2,22 @@
 
 use std::time::Duration;
 
-use deckwire_protocol::TimelineEntry;
+use deckwire_core::trust::local::Wanted;
+use deckwire_core::*;
+use deckwire_protocol::{Profile, TimelineEntry};
 
 use crate::args::{Args, camel, invalid};
-use crate::client::{Client, Wait};
-use crate::*;
+use crate::client::{Client, addresses};
+use crate::errand::Abilities;
+use crate::json::{address_json, to_json};
+use crate::{kind, text};
 
-/// Covers a legacy daemon's two seconds.
-const CONNECT_WITHIN: Duration = Duration::from_secs(5);
-
-pub(crate) enum Ending {
+enum Ending {
     Done(String),
-    Waits(Wait),
+    Waits(CallId),
 }
 
-type Started = Result<Wait, Error>;
+type Started = Result<CallId, Error>;
 
 /// Tries each row of a group, and returns from the function if one has the call's name.
 macro_rules! calls {
@@ -67,12 +68,12 @@ macro_rules! options {
 macro_rules! define_settings {
     ($([$($name:ident: $kind:ident)*])*) => {
         /// A live client's options, as they were given.
-        pub(crate) struct Settings {
-            $($(pub(crate) $name: Option<kind::$kind>,)*)*
+        struct Settings {
+            $($($name: Option<kind::$kind>,)*)*
         }
 
         impl Settings {
-            pub(crate) fn read(mut args: Args) -> Result<Self, Error> {
+            fn read(mut args: Args) -> Result<Self, Error> {
                 args.join_urls()?;
                 let read = Self { $($($name: args.optional(&camel(stringify!($name)))?,)*)* };
                 args.finish().map(|()| read)
@@ -99,10 +100,52 @@ fn parse(text: &str) -> Result<(&str, Args), Error> {
     Ok((name, Args::parse(args)?))
 }
 
-pub(crate) fn address_json(it: &Address) -> String {
-    let [url, host] = [&it.to_string(), it.host()].map(|text| to_json(&text));
-    let (port, secure, token) = (it.port(), it.is_secure(), to_json(&it.token()));
-    format!(r#"{{"url":{url},"host":{host},"port":{port},"secure":{secure},"token":{token}}}"#)
+/// `text` is the class, a line break and the options.
+pub(crate) fn open(text: &str, seed: u32, can: Abilities, now: Now) -> Result<Client, Error> {
+    let (class, options) = parse(text)?;
+    let Settings {
+        urls,
+        token,
+        capabilities,
+        daemon,
+        identity,
+        legacy_gates,
+        daemons,
+        prompt_events,
+        device_id,
+        data_dir,
+    } = Settings::read(options)?;
+    let addon_only =
+        || invalid("Saved pairings and `deviceId` need Deckwire's addon. Give `url`, or NAME=URL.");
+    if daemon.is_some() || device_id.is_some() {
+        return Err(addon_only());
+    }
+    let urls: Vec<_> = urls.iter().flatten().map(String::as_str).collect();
+    let book = |urls: &[&str]| {
+        let mut book = AddressBook::default();
+        book.set_addresses(addresses(urls, can)?)?;
+        token.iter().filter(|it| !it.trim().is_empty()).for_each(|token| book.set_token(token));
+        Ok::<_, Error>(book)
+    };
+    let mut named = Vec::new();
+    for entry in daemons.iter().flatten() {
+        let (name, own) = Daemons::read_entry(entry, token.is_some() || !urls.is_empty())?;
+        named.push((name.to_owned(), book(&own.ok_or_else(addon_only)?)?));
+    }
+    let wanted = Wanted { data_dir, ignores_environment: !named.is_empty(), ..Wanted::default() };
+    let daemons =
+        if named.is_empty() { Daemons::One(book(&urls)?) } else { Daemons::Several(named) };
+    let (profile, offer) = match class {
+        "Sign" => (Profile::DisplayOnly, Some(Config::SIGN_OFFER.into())),
+        "Dashboard" => (Profile::DashboardLive, None),
+        _ => (Profile::CompanionControl, None),
+    };
+    let mut config = Config::new(profile, u64::from(seed) << 32);
+    config.capabilities = capabilities.or(offer).unwrap_or(config.capabilities);
+    config.identity = identity.unwrap_or_default();
+    config.legacy_gates = legacy_gates.unwrap_or_default();
+    config.prompt_events = prompt_events.unwrap_or_default();
+    Ok(Client::new(Deck::new(&config, daemons)?, wanted, can, now))
 }
 
 pub(crate) fn function(text: &str) -> Result<String, Error> {
@@ -117,24 +160,32 @@ pub(crate) fn function(text: &str) -> Result<String, Error> {
 }
 
 impl Client {
-    pub(crate) fn call(&mut self, text: &str) -> Result<Ending, Error> {
+    /// Gives the result of a call that ends at once, and no text for one that waits.
+    pub(crate) fn call(&mut self, number: u32, text: &str) -> Result<String, Error> {
         let (name, mut args) = parse(text)?;
         if name == "close" {
-            self.restart(|link| link.machine.close());
-            return Ok(Ending::Done("null".into()));
+            self.deck.close(self.now);
+            return Ok("null".into());
         }
-        let mut on = Some(self);
         for group in [LiveClient::run, Viewer::run, Controller::run, Screen::run] {
-            match group(&mut on, name, args)? {
-                Ok(ending) => return Ok(ending),
+            match group(&mut Some(self), name, args)? {
+                Ok(Ending::Done(json)) => return Ok(json),
+                Ok(Ending::Waits(call)) => {
+                    self.calls.push((number, call));
+                    return Ok(String::new());
+                }
                 Err(unread) => args = unread,
             }
         }
         Err(invalid(format!("This client has no call `{name}`.")))
     }
 
+    fn start(&mut self, action: Action<'_>) -> Started {
+        self.deck.call(self.now, action)
+    }
+
     fn wait_until_live(&mut self, timeout: Duration) -> Started {
-        Ok(Wait::Live(self.now.mono + timeout))
+        Ok(self.deck.wait_until_live(self.now, timeout))
     }
 
     fn wait_for_idle(&mut self, id: &str, timeout: Duration) -> Started {
@@ -146,22 +197,19 @@ impl Client {
     }
 
     fn suspend(&mut self) {
-        self.restart(|link| link.machine.suspend());
+        self.deck.suspend(self.now);
     }
 
     fn resume(&mut self) {
-        self.restart(|link| link.machine.resume());
+        self.deck.resume(self.now);
     }
 
     fn network_changed(&mut self) {
-        self.restart(|link| link.machine.redial(false));
+        self.deck.network_changed(self.now);
     }
 
     fn set_token(&mut self, token: &str) {
-        if !self.view.is_merged() {
-            self.links[0].book.set_token(token);
-            self.network_changed();
-        }
+        self.deck.set_token(self.now, token);
     }
 
     fn set_url(&mut self, url: &str) -> Result<(), Error> {
@@ -169,36 +217,16 @@ impl Client {
     }
 
     fn set_urls(&mut self, urls: Vec<String>) -> Result<(), Error> {
-        if self.view.is_merged() {
-            return Err(invalid(
-                "A client of several daemons keeps its addresses. Make a new one.",
-            ));
-        }
-        let book = &mut self.links[0].book;
-        let before = book.candidates();
-        book.set_addresses(urls.iter().map(|url| url.parse()).collect::<Result<_, _>>()?)?;
-        let after = book.candidates();
-        if before != after {
-            let is_known = before.iter().any(|old| after.iter().any(|new| new.is_same_daemon(old)));
-            self.restart(|link| link.machine.redial(!is_known));
-        }
-        Ok(())
+        let urls: Vec<_> = urls.iter().map(String::as_str).collect();
+        self.deck.set_addresses(self.now, addresses(&urls, self.can)?)
     }
 
     fn timeline(&mut self) -> Vec<TimelineEntry> {
-        let mut rows: Vec<TimelineEntry> = Vec::new();
-        for (at, link) in self.links.iter().enumerate() {
-            for row in self.view.name_timeline(at, link.machine.timeline()) {
-                let later = rows.iter().rev().take_while(|it| at > 0 && it.ts > row.ts).count();
-                rows.insert(rows.len() - later, row);
-            }
-        }
-        rows
+        self.deck.timeline()
     }
 
     fn session_timeline(&mut self, id: &str) -> Vec<TimelineEntry> {
-        let Ok((at, id)) = self.view.find_session(id) else { return Vec::new() };
-        self.view.name_timeline(at, self.links[at].machine.session_timeline(id))
+        self.deck.session_timeline(id)
     }
 
     fn query_timeline(&mut self, id: &str) -> Started {
@@ -219,7 +247,7 @@ impl Client {
 
     fn answer(&mut self, fingerprint: &str, answer: Answer) -> Started {
         self.doubt_after_a_freeze();
-        Ok(Wait::Connection(self.now.mono + CONNECT_WITHIN, fingerprint.into(), answer))
+        self.start(Action::AnswerNamed(fingerprint, answer))
     }
 
     fn prompt(&mut self, id: &str, text: &str) -> Started {
@@ -255,53 +283,45 @@ impl Client {
     }
 
     fn show(&mut self) -> Option<ShownPrompt> {
-        self.turn(&PromptScreen::follow)
+        self.deck.show(self.now, ScreenMove::Stay)
     }
 
     fn show_next(&mut self) -> Option<ShownPrompt> {
-        self.turn(&PromptScreen::turn_to_next)
+        self.deck.show(self.now, ScreenMove::Next)
     }
 
     fn show_session(&mut self, id: &str) -> Option<ShownPrompt> {
-        self.turn(&|screen, state| screen.turn_to_session(state, id))
+        self.deck.show(self.now, ScreenMove::Session(id))
     }
 
     fn prefer(&mut self, agent: Option<AgentFamily>) -> Option<ShownPrompt> {
-        self.turn(&|screen, state| screen.prefer(state, agent.clone()))
+        self.deck.show(self.now, ScreenMove::Prefer(agent))
     }
 
     fn highlight(&mut self, steps: i32) -> Option<ShownPrompt> {
-        self.screen.move_highlight(steps);
-        self.show()
+        self.deck.show(self.now, ScreenMove::Highlight(steps))
     }
 
     fn scrolls(&mut self) {
-        self.screen.scrolls();
+        self.deck.screen().scrolls();
     }
 
     fn see(&mut self, showing: i64, start: bool, end: bool) -> Option<ShownPrompt> {
-        self.screen.see(showing, start, end);
-        self.show()
+        self.deck.show(self.now, ScreenMove::See(showing, start, end))
     }
 
     fn touch(&mut self) {
-        self.screen.touch(self.now.mono);
+        self.deck.screen().touch(self.now.mono);
     }
 
     fn press(&mut self, button: ScreenButton) -> Started {
-        let (ticket, answer) = self.screen.press(&button, self.now.mono)?;
-        self.spend(ticket, answer)
+        self.doubt_after_a_freeze();
+        self.deck.press(self.now, &button)
     }
 
     fn choose(&mut self, answer: Answer) -> Started {
-        let (ticket, answer) = self.screen.choose(answer, self.now.mono)?;
-        self.spend(ticket, answer)
-    }
-
-    fn turn(&mut self, act: &dyn Fn(&mut PromptScreen, &DeckState)) -> Option<ShownPrompt> {
-        let state = self.state();
-        act(&mut self.screen, &state);
-        self.screen.draw(self.now.mono)
+        self.doubt_after_a_freeze();
+        self.deck.choose(self.now, answer)
     }
 
     fn spend(&mut self, ticket: Ticket, answer: Answer) -> Started {

@@ -11,7 +11,7 @@ use deckwire_core::trust::host::{Broken, Folder, Host, Request, Response, Surrou
 use deckwire_protocol::json::{self, FromWire};
 use deckwire_protocol::local::{DAEMON_FILE, HOME_VARIABLE, LOCK_FILE, TOKEN_FILE};
 
-use crate::to_json;
+use crate::json::to_json;
 
 /// What JavaScript says that it can do, as the bits of a number.
 #[derive(Clone, Copy)]

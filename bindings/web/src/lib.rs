@@ -29,6 +29,7 @@ mod text;
 mod calls;
 mod client;
 mod errand;
+mod json;
 mod link;
 mod pairing;
 
@@ -40,6 +41,7 @@ pub use deckwire_protocol::{Capability, Profile, Session};
 
 use crate::client::Client;
 use crate::errand::Abilities;
+use crate::json::{error_json, to_json};
 use crate::pairing::Redemptions;
 
 #[derive(Default)]
@@ -101,28 +103,23 @@ pub extern "C" fn step(
                 *place = None;
                 Ok(String::new())
             }
-            ("new", _) => Client::open(text, number, Abilities(client as u32), now).map(|opened| {
+            ("new", _) => calls::open(text, number, Abilities(client as u32), now).map(|opened| {
                 let free = clients.iter().position(Option::is_none).unwrap_or(clients.len());
                 clients.resize_with(clients.len().max(free + 1), || None);
                 clients[free] = Some(opened);
                 free.to_string()
             }),
-            (_, Some(Some(client))) => client.step(name, number, text, now),
+            (_, Some(Some(client))) => {
+                client.wake(now);
+                match name {
+                    "call" => client.call(number, text),
+                    _ => Ok(client.step(name, number, text)),
+                }
+            }
             _ => Err(Error::new(ErrorCode::Closed, "The client was closed. Make a new one.")),
         };
         let sign = if ended.is_ok() { 1 } else { -1 };
         *output = ended.unwrap_or_else(|error| error_json(&error));
         sign * output.len() as i32
     })
-}
-
-fn error_json(error: &Error) -> String {
-    let texts =
-        [error.code().as_str(), error.kind().as_str(), error.message()].map(|it| to_json(&it));
-    let [code, kind, message] = texts;
-    format!(r#"{{"code":{code},"kind":{kind},"message":{message}}}"#)
-}
-
-fn to_json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).unwrap_or_else(|_| unreachable!("records have only text keys"))
 }

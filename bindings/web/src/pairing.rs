@@ -1,11 +1,11 @@
 //! The calls of `pair` that are under way. They belong to no client.
 
 use deckwire_core::trust::host::pair;
+use deckwire_core::{Address, Error};
 
 use crate::args::{Args, invalid};
-use crate::calls::address_json;
 use crate::errand::{Abilities, Errand, Turn};
-use crate::{Address, Error};
+use crate::json::address_json;
 
 #[derive(Default)]
 pub(crate) struct Redemptions(Vec<(usize, Errand<Result<Address, Error>>)>);

@@ -20,10 +20,11 @@ impl Clock {
         // Zero, unless a test has moved tokio's clock on. That must not look like a clock step.
         let skipped = mono.into_std().saturating_duration_since(std::time::Instant::now());
         let wall = (SystemTime::now() + skipped).duration_since(UNIX_EPOCH).unwrap_or_default();
-        Now {
-            mono: mono.saturating_duration_since(self.start),
-            wall_ms: wall.as_millis().try_into().unwrap_or(i64::MAX),
-        }
+        Now { mono: self.mono_at(mono), wall_ms: wall.as_millis().try_into().unwrap_or(i64::MAX) }
+    }
+
+    pub(crate) fn mono_at(&self, then: Instant) -> Duration {
+        then.saturating_duration_since(self.start)
     }
 
     /// Waits until a monotonic time, or for ever without one.

@@ -10,9 +10,6 @@ use crate::live_client::LiveClient;
 use crate::options::Options;
 use crate::{Answer, Error, Outcome, Profile, ReviewResult, Screen, Session, Ticket};
 
-/// Covers a legacy daemon's two seconds.
-const CONNECT_WITHIN: Duration = Duration::from_secs(5);
-
 /// A `companion-control/v1` client: the roster and usage, and control of sessions.
 ///
 /// An error of kind [`Refused`](crate::ErrorKind::Refused) means that it had no effect. No command
@@ -29,9 +26,7 @@ impl Controller {
     /// Starts connecting, and returns without waiting for the daemon.
     pub fn new(options: Options) -> Result<Self, Error> {
         let profile = Profile::CompanionControl;
-        LiveClient::start(profile.clone(), profile.capabilities(), options)
-            .map(Screen::new)
-            .map(Self)
+        LiveClient::start(profile.clone(), profile.capabilities(), options).map(Screen).map(Self)
     }
 
     /// Allows the gate that `ticket` was shown with. Needs `permission.decide`.
@@ -59,10 +54,6 @@ impl Controller {
     /// that is still connecting gets five seconds to do so. A prompt that has changed or gone is
     /// refused as `expired`.
     pub async fn answer(&self, fingerprint: &str, answer: Answer) -> Result<Outcome, Error> {
-        let mut published = self.hub().published.subscribe();
-        let connected = published.wait_for(|now| now.state.is_ready_for(fingerprint));
-        // If the time runs out, the press is refused as not live.
-        drop(tokio::time::timeout(CONNECT_WITHIN, connected).await);
         self.press(Action::AnswerNamed(fingerprint, answer)).await
     }
 
@@ -137,6 +128,6 @@ impl Deref for Controller {
     type Target = LiveClient;
 
     fn deref(&self) -> &LiveClient {
-        &self.0.client
+        &self.0.0
     }
 }

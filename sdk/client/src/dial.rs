@@ -6,7 +6,7 @@
 use std::io;
 use std::time::Duration;
 
-use deckwire_core::{AddressBook, Disconnect, Retry};
+use deckwire_core::{Dial, Disconnect};
 use deckwire_protocol::Token;
 use deckwire_protocol::local::DEVICE_HEADER;
 use futures_util::StreamExt;
@@ -34,23 +34,17 @@ pub(crate) struct Dialer {
 }
 
 impl Dialer {
-    /// Opens the first address that answers, starting from the one whose `turn` it is.
-    pub(crate) async fn dial(
-        &self,
-        book: &AddressBook,
-        turn: usize,
-    ) -> Result<(Socket, Address), Disconnect> {
-        let found = self.finder.addresses(book, |local| local.address).await;
+    /// Opens the first address that answers.
+    pub(crate) async fn dial(&self, dial: &Dial) -> Result<(Socket, Address), Disconnect> {
+        let found = self.finder.addresses(&dial.book, |local| local.address).await;
         let mut addresses = found.map_err(|error| match error.code() {
             ErrorCode::Unauthorized | ErrorCode::Incompatible => Disconnect::Failed(error),
             _ => Disconnect::Unreachable(error.to_string()),
         })?;
-        let first = turn % addresses.len();
-        addresses.rotate_left(first);
-        addresses.sort_by_key(|address| address.token().is_none());
+        dial.put_in_order(&mut addresses);
 
         let open = |address: Address| async move {
-            match timeout(Retry::DIAL_WITHIN, self.open(&address)).await {
+            match timeout(Dial::WITHIN, self.open(&address)).await {
                 Ok(socket) => Ok((socket?, address)),
                 Err(_) => Err(unreachable(&address, &io::ErrorKind::TimedOut.into())),
             }

@@ -1,164 +1,174 @@
-//! The task behind a client: it dials, moves frames and keeps time. It decides nothing.
+//! The tasks behind a client: they dial, move frames and keep time. They decide nothing.
 
 use std::convert::Infallible;
 use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
-use deckwire_core::{Disconnect, Output, Retry};
+use deckwire_core::{ConnectionId, Deck, Dial, Disconnect, Input, Output};
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
-use tokio::sync::watch;
-use tokio::time::{sleep, timeout};
+use tokio::sync::{Notify, oneshot, watch};
+use tokio::time::timeout;
 use tokio_tungstenite::tungstenite::{self, Message};
 
 use crate::dial::{Dialer, Socket};
-use crate::retry::Delays;
-use crate::shared::Shared;
+use crate::shared::{Shared, Wire};
 
 const GOODBYE_WITHIN: Duration = Duration::from_millis(500);
 
-/// Closes the machine however the task ends, so that a stopped runtime leaves no live state behind.
-struct CloseOnExit(Arc<Shared>);
+/// What the tasks of one client share.
+pub(crate) struct Driver {
+    pub(crate) shared: Arc<Shared>,
+    /// One for each daemon.
+    pub(crate) dialers: Vec<Dialer>,
+    /// Dropped when the last task has ended.
+    pub(crate) _alive: watch::Sender<()>,
+}
 
-impl Drop for CloseOnExit {
+/// Closes the deck unless its task ends well, so that a stopped runtime or a panic leaves no live
+/// state behind.
+struct CloseUnlessDone(Option<Arc<Shared>>);
+
+impl Drop for CloseUnlessDone {
     fn drop(&mut self) {
-        self.0.with(|inner, _| inner.machine.close());
-    }
-}
-
-/// Runs until the client is closed, and then drops `alive`.
-pub(crate) fn run(
-    shared: Arc<Shared>,
-    dialer: Dialer,
-    alive: watch::Sender<()>,
-) -> impl Future<Output = ()> {
-    let guard = CloseOnExit(shared);
-    async move {
-        let (guard, _alive) = (guard, alive);
-        tokio::select! {
-            () = keep_connected(&guard.0, &dialer) => {}
-            never = keep_time(&guard.0) => match never {},
+        if let Some(shared) = &self.0 {
+            shared.deck(Deck::close);
         }
     }
 }
 
-async fn keep_time(shared: &Shared) -> Infallible {
-    loop {
-        let alarm = shared.with(|inner, now| {
-            inner.machine.handle_time(now);
-            inner.alarm = inner.machine.deadline();
-            inner.alarm
-        });
-        tokio::select! {
-            () = shared.clock.sleep_until(alarm) => {}
-            () = shared.alarm_too_late.notified() => {}
-        }
+impl Driver {
+    /// Runs until the deck is closed.
+    pub(crate) fn run(self) -> impl Future<Output = ()> {
+        guarded(self.shared.clone(), Arc::new(self).keep_time())
     }
-}
 
-async fn keep_connected(shared: &Shared, dialer: &Dialer) {
-    let mut restart = shared.restart.subscribe();
-    let mut delays = Delays::new();
-    // An address that opens and then fails must not keep the others from their turn.
-    let mut turn = 0;
-    loop {
-        let (closed, book) = shared.with(|inner, _| {
-            restart.mark_unchanged();
-            (inner.machine.is_closed(), inner.machine.start_dial().then(|| inner.book.clone()))
-        });
-        if closed {
-            return;
-        }
-        let dial = async {
-            match &book {
-                Some(book) => dialer.dial(book, turn).await,
-                None => pending().await,
+    async fn keep_time(self: Arc<Self>) {
+        loop {
+            let mut dials = Vec::new();
+            let (closed, alarm) = self.shared.with(|inner, now| {
+                inner.deck.handle_time(now);
+                while let Some(dial) = inner.deck.poll_dial(now) {
+                    let (has_output, (_wanted, unwanted)) = (Arc::default(), oneshot::channel());
+                    let connection = dial.connection;
+                    inner.wires.push(Wire {
+                        connection,
+                        has_output: Arc::clone(&has_output),
+                        _wanted,
+                    });
+                    dials.push((dial, has_output, unwanted));
+                }
+                inner.alarm = inner.deck.deadline();
+                (inner.deck.is_closed(), inner.alarm)
+            });
+            if closed {
+                return;
             }
-        };
+            for (dial, has_output, unwanted) in dials {
+                let connection = self.clone().connect(dial, has_output, unwanted);
+                tokio::spawn(guarded(self.shared.clone(), connection));
+            }
+            tokio::select! {
+                () = self.shared.clock.sleep_until(alarm) => {}
+                () = self.shared.alarm_too_late.notified() => {}
+            }
+        }
+    }
+
+    /// One connection, from its dial to its goodbye.
+    async fn connect(
+        self: Arc<Self>,
+        dial: Dial,
+        has_output: Arc<Notify>,
+        mut unwanted: oneshot::Receiver<()>,
+    ) {
+        let line = Line { shared: &self.shared, connection: dial.connection };
         let dialled = tokio::select! {
-            dialled = dial => dialled,
-            _ = restart.changed() => continue,
+            biased;
+            _ = &mut unwanted => return,
+            dialled = self.dialers[dial.daemon].dial(&dial) => dialled,
         };
-        let (why, socket) = match dialled {
-            Ok((mut socket, address)) => {
-                tracing::debug!(%address, "connected");
-                shared.with(|inner, now| {
-                    inner.machine.handle_open(now, &address);
-                    inner.in_use = Some(address);
-                });
-                (converse(shared, &mut socket).await, Some(socket))
-            }
-            Err(why) => (why, None),
+        let (mut socket, address) = match dialled {
+            Ok(opened) => opened,
+            Err(why) => return line.end(why),
         };
-        tracing::debug!(?why, "disconnected");
-        let retry = shared.with(|inner, now| inner.machine.handle_disconnect(now, why));
-        let delay = delays.next(retry);
-        if let Some(socket) = socket {
-            turn += usize::from(retry == Retry::Backoff { reset: false });
-            // A new connection must not wait for the goodbye, but a process that exits must.
-            let goodbye = tokio::spawn(say_goodbye(socket));
-            if shared.with(|inner, _| inner.machine.is_closed()) {
-                let _ = goodbye.await;
-            }
-        }
-        tokio::select! {
-            () = sleep(delay) => {}
-            _ = restart.changed() => {}
-        }
-    }
-}
-
-async fn converse(shared: &Shared, socket: &mut Socket) -> Disconnect {
-    let (sink, stream) = socket.split();
-    let mut connected = shared.connected.subscribe();
-    tokio::select! {
-        biased;
-        _ = connected.wait_for(|connected| !connected) => Disconnect::Abandoned,
-        never = write(shared, sink) => match never {},
-        why = read(shared, stream) => why,
-    }
-}
-
-async fn read(shared: &Shared, mut stream: SplitStream<&mut Socket>) -> Disconnect {
-    loop {
-        let message = match stream.next().await {
-            Some(Ok(Message::Close(frame))) => {
-                return Disconnect::Closed(frame.map(|frame| frame.code.into()));
-            }
-            Some(Ok(message)) => message,
-            Some(Err(tungstenite::Error::Capacity(_))) => return Disconnect::Oversized,
-            Some(Err(_)) | None => return Disconnect::Unreachable("The connection broke.".into()),
-        };
-        shared.with(|inner, now| match &message {
-            Message::Text(frame) => inner.machine.handle_text(now, frame),
-            Message::Binary(_) => inner.machine.handle_binary(now),
-            Message::Pong(payload) => match payload[..].try_into() {
-                Ok(number) => inner.machine.handle_pong(now, u64::from_be_bytes(number)),
-                Err(_) => inner.machine.handle_heartbeat(now),
-            },
-            _ => inner.machine.handle_heartbeat(now),
+        tracing::debug!(%address, "connected");
+        line.tell(Input::Opened(&address));
+        let (sink, stream) = (&mut socket).split();
+        line.end(tokio::select! {
+            biased;
+            _ = unwanted => Disconnect::Abandoned,
+            never = line.write(sink, &has_output) => match never {},
+            why = line.read(stream) => why,
         });
-        // Frames that are already buffered would otherwise never let other tasks run.
-        tokio::task::coop::consume_budget().await;
+        say_goodbye(socket).await;
     }
 }
 
-async fn write(shared: &Shared, mut sink: SplitSink<&mut Socket, Message>) -> Infallible {
-    loop {
-        let message = match shared.with(|inner, now| inner.machine.poll_output(now)) {
-            Some(Output::Text(frame)) => Message::text(frame),
-            Some(Output::Ping(number)) => Message::Ping(number.to_be_bytes().to_vec().into()),
-            None => {
-                shared.has_output.notified().await;
-                continue;
+fn guarded(shared: Arc<Shared>, work: impl Future<Output = ()>) -> impl Future<Output = ()> {
+    let guard = CloseUnlessDone(Some(shared));
+    async move {
+        let mut guard = guard;
+        work.await;
+        guard.0.take();
+    }
+}
+
+/// The deck, as one connection sees it.
+struct Line<'a> {
+    shared: &'a Shared,
+    connection: ConnectionId,
+}
+
+impl Line<'_> {
+    fn tell(&self, input: Input<'_>) {
+        self.shared.deck(|deck, now| deck.handle(now, self.connection, input));
+    }
+
+    fn end(&self, why: Disconnect) {
+        tracing::debug!(?why, "disconnected");
+        self.tell(Input::Ended(why));
+    }
+
+    async fn read(&self, mut stream: SplitStream<&mut Socket>) -> Disconnect {
+        loop {
+            match stream.next().await {
+                Some(Ok(Message::Text(frame))) => self.tell(Input::Text(&frame)),
+                Some(Ok(Message::Binary(_))) => self.tell(Input::Binary),
+                Some(Ok(Message::Pong(payload))) => {
+                    let number = payload[..].try_into().map(u64::from_be_bytes);
+                    self.tell(number.map_or(Input::Heartbeat, Input::Pong));
+                }
+                Some(Ok(Message::Close(frame))) => {
+                    return Disconnect::Closed(frame.map(|frame| frame.code.into()));
+                }
+                Some(Ok(_)) => self.tell(Input::Heartbeat),
+                Some(Err(tungstenite::Error::Capacity(_))) => return Disconnect::Oversized,
+                Some(Err(_)) | None => return Disconnect::broken(),
             }
-        };
-        if sink.send(message).await.is_err() {
-            // The reader may still find the close frame that says why, such as a refused token.
-            return pending().await;
+            // Frames that are already buffered would otherwise never let other tasks run.
+            tokio::task::coop::consume_budget().await;
         }
-        shared.with(|inner, _| inner.machine.handle_written());
+    }
+
+    async fn write(&self, mut sink: SplitSink<&mut Socket, Message>, bell: &Notify) -> Infallible {
+        loop {
+            let message = match self.shared.deck(|deck, now| deck.poll_output(now, self.connection))
+            {
+                Some(Output::Text(frame)) => Message::text(frame),
+                Some(Output::Ping(number)) => Message::Ping(number.to_be_bytes().to_vec().into()),
+                None => {
+                    bell.notified().await;
+                    continue;
+                }
+            };
+            if sink.send(message).await.is_err() {
+                // The reader may still find the close frame that says why, such as a refused token.
+                return pending().await;
+            }
+            self.tell(Input::Written);
+        }
     }
 }
 

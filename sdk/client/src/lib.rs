@@ -33,7 +33,6 @@ mod dial;
 mod driver;
 mod finder;
 mod http;
-mod hub;
 mod live_client;
 mod local;
 mod options;
@@ -42,7 +41,6 @@ mod pair;
 mod read_only;
 #[cfg(feature = "reader")]
 pub mod reader;
-mod retry;
 mod saved;
 mod screen;
 mod shared;

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
-use deckwire_core::{AddressBook, Config};
+use deckwire_core::{AddressBook, Config, Daemons};
 use deckwire_protocol::Token;
 
 use crate::finder::Finder;
@@ -28,7 +28,7 @@ pub struct Options {
     legacy_gates: bool,
     daemon: Option<String>,
     daemons: Vec<Entry>,
-    pub(crate) prompt_events: bool,
+    prompt_events: bool,
     ignores_environment: bool,
 }
 
@@ -96,8 +96,7 @@ impl Options {
     /// for the local daemon. A session's id is then `NAME/ID`.
     #[must_use]
     pub fn daemons(mut self, entries: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        self.daemons =
-            entries.into_iter().map(|entry| Entry(entry.as_ref().trim().into())).collect();
+        self.daemons = entries.into_iter().map(|entry| Entry(entry.as_ref().into())).collect();
         self
     }
 
@@ -139,25 +138,21 @@ impl Options {
             identity: self.identity.clone(),
             nonce: RandomState::new().hash_one(std::process::id()),
             legacy_gates: self.legacy_gates,
+            prompt_events: self.prompt_events,
         }
     }
 
     /// The name and the options of each of several daemons. There are none for just one.
     pub(crate) fn members(&self) -> Result<Vec<(String, Self)>, Error> {
         let names_one = !self.addresses.is_empty() || self.token.is_some() || self.daemon.is_some();
-        if names_one && !self.daemons.is_empty() {
-            let message = "With `daemons`, give no `url`, `token` or `daemon`. Write each daemon \
-                           as NAME or NAME=URL.";
-            return Err(Error::new(ErrorCode::InvalidArgument, message));
-        }
         let shared = Self { daemons: Vec::new(), ignores_environment: true, ..self.clone() };
-        let member = |Entry(entry): &Entry| match entry.split_once('=') {
-            None => (entry.clone(), shared.clone().daemon(entry)),
-            Some((name, url)) => {
-                (name.to_owned(), shared.clone().urls(Some(url.trim()).filter(|it| !it.is_empty())))
-            }
+        let member = |Entry(entry): &Entry| {
+            Ok(match Daemons::read_entry(entry, names_one)? {
+                (name, None) => (name.to_owned(), shared.clone().daemon(name)),
+                (name, Some(urls)) => (name.to_owned(), shared.clone().urls(urls)),
+            })
         };
-        Ok(self.daemons.iter().map(member).collect())
+        self.daemons.iter().map(member).collect()
     }
 
     pub(crate) fn finder(&self) -> Result<Finder, Error> {

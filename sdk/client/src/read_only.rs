@@ -1,11 +1,9 @@
 //! The two clients that only read.
 
 use std::ops::Deref;
-use std::sync::Arc;
 
 use deckwire_core::{Action, Config, Reply};
 
-use crate::shared::Shared;
 use crate::{Error, LiveClient, Options, Profile, TimelineEntry};
 
 /// A `display-only/v1` client: the roster, usage and the host's dimming. It can control nothing.
@@ -38,24 +36,12 @@ macro_rules! viewer {
         impl $viewer {
             /// The newest 500 timeline rows of each daemon, oldest first.
             pub fn timeline(&self) -> Vec<TimelineEntry> {
-                let of = |(at, member): (usize, &Arc<Shared>)| {
-                    let rows = member.with(|inner, _| inner.machine.timeline());
-                    self.hub().view(|view| view.name_timeline(at, rows))
-                };
-                let mut rows: Vec<_> = self.members().iter().enumerate().flat_map(of).collect();
-                if self.members().len() > 1 {
-                    rows.sort_by_key(|row| row.ts);
-                }
-                rows
+                self.deck(|deck, _| deck.timeline())
             }
 
             /// The rows of one session among those. The id may be the roster's or the timeline's.
             pub fn session_timeline(&self, session_id: &str) -> Vec<TimelineEntry> {
-                let Ok((at, id)) = self.hub().view(|view| view.find_session(session_id)) else {
-                    return Vec::new();
-                };
-                let rows = self.members()[at].with(|inner, _| inner.machine.session_timeline(id));
-                self.hub().view(|view| view.name_timeline(at, rows))
+                self.deck(|deck, _| deck.session_timeline(session_id))
             }
 
             /// Fetches a session's history from the daemon. Needs `timeline.read`.

@@ -1,101 +1,107 @@
-//! The machine, behind the lock that the caller's handles and the driver share.
+//! The deck, behind the lock that the caller's handles and the driver share.
 //!
 //! A press is checked and queued under this lock, against the same state that frames change, so
 //! nothing can come between the check and the queueing.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use deckwire_core::{AddressBook, CallId, Machine, Now, Reply};
+use deckwire_core::{CallId, ConnectionId, Deck, Now, Reply};
 use tokio::sync::{Notify, oneshot, watch};
 
 use crate::clock::Clock;
-use crate::hub::Hub;
-use crate::{Address, Error};
+use crate::{DeckState, Error};
+
+/// How to reach the task of one connection.
+pub(crate) struct Wire {
+    pub(crate) connection: ConnectionId,
+    pub(crate) has_output: Arc<Notify>,
+    /// The task ends when this is dropped.
+    pub(crate) _wanted: oneshot::Sender<()>,
+}
 
 pub(crate) struct Inner {
-    pub(crate) machine: Machine,
-    pub(crate) book: AddressBook,
-    /// The address of the latest connection.
-    pub(crate) in_use: Option<Address>,
+    pub(crate) deck: Deck,
+    pub(crate) wires: Vec<Wire>,
     pub(crate) callers: HashMap<CallId, oneshot::Sender<Result<Reply, Error>>>,
+    pub(crate) last_subscriber: u32,
     /// The time that the driver's timer is set to.
     pub(crate) alarm: Option<Duration>,
+}
+
+/// What can be read and waited for without the lock.
+pub(crate) struct Published {
+    pub(crate) state: Arc<DeckState>,
+    pub(crate) closed: bool,
+    pub(crate) feed_hints: u64,
 }
 
 pub(crate) struct Shared {
     inner: Mutex<Inner>,
     pub(crate) clock: Clock,
-    hub: Arc<Hub>,
-    /// The machine's place in the hub's view.
-    at: usize,
-    /// Whether the machine still wants its socket.
-    pub(crate) connected: watch::Sender<bool>,
-    /// Tells the driver to give up its dial or its delay.
-    pub(crate) restart: watch::Sender<()>,
-    pub(crate) has_output: Notify,
+    pub(crate) published: watch::Sender<Published>,
+    pub(crate) has_events: Notify,
     pub(crate) alarm_too_late: Notify,
 }
 
 impl Shared {
-    pub(crate) fn new(machine: Machine, book: AddressBook, hub: Arc<Hub>, at: usize) -> Self {
+    pub(crate) fn new(deck: Deck) -> Self {
+        let first = Published { state: deck.state().clone(), closed: false, feed_hints: 0 };
+        let (wires, callers) = Default::default();
         Self {
-            hub,
-            at,
-            inner: Mutex::new(Inner {
-                machine,
-                book,
-                in_use: None,
-                callers: HashMap::new(),
-                alarm: None,
-            }),
+            inner: Mutex::new(Inner { deck, wires, callers, last_subscriber: 0, alarm: None }),
             clock: Clock::new(),
-            connected: watch::Sender::new(false),
-            restart: watch::Sender::new(()),
-            has_output: Notify::new(),
+            published: watch::Sender::new(first),
+            has_events: Notify::new(),
             alarm_too_late: Notify::new(),
         }
     }
 
-    /// Runs `act`, then passes on everything that the machine produced.
+    /// For what moves no link, and so gives the deck nothing to pass on.
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Inner> {
+        self.inner.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Runs `act` on the deck, then passes on everything that it produced.
+    pub(crate) fn deck<T>(&self, act: impl FnOnce(&mut Deck, Now) -> T) -> T {
+        self.with(|inner, now| act(&mut inner.deck, now))
+    }
+
+    /// The same, for what also needs the driver's own state.
     pub(crate) fn with<T>(&self, act: impl FnOnce(&mut Inner, Now) -> T) -> T {
-        let mut inner = self.inner.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut inner = self.lock();
         let result = act(&mut inner, self.clock.now());
-        // The state goes first, so that a caller who gets a reply also sees what led to it.
-        self.hub.publish(self.at, &mut inner.machine);
-        inner.deliver();
-        self.wake_driver(&inner);
+        self.pass_on(&mut inner);
         result
     }
 
-    /// Runs `act`, which ends the connection, and makes the driver start over at once.
-    pub(crate) fn restart_with(&self, act: impl FnOnce(&mut Inner)) {
-        self.with(|inner, _| {
-            act(inner);
-            self.restart.send_replace(());
+    fn pass_on(&self, Inner { deck, wires, callers, alarm, .. }: &mut Inner) {
+        // The state goes first, so that whoever gets an event or a reply also sees what led to it.
+        let (state, closed, feed_hints) = (deck.state(), deck.is_closed(), deck.feed_hints());
+        self.published.send_if_modified(|old| {
+            let is_same = Arc::ptr_eq(&old.state, state)
+                && (old.closed, old.feed_hints) == (closed, feed_hints);
+            if !is_same {
+                *old = Published { state: state.clone(), closed, feed_hints };
+            }
+            !is_same
         });
-    }
-
-    fn wake_driver(&self, inner: &Inner) {
-        let connected = inner.machine.is_connected();
-        self.connected.send_if_modified(|was| std::mem::replace(was, connected) != connected);
-        if inner.machine.has_output() {
-            self.has_output.notify_one();
+        if closed || deck.with_events().next().is_some() {
+            self.has_events.notify_waiters();
         }
-        if inner.machine.deadline().is_some_and(|due| inner.alarm.is_none_or(|alarm| due < alarm)) {
-            self.alarm_too_late.notify_one();
-        }
-    }
-}
-
-impl Inner {
-    fn deliver(&mut self) {
-        while let Some((call, reply)) = self.machine.poll_reply() {
-            if let Some(caller) = self.callers.remove(&call) {
+        while let Some((call, reply)) = deck.poll_reply() {
+            if let Some(caller) = callers.remove(&call) {
                 // A caller that has gone needs no reply.
                 let _ = caller.send(reply);
             }
+        }
+        wires.retain(|wire| deck.wants(wire.connection));
+        for wire in wires.iter().filter(|wire| deck.has_output(wire.connection)) {
+            wire.has_output.notify_one();
+        }
+        if closed || deck.deadline().is_some_and(|due| alarm.is_none_or(|alarm| due < alarm)) {
+            self.alarm_too_late.notify_one();
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 
-use crate::hub::{EventQueue, Hub, Published};
+use crate::shared::{Published, Shared};
 use crate::{DeckEvent, DeckState};
 
 /// The current state, and then each change. A slow reader gets the latest, never a backlog.
@@ -15,8 +15,8 @@ pub struct States {
 }
 
 impl States {
-    pub(crate) fn new(hub: &Hub) -> Self {
-        Self { published: hub.published.subscribe(), last: None }
+    pub(crate) fn new(shared: &Shared) -> Self {
+        Self { published: shared.published.subscribe(), last: None }
     }
 
     /// The next state, or `None` once the client is closed and its last state was given.
@@ -49,13 +49,17 @@ fn is_new(last: &Option<Arc<DeckState>>, now: &Published) -> bool {
 ///
 /// It holds 256. A reader that falls further behind gets [`DeckEvent::Dropped`] for the oldest.
 pub struct Events {
-    queue: Arc<EventQueue>,
-    hub: Arc<Hub>,
+    shared: Arc<Shared>,
+    subscriber: u32,
 }
 
 impl Events {
-    pub(crate) fn new(hub: &Arc<Hub>) -> Self {
-        Self { queue: hub.subscribe(), hub: hub.clone() }
+    pub(crate) fn new(shared: &Arc<Shared>) -> Self {
+        let mut inner = shared.lock();
+        let subscriber = inner.last_subscriber.wrapping_add(1);
+        inner.last_subscriber = subscriber;
+        inner.deck.subscribe(subscriber);
+        Self { shared: shared.clone(), subscriber }
     }
 
     /// The next event, or `None` once the client is closed and all were given.
@@ -68,19 +72,29 @@ impl Events {
 
     /// Waits until there is an event to take, and gives `false` if there never will be.
     pub async fn ready(&mut self) -> bool {
-        let mut published = self.hub.published.subscribe();
-        while self.queue.mailbox().is_empty() {
-            tokio::select! {
-                () = self.queue.filled.notified() => {}
-                _ = published.wait_for(|now| now.closed) => break,
+        loop {
+            // It hears of all that happens from here on, though it is not awaited yet.
+            let news = self.shared.has_events.notified();
+            {
+                let deck = &self.shared.lock().deck;
+                let has_one = deck.with_events().any(|it| it == self.subscriber);
+                if has_one || deck.is_closed() {
+                    return has_one;
+                }
             }
+            news.await;
         }
-        !self.queue.mailbox().is_empty()
     }
 
     /// The next event, if one is waiting.
     pub fn try_next(&mut self) -> Option<DeckEvent> {
-        self.queue.mailbox().pop()
+        self.shared.lock().deck.poll_event(self.subscriber)
+    }
+}
+
+impl Drop for Events {
+    fn drop(&mut self) {
+        self.shared.lock().deck.unsubscribe(self.subscriber);
     }
 }
 

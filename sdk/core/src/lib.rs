@@ -1,5 +1,7 @@
 //! Every rule of a Deckwire client, as state machines with no I/O, no clock and no runtime.
 //!
+//! [`Deck`] is the whole live client, and `reader` has the offline one.
+//!
 //! Applications use the `deckwire` crate, which drives these machines over real sockets and
 //! re-exports the records. This crate's other items are shared with the bindings and may change.
 
@@ -32,7 +34,9 @@ pub mod trust;
 pub use control::answer::{Answer, Outcome};
 pub use control::screen::{PromptScreen, ScreenButton, ShownPrompt};
 pub use control::ticket::Ticket;
-pub use deck::merge::MAX_DAEMONS;
+pub use deck::Deck;
+pub use deck::dial::{ConnectionId, Daemons, Dial, Input};
+pub use deck::screen::ScreenMove;
 pub use deck::view::View;
 pub use error::{Error, ErrorCode, ErrorKind};
 pub use link::identity::Identity;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deckwire_core::{
-    Action, Address, Answer, CallId, Config, Disconnect, ErrorCode, ErrorKind, Machine, Now,
-    Outcome, Output, Reply, Ticket,
+    Action, Address, AddressBook, Answer, CallId, Config, ConnectionId, Daemons, Deck, Disconnect,
+    ErrorCode, ErrorKind, Input, Now, Outcome, Output, Reply, Ticket,
 };
 use deckwire_protocol::{Capability, Profile, Session};
 use serde_json::{Value, json};
@@ -47,6 +47,7 @@ pub(crate) enum Packet {
 }
 
 struct Socket {
+    connection: ConnectionId,
     number: u32,
     run: Run,
     /// When the last message in each direction arrives. None overtakes it.
@@ -73,7 +74,9 @@ pub(crate) struct Live {
     index: usize,
     /// Whether a proxy adds the welcome that an old daemon lacks, which turns on all control.
     has_proxy: bool,
-    machine: Machine,
+    deck: Deck,
+    /// The deck's latest dial. The schedule says when it opens.
+    connection: Option<ConnectionId>,
     socket: Option<Socket>,
     sockets: u32,
     calls: Vec<Call>,
@@ -82,21 +85,29 @@ pub(crate) struct Live {
 impl Live {
     pub(crate) fn new(index: usize, stage: &mut Stage<'_>) -> Self {
         stage.after(0, stage::Event::Live(index, Event::Dial));
-        let (has_proxy, machine) = (stage.rng.bool(), machine(stage));
-        Self { index, has_proxy, machine, socket: None, sockets: 0, calls: Vec::new() }
+        let (has_proxy, deck) = (stage.rng.bool(), deck(stage));
+        Self {
+            index,
+            has_proxy,
+            deck,
+            connection: None,
+            socket: None,
+            sockets: 0,
+            calls: Vec::new(),
+        }
     }
 
     pub(crate) fn can_select(&self) -> bool {
-        self.machine.state().has(&Capability::PromptSelect)
+        self.deck.state().has(&Capability::PromptSelect)
     }
 
     pub(crate) fn deadline_ms(&self) -> Option<u64> {
-        self.machine.deadline().map(|due| due.as_micros().div_ceil(1000) as u64)
+        self.deck.deadline().map(|due| due.as_micros().div_ceil(1000) as u64)
     }
 
     /// The person looks at the screen, and presses a moment later.
     pub(crate) fn look(&mut self, stage: &mut Stage<'_>) {
-        let state = self.machine.state().clone();
+        let state = self.deck.state().clone();
         let prompt = stage.rng.choice(&state.prompts);
         let Some((prompt, ticket)) = prompt.and_then(|it| Some((it, it.ticket?))) else { return };
         let row = state.session(&prompt.session_id).unwrap().clone();
@@ -118,13 +129,13 @@ impl Live {
 
     /// An ordinary press on the first prompt.
     pub(crate) fn press_now(&mut self, stage: &mut Stage<'_>) -> Option<PressId> {
-        let state = self.machine.state().clone();
+        let state = self.deck.state().clone();
         let prompt = state.prompts.first()?;
         self.press(stage, &Aim::Ticket(prompt.ticket?), state.session(&prompt.session_id)?)
     }
 
     pub(crate) fn send_text(&mut self, stage: &mut Stage<'_>) {
-        let state = self.machine.state().clone();
+        let state = self.deck.state().clone();
         let Some(row) = stage.rng.choice(state.sessions.iter().collect::<Vec<_>>()) else { return };
         let is_command = stage.has_claude() && stage.mishap(10);
         let text = format!("{} {}", if is_command { "/clear" } else { "task" }, stage.unique());
@@ -138,7 +149,7 @@ impl Live {
 
     /// The oracle hears only of what the daemon then says that it did.
     pub(crate) fn interrupt_claude(&mut self, stage: &Stage<'_>) {
-        let _ = self.machine.call(now(stage), Action::Interrupt(SESSIONS[CLAUDE]));
+        let _ = self.deck.call(now(stage), Action::Interrupt(SESSIONS[CLAUDE]));
     }
 
     fn press(&mut self, stage: &mut Stage<'_>, aim: &Aim, row: &Session) -> Option<PressId> {
@@ -149,6 +160,8 @@ impl Live {
         };
         let action = match aim {
             Aim::Ticket(ticket) => Action::Answer(*ticket, answer),
+            // The oracle judges a press by the daemon that it was made on, so none waits for a link.
+            Aim::Fingerprint(it) if !self.deck.state().is_ready_for(it) => return None,
             Aim::Fingerprint(fingerprint) => Action::AnswerNamed(fingerprint, answer),
         };
         let names = row.request_id.clone().unwrap_or_else(|| row.id.clone());
@@ -163,9 +176,9 @@ impl Live {
         wish: Wish,
         names: String,
     ) -> Option<PressId> {
-        let id = self.machine.call(now(stage), action).ok()?;
+        let id = self.deck.call(now(stage), action).ok()?;
         let press = stage.oracle.person_presses(place_of(row), wish, false);
-        let has_receipt = self.machine.state().has(&Capability::CommandReceipts);
+        let has_receipt = self.deck.state().has(&Capability::CommandReceipts);
         self.calls.push(Call {
             id,
             press,
@@ -178,8 +191,8 @@ impl Live {
 
     /// What is on its way to the daemon may still arrive.
     pub(crate) fn cut(&mut self, stage: &mut Stage<'_>) {
-        if self.socket.take().is_some() {
-            self.machine.handle_disconnect(now(stage), Disconnect::Closed(None));
+        if let Some(Socket { connection, .. }) = self.socket.take() {
+            self.deck.handle(now(stage), connection, Input::Ended(Disconnect::Closed(None)));
             let delay = stage.delay();
             self.after(stage, delay, Event::Dial);
         }
@@ -187,7 +200,7 @@ impl Live {
 
     pub(crate) fn crash(&mut self, stage: &mut Stage<'_>) {
         self.cut(stage);
-        (self.machine, self.calls) = (machine(stage), Vec::new());
+        (self.deck, self.connection, self.calls) = (deck(stage), None, Vec::new());
     }
 
     /// The daemon's messages are held up for a while.
@@ -227,13 +240,28 @@ impl Live {
         }
     }
 
+    fn take_dial(&mut self, stage: &Stage<'_>) {
+        self.connection =
+            self.deck.poll_dial(now(stage)).map(|it| it.connection).or(self.connection);
+    }
+
+    fn tell(&mut self, stage: &Stage<'_>, input: Input<'_>) {
+        if let Some(socket) = &self.socket {
+            self.deck.handle(now(stage), socket.connection, input);
+        }
+    }
+
     fn dial(&mut self, stage: &mut Stage<'_>) {
         let port = stage.hosts[stage.rng.usize(..8) / 7 % stage.hosts.len()].port;
         let run = stage.run_at(port).unwrap();
-        self.machine.start_dial();
-        self.machine.handle_open(now(stage), &Address::loopback(port));
+        if !self.connection.is_some_and(|it| self.deck.wants(it)) {
+            // Sooner than the deck would have, as when an app learns of a new network.
+            self.deck.network_changed(now(stage));
+            self.take_dial(stage);
+        }
         self.sockets += 1;
         self.socket = Some(Socket {
+            connection: self.connection.unwrap(),
             number: self.sockets,
             run,
             last_up_ms: 0,
@@ -243,6 +271,7 @@ impl Live {
             roster_at: 0,
             pong_at: 0,
         });
+        self.tell(stage, Input::Opened(&Address::loopback(port)));
         let due = Packet::RosterDue { is_repeat: true };
         self.after(stage, 0, Event::Socket(self.sockets, due));
     }
@@ -270,14 +299,14 @@ impl Live {
                     self.after(stage, ROSTER_EVERY_MS, Event::Socket(self.sockets, packet));
                 }
             }
-            Packet::Frame(frame) => self.machine.handle_text(now(stage), &frame),
+            Packet::Frame(frame) => self.tell(stage, Input::Text(&frame)),
             Packet::Roster(frame, written) => {
                 socket.roster_at = written;
-                self.machine.handle_text(now(stage), &frame);
+                self.tell(stage, Input::Text(&frame));
             }
             Packet::Pong(number, written) => {
                 socket.pong_at = written;
-                self.machine.handle_pong(now(stage), number);
+                self.tell(stage, Input::Pong(number));
             }
         }
     }
@@ -298,13 +327,17 @@ impl Live {
         if self.socket.as_ref().is_some_and(|socket| !stage.is_alive(socket.run)) {
             self.cut(stage);
         }
-        if self.machine.has_output() || self.deadline_ms().is_some_and(|due| due <= stage.now_ms) {
-            while let Some(output) = self.machine.poll_output(now(stage)) {
-                self.write(stage, output);
-                self.machine.handle_written();
-            }
+        if self.deadline_ms().is_some_and(|due| due <= stage.now_ms) {
+            self.deck.handle_time(now(stage));
+            self.take_dial(stage);
         }
-        while let Some((id, reply)) = self.machine.poll_reply() {
+        while let Some(connection) = self.connection.filter(|it| self.deck.has_output(*it))
+            && let Some(output) = self.deck.poll_output(now(stage), connection)
+        {
+            self.write(stage, output);
+            self.tell(stage, Input::Written);
+        }
+        while let Some((id, reply)) = self.deck.poll_reply() {
             let Some(at) = self.calls.iter().position(|it| it.id == id) else { continue };
             let call = self.calls.remove(at);
             let report = match reply.map_err(|error| error.code().clone()) {
@@ -320,7 +353,7 @@ impl Live {
             };
             stage.oracle.client_reports(call.press, report);
         }
-        if !self.machine.is_connected() {
+        if self.socket.as_ref().is_some_and(|it| !self.deck.wants(it.connection)) {
             self.cut(stage);
         }
         // Changes that come close together go out as one roster.
@@ -378,10 +411,10 @@ impl Live {
     }
 }
 
-fn machine(stage: &mut Stage<'_>) -> Machine {
+fn deck(stage: &mut Stage<'_>) -> Deck {
     let config =
         Config { legacy_gates: true, ..Config::new(Profile::CompanionControl, stage.rng.u64(..)) };
-    Machine::new(config).unwrap()
+    Deck::new(&config, Daemons::One(AddressBook::default())).unwrap()
 }
 
 fn added_welcome() -> String {

@@ -1,6 +1,6 @@
 //! Readers, live clients, daemons and agents against each other, with no socket and no real clock.
 //!
-//! The clients are core's own machines, and the daemons run the reference daemon's own decisions:
+//! The clients are core's own deck and sync, and the daemons run the reference daemon's own decisions:
 //! as itself, as Node, and as 1.0.15. Every fourth schedule has a Claude behind its hooks.
 //! `DECKWIRE_SEEDS=FIRST..END` chooses the schedules, and a
 //! single seed prints all that happens in it.

@@ -82,6 +82,7 @@ private class Adapter(private val scope: CoroutineScope) {
             "state" -> deck.state
             "next" -> states!!.receive()
             "setToken" -> deck.setToken(request.text("token"))
+            "setUrls" -> deck.setUrls(request["urls"].asJsonArray.map { it.asString })
             "suspend" -> deck.suspend()
             "resume" -> deck.resume()
             "close" -> deck.close().also { states!!.cancel() }

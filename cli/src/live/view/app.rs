@@ -1,12 +1,12 @@
 //! What the view shows, and what each key means.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use deckwire::{
-    Answer, DeckState, ErrorCode, MAX_PROMPT_CHARS, OptionKind, Prompt, Ticket, TimelineEntry,
+    Answer, DeckState, ErrorCode, LiveClient, MAX_PROMPT_CHARS, OptionKind, Screen, ShownPrompt,
+    Ticket, TimelineEntry,
 };
-use deckwire_core::PromptScreen;
 use ratatui::crossterm::event::{Event, KeyCode, KeyEventKind, KeyModifiers};
 
 use super::panel::Panel;
@@ -44,18 +44,19 @@ pub(super) struct App {
     pub(super) notice: Option<String>,
     pub(super) draft: Option<Draft>,
     pub(super) panel: Panel,
+    /// The prompt in the panel.
+    pub(super) shown: Option<ShownPrompt>,
     /// The chosen session's id. It stays when the session ends, so that no key hits a neighbour.
     chosen: Option<String>,
     /// The fingerprint of the prompt to turn to, once the daemon has listed its prompts.
     wanted: Option<String>,
-    screen: PromptScreen,
-    start: Instant,
+    screen: Screen,
 }
 
 impl App {
-    pub(super) fn new(state: Arc<DeckState>, place: String, in_control: bool) -> Self {
+    pub(super) fn new(client: &LiveClient, place: String, in_control: bool) -> Self {
         let mut app = Self {
-            state: state.clone(),
+            state: client.state(),
             place,
             in_control,
             timeline: Vec::new(),
@@ -64,11 +65,11 @@ impl App {
             panel: Panel::default(),
             chosen: None,
             wanted: None,
-            screen: PromptScreen::default(),
-            start: Instant::now(),
+            shown: None,
+            screen: Screen::of(client),
         };
         app.screen.scrolls();
-        app.show(state);
+        app.show(app.state.clone());
         app
     }
 
@@ -85,23 +86,18 @@ impl App {
                 self.state.prompts.iter().find(|it| it.fingerprint.as_ref() == Some(&wanted))
         {
             let asker = self.chosen.insert(prompt.session_id.clone()).clone();
-            self.turn(|screen, state| screen.turn_to_session(state, &asker));
+            self.turn(|screen| screen.show_session(&asker));
         }
         if self.chosen.is_none() {
             let asking = self.state.prompts.first().map(|prompt| &prompt.session_id);
             self.chosen = asking.or(self.state.sessions.first().map(|row| &row.id)).cloned();
         }
-        let shown = self.serial();
+        let shown = self.shown.as_ref().map(|it| it.prompt.serial);
         let has_ended = self.state.prompts.iter().all(|prompt| Some(prompt.serial) != shown);
         match self.chosen.clone().filter(|_| has_ended) {
-            Some(chosen) => self.turn(|screen, state| screen.turn_to_session(state, &chosen)),
-            None => self.turn(PromptScreen::follow),
+            Some(chosen) => self.turn(|screen| screen.show_session(&chosen)),
+            None => self.turn(Screen::show),
         }
-    }
-
-    /// The prompt in the panel, and its position in the queue.
-    pub(super) fn prompt(&self) -> Option<(usize, &Prompt)> {
-        self.screen.prompt()
     }
 
     /// The chosen session's position in the roster.
@@ -110,15 +106,11 @@ impl App {
     }
 
     /// Notes what has just been put before the user's eyes.
-    pub(super) fn drawn(&mut self, now: Instant) {
-        let Some((start, end)) = self.panel.note_drawn() else { return self.screen.hide() };
-        self.screen.see(self.screen.showing(), start, end);
-        self.screen.draw(self.since_start(now));
-    }
-
-    /// Whether part of the prompt has yet to be on screen.
-    pub(super) fn is_unseen(&self) -> bool {
-        self.screen.is_unseen()
+    pub(super) fn drawn(&mut self) {
+        match self.panel.note_drawn().zip(self.showing()) {
+            Some(((start, end), showing)) => self.turn(|screen| screen.see(showing, start, end)),
+            None => self.screen.hide(),
+        }
     }
 
     pub(super) fn handle(&mut self, event: Event, at: Instant) -> Option<Request> {
@@ -131,7 +123,7 @@ impl App {
             return (key.code == KeyCode::Char('c')).then_some(Request::Quit);
         }
         if self.draft.is_some() {
-            self.screen.stray_press(self.since_start(at));
+            self.screen.hide();
             return self.edit(key.code);
         }
         self.notice.take_if(|notice| notice == UNREAD);
@@ -156,13 +148,9 @@ impl App {
         None
     }
 
-    fn since_start(&self, at: Instant) -> Duration {
-        at.saturating_duration_since(self.start)
-    }
-
-    /// Any key that might answer counts as a press, so that a key which is held down answers once.
+    /// Any key that might answer starts the time to read again, so one that is held answers once.
     fn answer(&mut self, key: KeyCode, at: Instant) -> Option<Request> {
-        let (at, prompt) = (self.since_start(at), self.prompt()?.1.clone());
+        let prompt = self.shown.as_ref()?.prompt.clone();
         let position = match key {
             KeyCode::Char(key) => key.to_digit(10).map(|digit| digit as usize - 1),
             _ => Some(self.panel.option()),
@@ -173,14 +161,15 @@ impl App {
             (KeyCode::Char('n'), _) if prompt.can_decide => Answer::Deny,
             (_, Some(option)) => Answer::Select(option.index),
             _ => {
-                self.screen.stray_press(at);
+                self.screen.hide();
                 return None;
             }
         };
-        let ticket = match self.screen.choose(answer, at) {
-            Ok((ticket, Answer::Allow)) => return Some(Request::Allow(ticket)),
-            Ok((ticket, Answer::Deny)) => return Some(Request::Deny(ticket)),
-            Ok((ticket, _)) => ticket,
+        self.screen.touch_at(at);
+        let ticket = match self.screen.ticket_for(answer.clone()) {
+            Ok(ticket) if answer == Answer::Allow => return Some(Request::Allow(ticket)),
+            Ok(ticket) if answer == Answer::Deny => return Some(Request::Deny(ticket)),
+            Ok(ticket) => ticket,
             Err(error) if *error.code() == ErrorCode::Unseen => return self.refuse_unread(),
             Err(_) => return None,
         };
@@ -260,25 +249,25 @@ impl App {
         let next = self.chosen().map_or(0, |at| at.saturating_add_signed(step).min(last));
         self.chosen = self.state.sessions.get(next).map(|session| session.id.clone());
         if let Some(chosen) = self.chosen.clone() {
-            self.turn(|screen, state| screen.turn_to_session(state, &chosen));
+            self.turn(|screen| screen.show_session(&chosen));
         }
     }
 
     fn next_prompt(&mut self) {
-        self.turn(PromptScreen::turn_to_next);
-        if let Some((_, prompt)) = self.prompt() {
-            self.chosen = Some(prompt.session_id.clone());
+        self.turn(Screen::show_next);
+        if let Some(shown) = &self.shown {
+            self.chosen = Some(shown.prompt.session_id.clone());
         }
     }
 
-    fn serial(&self) -> Option<i64> {
-        self.prompt().map(|(_, prompt)| prompt.serial)
+    fn showing(&self) -> Option<i64> {
+        self.shown.as_ref().map(|shown| shown.showing)
     }
 
-    fn turn(&mut self, act: impl FnOnce(&mut PromptScreen, &DeckState)) {
-        let before = self.screen.showing();
-        act(&mut self.screen, &self.state);
-        if self.screen.showing() != before {
+    fn turn(&mut self, act: impl FnOnce(&Screen) -> Option<ShownPrompt>) {
+        let before = self.showing();
+        self.shown = act(&self.screen);
+        if self.showing() != before {
             self.panel = Panel::default();
         }
     }

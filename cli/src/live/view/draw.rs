@@ -32,9 +32,7 @@ pub(super) fn draw(frame: &mut Frame<'_>, app: &mut App) {
     ])
     .areas(frame.area());
     let columns = body.width.saturating_sub(FRAME_COLUMNS).into();
-    let state = app.state.clone();
-    let pinned = app.prompt().map(|(position, _)| &state.prompts[position]);
-    let asked = app.panel.lay_out(pinned, columns);
+    let asked = app.panel.lay_out(app.shown.as_ref().map(|shown| &shown.prompt), columns);
 
     // The prompt gets its room first: it is what a key will answer.
     let prompt_rows = rows(asked.len()).max(PROMPT_MIN_ROWS).min(body.height);
@@ -173,7 +171,7 @@ fn draw_sessions(frame: &mut Frame<'_>, area: Rect, app: &App) {
 
 fn draw_prompt(frame: &mut Frame<'_>, area: Rect, app: &mut App, lines: Vec<Line<'static>>) {
     let scroll = app.panel.place(area.height.saturating_sub(FRAME_ROWS).into());
-    let Some((position, prompt)) = app.prompt() else {
+    let Some(deckwire::ShownPrompt { prompt, position, count, unseen, .. }) = &app.shown else {
         let calm = Paragraph::new("Nobody is waiting for you.".fg(MUTED));
         return frame.render_widget(calm.block(boxed("Prompt", MUTED)), area);
     };
@@ -184,7 +182,7 @@ fn draw_prompt(frame: &mut Frame<'_>, area: Rect, app: &mut App, lines: Vec<Line
     if scroll > 0 {
         title += &format!(" · {scroll} lines above");
     }
-    let queue = match app.state.prompts.len() {
+    let queue = match count {
         waiting @ 2.. => format!(" {}/{waiting} Tab ", position + 1),
         _ => String::new(),
     };
@@ -196,7 +194,7 @@ fn draw_prompt(frame: &mut Frame<'_>, area: Rect, app: &mut App, lines: Vec<Line
     let title = display_text_within(&(asker + &title), columns);
     let block = boxed(&title, if prompt.ticket.is_some() { Color::Yellow } else { MUTED })
         .title(Line::from(queue).right_aligned())
-        .title_bottom(fit(app.panel.hint(prompt, app.is_unseen()), room));
+        .title_bottom(fit(app.panel.hint(prompt, *unseen), room));
     let columns = area.width.saturating_sub(FRAME_COLUMNS);
     let shown = lines.into_iter().skip(scroll).take(area.height.into());
     let shown: Vec<_> = shown.map(|line| fit(line, columns)).collect();

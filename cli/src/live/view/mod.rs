@@ -9,7 +9,6 @@ mod style;
 mod tests;
 
 use std::io::{self, IsTerminal};
-use std::time::Instant;
 
 use deckwire::{Answer, Controller, Dashboard, Error, Options};
 use ratatui::DefaultTerminal;
@@ -29,20 +28,20 @@ pub(super) fn is_possible() -> bool {
 }
 
 /// Puts the terminal back however the view ends.
-struct Screen(DefaultTerminal);
+struct Terminal(DefaultTerminal);
 
-impl Screen {
+impl Terminal {
     fn enter() -> io::Result<Self> {
-        let screen = Self(ratatui::try_init()?);
+        let terminal = Self(ratatui::try_init()?);
         // Pasted text must not count as key presses, since any "y" in it would allow a tool.
         if !cfg!(windows) {
             let _ = execute!(io::stdout(), EnableBracketedPaste);
         }
-        Ok(screen)
+        Ok(terminal)
     }
 }
 
-impl Drop for Screen {
+impl Drop for Terminal {
     fn drop(&mut self) {
         let _ = execute!(io::stdout(), DisableBracketedPaste);
         ratatui::restore();
@@ -60,14 +59,14 @@ pub(super) async fn run(client: &Client, options: Options, place: String) -> Don
     let (mut states, mut reviews) = (client.states(), client.events());
     let mut rows =
         dashboard.as_ref().map_or_else(|| client.events(), |dashboard| dashboard.events());
-    let mut app = App::new(client.state(), place, controller.is_some());
+    let mut app = App::new(client, place, controller.is_some());
     app.open(std::env::var("DECKWIRE_FINGERPRINT").ok());
-    let mut screen = Screen::enter()?;
+    let mut terminal = Terminal::enter()?;
     let mut input = keys::read_terminal();
     let mut calls = JoinSet::new();
     loop {
-        screen.0.draw(|frame| draw::draw(frame, &mut app))?;
-        app.drawn(Instant::now());
+        terminal.0.draw(|frame| draw::draw(frame, &mut app))?;
+        app.drawn();
         tokio::select! {
             Some(state) = states.next() => app.show(state),
             Some(_) = rows.next() => app.timeline = dashboard.iter().flat_map(Dashboard::timeline).collect(),

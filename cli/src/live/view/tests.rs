@@ -15,7 +15,8 @@ struct Rig {
     daemon: TestDaemon,
     deck: Controller,
     app: App,
-    now: Instant,
+    /// Just before the last drawing or key.
+    before: Instant,
 }
 
 impl Rig {
@@ -23,25 +24,27 @@ impl Rig {
         let daemon = TestDaemon::start().await.unwrap();
         daemon.create_session(NewSession::new("shop").with_id("s1")).unwrap();
         let deck = Controller::new(Options::new().url(&daemon.url())).unwrap();
-        let state = deck.wait_until_live(Duration::from_secs(60)).await.unwrap();
-        let app = App::new(state, String::new(), true);
-        Self { daemon, deck, app, now: Instant::now() }
+        deck.wait_until_live(Duration::from_secs(60)).await.unwrap();
+        let app = App::new(&deck, String::new(), true);
+        Self { daemon, deck, app, before: Instant::now() }
     }
 
     async fn ask(&mut self, ask: Ask) -> Pending {
-        let before = self.app.prompt().map(|(_, prompt)| prompt.serial);
+        let before = self.app.shown.as_ref().map(|it| it.prompt.serial);
         let pending = self.daemon.world().ask("s1", ask.replacing()).unwrap();
         let mut states = self.deck.states();
-        while self.app.prompt().is_none_or(|(_, prompt)| Some(prompt.serial) == before) {
+        while self.app.shown.as_ref().is_none_or(|it| Some(it.prompt.serial) == before) {
             self.app.show(states.next().await.unwrap());
         }
+        self.app.show(self.deck.state());
         pending
     }
 
     fn draw(&mut self, columns: u16, rows: u16) -> String {
         let mut terminal = Terminal::new(TestBackend::new(columns, rows)).unwrap();
         terminal.draw(|frame| draw(frame, &mut self.app)).unwrap();
-        self.app.drawn(self.now);
+        self.before = Instant::now();
+        self.app.drawn();
         terminal.backend().to_string()
     }
 
@@ -49,9 +52,12 @@ impl Rig {
         self.key(KeyCode::Char(key), after_ms)
     }
 
+    /// A key that comes so long after the last drawing or key. However slowly the test runs, one
+    /// that should be too soon is no later than that, and any other no earlier.
     fn key(&mut self, key: KeyCode, after_ms: u64) -> Option<Request> {
-        self.now += Duration::from_millis(after_ms);
-        self.app.handle(Event::Key(key.into()), self.now)
+        let before = std::mem::replace(&mut self.before, Instant::now());
+        let last = if after_ms < 400 { before } else { self.before };
+        self.app.handle(Event::Key(key.into()), last + Duration::from_millis(after_ms))
     }
 }
 
@@ -69,7 +75,7 @@ async fn a_key_answers_only_a_prompt_that_has_been_on_screen_for_a_moment() {
     rig.draw(80, 24);
     assert_eq!(rig.press('y', 399), None);
     assert!((0..100).all(|_| rig.press('y', 30).is_none()), "a held key answered");
-    let later = rig.now + Duration::from_secs(1);
+    let later = Instant::now() + Duration::from_secs(1);
     assert_eq!(rig.app.handle(Event::Paste("yyy".into()), later), None);
     let ticket = rig.app.state.prompts[0].ticket.unwrap();
     assert_eq!(rig.press('n', 400), Some(Request::Deny(ticket)));
@@ -93,7 +99,7 @@ async fn typing_a_prompt_answers_nothing() {
     let _gate = rig.ask(Ask::gate("Allow Bash: make")).await;
     rig.draw(80, 24);
     assert!("pyq".chars().all(|key| rig.press(key, 500).is_none()));
-    let sent = rig.app.handle(Event::Key(KeyCode::Enter.into()), rig.now);
+    let sent = rig.key(KeyCode::Enter, 0);
     assert_eq!(sent, Some(Request::Prompt("s1".into(), "yq".into())));
     assert_eq!(rig.press('y', 100), None);
 }

@@ -3,8 +3,10 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use deckwire_core::Deck;
+
 use super::Reader;
-use crate::hub::Published;
+use crate::shared::Published;
 use crate::{Capability, DeckState, Error, ErrorCode, LinkState, LiveClient, Profile};
 
 const OPEN_WITHIN: Duration = Duration::from_secs(15);
@@ -30,7 +32,7 @@ impl Reader {
         let book = self.book().clone();
         let offer = [Capability::FeedPull, Capability::InboxWs];
         let surface = LiveClient::start_with(Some(book), Profile::PortableReader, &offer, options)?;
-        let mut published = surface.hub().published.subscribe();
+        let mut published = surface.shared().published.subscribe();
         let first_attempt = published.wait_for(|now| now.state.link != LinkState::Connecting);
         let first_attempt = tokio::time::timeout(OPEN_WITHIN, first_attempt);
         let _ = self.0.pause.unless_suspended(first_attempt).await?;
@@ -49,7 +51,7 @@ impl Inbox {
     /// It is safe to cancel. It fails once the Inbox is closed, or the daemon refuses it. A
     /// suspension of the reader closes it.
     pub async fn changed(&self) -> Result<(), Error> {
-        let mut published = self.surface.hub().published.subscribe();
+        let mut published = self.surface.shared().published.subscribe();
         let mut outcome = None;
         let judge = |now: &Published| {
             let is_new = || self.seen.fetch_max(now.feed_hints, Ordering::Relaxed) < now.feed_hints;
@@ -64,7 +66,7 @@ impl Inbox {
 
     /// Drops the socket, and ends every wait.
     pub fn close(&self) {
-        self.surface.shut();
+        self.surface.deck(Deck::close);
     }
 }
 

@@ -1,9 +1,12 @@
+use std::time::Duration;
+
 use deckwire::{Controller, ErrorCode, LinkState, MAX_MESSAGE_BYTES, Options, Sign};
 use deckwire_daemon::Like;
 use futures_util::SinkExt;
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
+use tokio::time::Instant;
 use tokio_tungstenite::tungstenite::Message;
 
 use super::rig::{Mock, PATIENCE, Rig, jump, link, soon, ticket, until};
@@ -37,10 +40,15 @@ async fn a_refused_token_is_retried_after_thirty_seconds() {
     let sign = Sign::new(Options::new().url(&mock.url())).unwrap();
     let mut stream = mock.accept_tcp().await;
     stream.read_buf(&mut Vec::with_capacity(4096)).await.unwrap();
+    let refused = Instant::now();
     stream.write_all(b"HTTP/1.1 401 Unauthorized\r\nContent-Length: 0\r\n\r\n").await.unwrap();
     link(&sign, LinkState::Unauthorized).await;
-    jump(30).await;
+    let known = Instant::now();
+    // The last second is real, so a dial that comes sooner is accepted sooner.
+    jump(29).await;
     let _peer = mock.serve().await;
+    assert!(refused.elapsed() >= Duration::from_secs(30), "after {:?}", refused.elapsed());
+    assert!(known.elapsed() < Duration::from_secs(40), "after {:?}", known.elapsed());
     link(&sign, LinkState::Live).await;
 }
 

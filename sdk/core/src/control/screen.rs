@@ -127,13 +127,7 @@ impl PromptScreen {
         })
     }
 
-    /// See [`ShownPrompt::showing`].
-    pub fn showing(&self) -> i64 {
-        self.showing
-    }
-
-    /// See [`ShownPrompt::unseen`].
-    pub fn is_unseen(&self) -> bool {
+    fn is_unseen(&self) -> bool {
         self.scrolls && !(self.saw_start && self.saw_end)
     }
 
@@ -181,11 +175,6 @@ impl PromptScreen {
             return Err(Error::new(ErrorCode::TooSoon, message));
         }
         Ok(ticket)
-    }
-
-    /// Notes a key that answers nothing, but could have. It starts the time to read again.
-    pub fn stray_press(&mut self, now: Duration) {
-        drop(self.take_ticket(now));
     }
 
     /// What to send for any answer.

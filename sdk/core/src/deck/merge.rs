@@ -14,7 +14,7 @@ use crate::roster::summaries::{self, Slot, Status, Views};
 use crate::trust::pairing::{check_name, is_same_name};
 
 /// The most daemons in one view.
-pub const MAX_DAEMONS: usize = 16;
+const MAX_DAEMONS: usize = 16;
 
 pub(super) fn qualified(daemon: &str, session_id: &str) -> String {
     format!("{daemon}/{session_id}")

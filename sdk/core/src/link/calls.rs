@@ -74,6 +74,10 @@ impl<'a> Action<'a> {
     }
 }
 
+pub(crate) fn closed() -> Error {
+    Error::new(ErrorCode::Closed, "The client was closed. Make a new one.")
+}
+
 impl Machine {
     /// Starts a call, or refuses it with nothing sent. It ends through
     /// [`poll_reply`](Self::poll_reply), in [`Reply::Sent`] unless the action says otherwise.
@@ -103,7 +107,7 @@ impl Machine {
 
     fn start(&mut self, now: Now, call: CallId, action: Action<'_>) -> Result<(), Error> {
         if self.is_closed() {
-            return Err(Error::new(ErrorCode::Closed, "The client was closed. Make a new one."));
+            return Err(closed());
         }
         let wait = match &action {
             Action::Answer(ticket, answer) => return self.press(now, call, *ticket, answer),

@@ -53,6 +53,13 @@ pub enum Disconnect {
     Abandoned,
 }
 
+impl Disconnect {
+    /// An open socket failed.
+    pub fn broken() -> Self {
+        Self::Unreachable("The connection broke.".into())
+    }
+}
+
 /// When to dial again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Retry {
@@ -63,17 +70,6 @@ pub enum Retry {
         /// Whether the series starts again, because the connection was healthy.
         reset: bool,
     },
-}
-
-impl Retry {
-    /// The first delay of the series. Each is twice the one before.
-    pub const FIRST_DELAY: Duration = Duration::from_millis(250);
-    /// Where the series stops growing.
-    pub const LONGEST_DELAY: Duration = Duration::from_secs(5);
-    /// Spreads the clients of a restarted daemon over half to one and a half times the delay.
-    pub const JITTER: f64 = 0.5;
-    /// How long a dial and its upgrade may take.
-    pub const DIAL_WITHIN: Duration = Duration::from_secs(10);
 }
 
 #[derive(Debug)]

@@ -1,4 +1,4 @@
-//! One live client: the parts of this crate, wired together.
+//! The link to one daemon: its handshake, its frames, and the calls that go over it.
 
 mod calls;
 mod connection;
@@ -24,6 +24,7 @@ use deckwire_protocol::{
 use foldhash::HashSet;
 
 pub use self::calls::Action;
+pub(crate) use self::calls::closed;
 use self::connection::{Connection, FIRST_REOFFER, Phase};
 pub use self::connection::{Disconnect, Retry};
 use crate::control::Control;
@@ -51,6 +52,8 @@ pub struct Config {
     pub nonce: u64,
     /// Whether gates may be allowed and denied on a daemon that does not negotiate.
     pub legacy_gates: bool,
+    /// Whether there is an event for each prompt that opens, and for each that ends.
+    pub prompt_events: bool,
 }
 
 impl Config {
@@ -66,6 +69,7 @@ impl Config {
             identity: Identity::default(),
             nonce,
             legacy_gates: false,
+            prompt_events: false,
         }
     }
 }
@@ -73,9 +77,9 @@ impl Config {
 /// Something to write to the socket.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Output {
-    /// A text frame. Call [`Machine::handle_written`] once it is flushed.
+    /// A text frame. Report [`Input::Written`](crate::Input::Written) once it is flushed.
     Text(String),
-    /// A ping with this number as its payload. Give its pong to [`Machine::handle_pong`].
+    /// A ping with this number as its payload.
     Ping(u64),
 }
 
@@ -84,6 +88,8 @@ pub enum Output {
 pub enum Reply {
     /// The daemon took the command or, if it gives no receipts, the socket did.
     Sent,
+    /// The link is live, with this state.
+    Live(Arc<DeckState>),
     /// An answer ended.
     Outcome(Outcome),
     /// The session that was waited for is idle, or the prompt's turn has ended.
@@ -107,9 +113,9 @@ struct Mirror {
     readable: Vec<Capability>,
 }
 
-/// A live client without its socket.
+/// The link to one daemon, without its socket.
 ///
-/// A driver calls [`start_dial`](Self::start_dial), then [`handle_open`](Self::handle_open), then
+/// A [`Deck`](crate::Deck) calls [`start_dial`](Self::start_dial), then [`handle_open`](Self::handle_open), then
 /// the other `handle_*` methods as things happen, and [`handle_disconnect`](Self::handle_disconnect)
 /// at the end. After each of those, and after each of the caller's calls, it reads
 /// [`state`](Self::state) and drains the `poll_*` methods. It calls

@@ -6,6 +6,7 @@ mod answering;
 mod captures;
 mod codes;
 mod commands;
+mod deck;
 mod decoding;
 mod detail;
 mod fingerprints;

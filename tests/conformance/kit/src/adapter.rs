@@ -48,6 +48,7 @@ async fn watch(deck: &LiveClient, states: &mut Option<States>, request: &Value) 
         "state" => Ok(Some(json!(deck.state()))),
         "next" => Ok(Some(json!(states.get_or_insert_with(|| deck.states()).next().await))),
         "setToken" => done(deck.set_token(text(request, "token"))),
+        "setUrls" => done(deck.set_urls(from_value::<Vec<String>>(request["urls"].clone())?)?),
         "suspend" => done(deck.suspend()),
         "resume" => done(deck.resume()),
         "close" => done(deck.close().await),

@@ -15,6 +15,7 @@ struct Request: Decodable {
     let identity: Identity?
     let ticket: Ticket?
     let index: UInt32?
+    let urls: [String]?
     let url, token, store, sessionId, text, cardId, choiceId, path, fingerprint, decision, code, name: String?
     let columns, maxLines: Int?
     let legacyGates: Bool?
@@ -91,6 +92,7 @@ struct Adapter {
         case "state": deck.state
         case "next": await states!.next()
         case "setToken": deck.setToken(request.token!)
+        case "setUrls": try deck.setUrls(request.urls!)
         case "suspend": deck.suspend()
         case "resume": deck.resume()
         case "close": await deck.close()
