@@ -15,7 +15,6 @@ part lan
 
 MANIFEST=$SCRATCH/live.json
 jq '.profiles |= map(select(.id != "portable-reader/v1")) | del(.products)' tests/conformance/sdk-manifest.json >"$MANIFEST"
-# The WebAssembly has no reader.
-export DECKWIRE_SCENARIOS_EXCEPT=reader
+export DECKWIRE_NO_READER=true
 wasm="node --no-addons bindings/node/test/adapter.mjs"
 side_by_side "scenarios $wasm" "conformance $wasm" "conformance node tests/web/adapter.js"

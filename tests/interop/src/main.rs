@@ -23,9 +23,9 @@ struct Args {
     /// Play only the scenarios whose names start with this
     #[arg(long, value_name = "PREFIX", default_value = "")]
     only: String,
-    /// Leave out the scenarios whose names start with this
-    #[arg(long, value_name = "PREFIX", env = "DECKWIRE_SCENARIOS_EXCEPT")]
-    except: Option<String>,
+    /// For an SDK with no reader: end each scenario where it would open one
+    #[arg(long, env = "DECKWIRE_NO_READER")]
+    no_reader: bool,
     /// The folder of scenarios
     #[arg(long, value_name = "DIR", default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/scenarios"))]
     scenarios: PathBuf,
@@ -52,7 +52,13 @@ async fn play_all(args: Args) -> Fallible {
     let daemon = args.daemon.unwrap_or(std::env::current_exe()?.with_file_name("deckwire"));
     let mut runs = scenario::load(&args.scenarios)?;
     runs.retain(|run| run.name.starts_with(&args.only));
-    runs.retain(|run| args.except.as_ref().is_none_or(|it| !run.name.starts_with(it)));
+    if args.no_reader {
+        for run in &mut runs {
+            let reader = run.steps.iter().position(|step| step["profile"] == "portable-reader/v1");
+            run.steps.truncate(reader.unwrap_or(usize::MAX));
+        }
+        runs.retain(|run| run.steps.iter().any(|step| step["do"] == "open"));
+    }
     if runs.is_empty() {
         return Err(format!("No scenario's name starts with \"{}\".", args.only).into());
     }
