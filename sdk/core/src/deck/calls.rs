@@ -10,7 +10,9 @@ use crate::link::{Action, Reply, closed};
 use crate::roster::state::LinkState;
 use crate::time::Now;
 
-/// How long an answer by fingerprint waits for a link. It covers a legacy daemon's two seconds.
+/// It covers a legacy daemon's two seconds.
+///
+/// Limit (a client's link): The wait of an answer by fingerprint for a link.
 const CONNECT_WITHIN: Duration = Duration::from_secs(5);
 
 /// What a call waits for.

@@ -61,7 +61,7 @@ pub(super) struct Turns {
 }
 
 impl Dial {
-    /// How long one address may take to its upgrade.
+    /// Limit (a client's link): From the dial of one address to its upgrade.
     pub const WITHIN: Duration = Duration::from_secs(10);
 
     /// Puts addresses in the order in which to start them, for a driver that tries all side by side.

@@ -9,8 +9,9 @@ use crate::time::Now;
 use crate::trust::address::Address;
 use crate::trust::address_book::AddressBook;
 
-/// Each delay is twice the one before, up to the longest.
+/// Limit (a client's link): Retrying, at first. Each delay is twice the one before.
 const FIRST_DELAY: Duration = Duration::from_millis(250);
+/// Limit (a client's link): Retrying, at most. Each delay is spread by half of itself either way.
 const LONGEST_DELAY: Duration = Duration::from_secs(5);
 
 #[derive(Debug)]

@@ -13,7 +13,7 @@ use crate::roster::state::{DaemonLink, DeckState, LinkState, Mode, Prompt, Promp
 use crate::roster::summaries::{self, Slot, Status, Views};
 use crate::trust::pairing::{check_name, is_same_name};
 
-/// The most daemons in one view.
+/// Limit (a client's link): Daemons of one client.
 const MAX_DAEMONS: usize = 16;
 
 pub(super) fn qualified(daemon: &str, session_id: &str) -> String {
