@@ -47,7 +47,10 @@ final class Notifications: NSObject, UIApplicationDelegate, UNUserNotificationCe
         Task { @MainActor in
             defer { done() }
             // A tap on the text opens the prompt, as Open does.
-            guard ["Allow", "Deny"].contains(button) else { return Self.opened.sessionId = session }
+            guard ["Allow", "Deny"].contains(button) else {
+                Self.opened.sessionId = session
+                return
+            }
             let notice = await GateAlert.answer(fingerprint, button: button, folder: folder, token: Keychain.token)
             if let notice { Self.post(fingerprint, title: "About your answer", text: notice) }
         }

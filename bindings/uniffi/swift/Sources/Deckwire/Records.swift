@@ -33,7 +33,8 @@ public struct DeckEvent: Hashable, Sendable {
 
     init(_ event: DeckwireNative.DeckEvent) {
         switch event {
-        case .timelineRow(let entry, let amended): timelineRow = TimelineRow(entry: TimelineEntry(entry), amended: amended)
+        case .timelineRow(let entry, let amended):
+            timelineRow = TimelineRow(entry: TimelineEntry(entry), amended: amended)
         case .timelineReplaced(let sessionId): timelineReplaced = TimelineReplaced(sessionId: sessionId)
         case .reviewStatus(let review): reviewStatus = ReviewStatus(review)
         case .reviewResult(let review): reviewResult = ReviewResult(review)
