@@ -62,6 +62,8 @@ impl Link {
             to.orders.push(match output {
                 Output::Text(frame) => ("send", self.id.0, frame),
                 Output::Ping(number) => ("ping", self.id.0, number.to_string()),
+                // Its deck is told that it has no HTTP.
+                Output::Request(..) => continue,
             });
             self.tell(Input::Written, to);
         }

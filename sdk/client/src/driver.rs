@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deckwire_core::{ConnectionId, Deck, Dial, Disconnect, Input, Output};
-use futures_util::stream::{SplitSink, SplitStream};
+use futures_util::stream::{FuturesUnordered, SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
 use tokio::sync::{Notify, oneshot, watch};
 use tokio::time::timeout;
@@ -14,6 +14,7 @@ use tokio_tungstenite::tungstenite::{self, Message};
 
 use crate::dial::{Dialer, Socket};
 use crate::shared::{Shared, Wire};
+use crate::{Address, request};
 
 const GOODBYE_WITHIN: Duration = Duration::from_millis(500);
 
@@ -84,10 +85,11 @@ impl Driver {
         mut unwanted: oneshot::Receiver<()>,
     ) {
         let line = Line { shared: &self.shared, connection: dial.connection };
+        let dialer = &self.dialers[dial.daemon];
         let dialled = tokio::select! {
             biased;
             _ = &mut unwanted => return,
-            dialled = self.dialers[dial.daemon].dial(&dial) => dialled,
+            dialled = dialer.dial(&dial) => dialled,
         };
         let (mut socket, address) = match dialled {
             Ok(opened) => opened,
@@ -99,7 +101,7 @@ impl Driver {
         line.end(tokio::select! {
             biased;
             _ = unwanted => Disconnect::Abandoned,
-            never = line.write(sink, &has_output) => match never {},
+            never = line.write(sink, &has_output, &address, dialer) => match never {},
             why = line.read(stream) => why,
         });
         say_goodbye(socket).await;
@@ -152,14 +154,31 @@ impl Line<'_> {
         }
     }
 
-    async fn write(&self, mut sink: SplitSink<&mut Socket, Message>, bell: &Notify) -> Infallible {
+    async fn write(
+        &self,
+        mut sink: SplitSink<&mut Socket, Message>,
+        bell: &Notify,
+        to: &Address,
+        dialer: &Dialer,
+    ) -> Infallible {
+        let mut requests = FuturesUnordered::new();
         loop {
             let message = match self.shared.deck(|deck, now| deck.poll_output(now, self.connection))
             {
                 Some(Output::Text(frame)) => Message::text(frame),
                 Some(Output::Ping(number)) => Message::Ping(number.to_be_bytes().to_vec().into()),
+                Some(Output::Request(number, request)) => {
+                    requests.push(async move {
+                        let reply = request::send(to, &request, dialer.device_id.as_ref()).await;
+                        self.tell(Input::Replied(number, reply));
+                    });
+                    continue;
+                }
                 None => {
-                    bell.notified().await;
+                    tokio::select! {
+                        () = bell.notified() => {}
+                        Some(()) = requests.next() => {}
+                    }
                     continue;
                 }
             };

@@ -41,6 +41,7 @@ mod pair;
 mod read_only;
 #[cfg(feature = "reader")]
 pub mod reader;
+mod request;
 mod saved;
 mod screen;
 mod shared;

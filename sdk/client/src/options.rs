@@ -139,6 +139,7 @@ impl Options {
             nonce: RandomState::new().hash_one(std::process::id()),
             legacy_gates: self.legacy_gates,
             prompt_events: self.prompt_events,
+            has_http: true,
         }
     }
 

@@ -22,6 +22,7 @@ mod deck;
 mod error;
 #[cfg(feature = "uniffi")]
 mod ffi;
+pub mod http;
 mod link;
 mod order;
 #[cfg(feature = "reader")]

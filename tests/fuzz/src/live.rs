@@ -114,6 +114,7 @@ fn answer_all(client: &mut Machine) {
         let sent = loop {
             match client.poll_output(NOW).expect("nothing was sent") {
                 Output::Text(sent) => break sent,
+                Output::Request(..) => unreachable!("this client has no HTTP"),
                 Output::Ping(ping) => client.handle_pong(NOW, ping),
             }
         };

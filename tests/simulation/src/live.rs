@@ -380,6 +380,7 @@ impl Live {
                 return self.after(stage, delay, Event::Socket(self.sockets, packet));
             }
             Output::Text(frame) => frame,
+            Output::Request(..) => unreachable!("this client has no HTTP"),
         };
         let json: Value = serde_json::from_str(&frame).unwrap();
         let text = json["command"]["text"].as_str();

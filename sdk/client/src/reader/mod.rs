@@ -18,7 +18,6 @@
 mod device;
 mod download;
 mod handle;
-mod http;
 mod inbox;
 mod lease;
 mod options;

@@ -2,7 +2,7 @@
 
 use deckwire_core::reader::{Failure, Reply, Request, Routes};
 
-use super::{Reader, http};
+use super::Reader;
 use crate::{Address, Error};
 
 impl Reader {
@@ -21,7 +21,7 @@ impl Reader {
         let mut may_have_arrived = false;
         let send = async {
             may_have_arrived = true;
-            http::send(to, request, self.0.device_id.as_ref()).await
+            crate::request::send(to, request, self.0.device_id.as_ref()).await
         };
         let sent = self.0.pause.unless_suspended(send).await;
         sent.map_err(|error| Failure { error, may_have_arrived })?

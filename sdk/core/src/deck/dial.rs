@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::error::{Error, ErrorCode};
+use crate::http::{Failure, Reply};
 use crate::link::Disconnect;
 use crate::trust::address::Address;
 use crate::trust::address_book::AddressBook;
@@ -92,8 +93,10 @@ pub enum Input<'a> {
     UnsentPing(u64),
     /// A ping came, or a pong that is not one of ours.
     Heartbeat,
-    /// The last output has been flushed.
+    /// The last frame has been flushed.
     Written,
+    /// The [`Output::Request`](crate::Output::Request) with this number has ended.
+    Replied(u64, Result<Reply, Failure>),
     /// The dial failed, or the socket ended.
     Ended(Disconnect),
 }

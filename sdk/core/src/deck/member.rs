@@ -74,6 +74,7 @@ impl Member {
             Input::UnsentPing(number) => self.machine.handle_unsent_ping(now, number),
             Input::Heartbeat => self.machine.handle_heartbeat(now),
             Input::Written => self.machine.handle_written(),
+            Input::Replied(number, result) => self.machine.handle_reply(now, number, result),
             Input::Ended(why) => self.end(now, why),
         }
     }

@@ -11,6 +11,7 @@ pub(crate) mod mailbox;
 pub(crate) mod outgoing;
 mod publish;
 pub(crate) mod receipts;
+mod requests;
 pub(crate) mod turn;
 pub(crate) mod waits;
 
@@ -30,6 +31,7 @@ pub use self::connection::{Disconnect, Retry};
 use crate::control::Control;
 use crate::control::answer::Outcome;
 use crate::error::{Error, ErrorCode};
+use crate::http::Request;
 use crate::link::identity::Identity;
 use crate::link::outgoing::CallId;
 use crate::link::waits::Waits;
@@ -54,6 +56,8 @@ pub struct Config {
     pub legacy_gates: bool,
     /// Whether there is an event for each prompt that opens, and for each that ends.
     pub prompt_events: bool,
+    /// Whether the driver carries an [`Output::Request`]. A browser could not read its reply.
+    pub has_http: bool,
 }
 
 impl Config {
@@ -70,17 +74,21 @@ impl Config {
             nonce,
             legacy_gates: false,
             prompt_events: false,
+            has_http: false,
         }
     }
 }
 
-/// Something to write to the socket.
+/// Something to send.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Output {
     /// A text frame. Report [`Input::Written`](crate::Input::Written) once it is flushed.
     Text(String),
     /// A ping with this number as its payload.
     Ping(u64),
+    /// A request to the connection's address, beside the frames. Report
+    /// [`Input::Replied`](crate::Input::Replied) with this number, unless the connection ends first.
+    Request(u64, Request),
 }
 
 /// How a call ended well.

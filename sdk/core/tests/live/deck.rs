@@ -77,6 +77,7 @@ impl Driver {
         while let Some(output) = self.deck.poll_output(self.now, connection) {
             match output {
                 Output::Text(frame) => frames += &frame,
+                Output::Request(..) => unreachable!("this client has no HTTP"),
                 Output::Ping(number) => self.deck.handle(self.now, connection, Input::Pong(number)),
             }
             self.deck.handle(self.now, connection, Input::Written);

@@ -285,6 +285,7 @@ impl Run {
         let now = self.sim.now.mono;
         let frame = match self.sim.machine.poll_output(self.sim.now) {
             Some(Output::Text(frame)) => frame,
+            Some(Output::Request(..)) => unreachable!("this client has no HTTP"),
             Some(Output::Ping(ping)) => return self.model.pings.push_back((ping, self.steps, now)),
             None => return,
         };

@@ -178,6 +178,7 @@ impl Sim {
             self.machine.handle_written();
             match output {
                 Output::Text(frame) => frames.push(serde_json::from_str(&frame).unwrap()),
+                Output::Request(..) => unreachable!("this client has no HTTP"),
                 Output::Ping(ping) => self.machine.handle_pong(self.now, ping),
             }
         }

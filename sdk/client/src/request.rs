@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use deckwire_core::reader::{Failure, Reply, Request};
+use deckwire_core::http::{Failure, Reply, Request};
 use deckwire_protocol::Token;
 use deckwire_protocol::local::DEVICE_HEADER;
 use tokio::time::timeout;
@@ -15,7 +15,7 @@ const SILENCE_AT_MOST: Duration = Duration::from_secs(20);
 /// Limit (portable readers): A request: in all.
 const EXCHANGE_WITHIN: Duration = Duration::from_secs(120);
 
-pub(super) async fn send(
+pub(crate) async fn send(
     to: &Address,
     request: &Request,
     device_id: Option<&Token>,
