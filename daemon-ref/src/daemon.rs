@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use axum::Router;
 use deckwire_protocol::Token;
-use deckwire_server::Backend;
 use deckwire_server::console::{self, Console};
 use deckwire_server::http::{self, Certificate, Door};
 use deckwire_server::imitation::Imitation;
@@ -14,6 +13,7 @@ use deckwire_server::keys::{Keyring, Role, Terms};
 use deckwire_server::lan::{self, Advertisement};
 use deckwire_server::live::Live;
 use deckwire_server::operator::Operator;
+use deckwire_server::{Backend, DevicePort};
 use deckwire_world::folder::Folder;
 use deckwire_world::narrator::Narrator;
 use deckwire_world::tasks::Tasks;
@@ -33,6 +33,7 @@ pub struct Daemon {
     tasks: Tasks,
     sessions: Sessions,
     portable: Arc<Portable>,
+    device_port: DevicePort,
     stop_requested: watch::Sender<bool>,
     advertisement: Option<Advertisement>,
     folder: Folder,
@@ -47,8 +48,10 @@ impl Daemon {
         }
         let folder = Folder::claim(&config.data_dir)?;
         let imitation = Imitation::of(config.like);
-        let (world, tasks) =
-            (World::with_strictness(imitation.is_strict), Tasks::on_this_runtime());
+        let (world, tasks) = (
+            World::with_strictness(imitation.is_strict).imitating(imitation.agents),
+            Tasks::on_this_runtime(),
+        );
         if imitation.is_strict {
             world.open_queue(Box::new(Files::new(&config.data_dir)), Narrator::tell)?;
         }
@@ -72,6 +75,7 @@ impl Daemon {
             backend,
             tasks: tasks.clone(),
             portable,
+            device_port: DevicePort::new(world.clone(), tasks.clone(), bind, certificate.clone()),
             stop_requested: watch::Sender::default(),
             advertisement: None,
             folder,
@@ -132,13 +136,16 @@ impl Daemon {
             imitation: &imitation.sockets,
             replay: config.replay.clone(),
             reader_products: self.portable.reader_products(),
+            arrivals: Default::default(),
         };
         let stored = self.portable.clone();
         let portable = imitation.serves_readers.then(|| self.portable.clone());
         let for_operator = (operator.routes().merge(console.routes()))
+            .merge(self.device_port.operator_routes())
             .merge(self.sessions.routes(Arc::new(move |id| stored.erase_session(id))))
             .merge(portable.clone().map(Portable::operator_routes).unwrap_or_default());
-        let for_readers = door.for_surfaces(portable.map(Portable::routes).unwrap_or_default());
+        let for_readers = portable.map(|it| it.routes().merge(door.polled_routes()));
+        let for_readers = door.for_surfaces(for_readers.unwrap_or_default());
         let routes = door
             .health_route()
             .merge(door.for_operator(for_operator))
@@ -188,6 +195,17 @@ impl Daemon {
     /// Shuts a device out, and says whether there was one of that name.
     pub fn revoke_device(&self, name: &str) -> Result<bool, Error> {
         self.backend.revoke(name)
+    }
+
+    /// Makes one of AgentDeck's read-only device tokens, under [`Like::Node`](crate::Like::Node) or
+    /// [`Like::Swift`](crate::Like::Swift). Gives the device's file, with the token, port and pin.
+    pub fn issue_device_token(&self) -> Result<serde_json::Value, Error> {
+        self.device_port.issue(None)
+    }
+
+    /// Revokes every such token.
+    pub fn revoke_device_tokens(&self) {
+        self.device_port.revoke_all();
     }
 
     /// A link to the console that works once, within two minutes.

@@ -42,7 +42,7 @@ pub struct Unplugged {
 }
 
 fn new_world(imitation: &Imitation, seed: u64, clock: Clock, disk: &Disk) -> World {
-    let world = World::seeded(imitation.is_strict, seed, clock);
+    let world = World::seeded(imitation.is_strict, seed, clock).imitating(imitation.agents);
     if imitation.is_strict {
         world.open_queue(Box::new(disk.clone()), Narrator::tell).expect("no file is read");
     }

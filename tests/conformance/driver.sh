@@ -19,7 +19,8 @@ verb=$1
 shift
 case $verb in
   session)
-    call POST /operator/sessions '{"projectName":"conformance"}' | jq -r .id
+    # OpenCode's is the one kind of row with gates, questions and prompts on every imitation.
+    call POST /operator/sessions '{"projectName":"conformance","agentType":"opencode"}' | jq -r .id
     ;;
   remove)
     call DELETE "/operator/sessions/$1"

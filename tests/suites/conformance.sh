@@ -75,9 +75,11 @@ serve swift --like swift --scenario demo --manifest "$manifest"
 expect like-swift 0 '.mode == "negotiated"' daemon "$url" "${driven[@]}" &
 runs+=($!)
 
+# Its Outbox cannot answer OpenCode.
 serve node --like node --scenario demo --manifest "$manifest"
 expect like-node 1 '(ids("failed") | map(ltrimstr("capabilities.")))
-  == ["decide", "escape", "events", "feed", "interrupt", "prompt", "queries", "review", "select"]' daemon "$url" "${driven[@]}" &
+  == ["decide", "escape", "events", "feed", "interrupt", "prompt", "queries", "review", "select",
+      "outbox.gate", "outbox.idempotent", "outbox.restart"]' daemon "$url" "${driven[@]}" &
 runs+=($!)
 
 serve legacy --like legacy

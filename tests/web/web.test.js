@@ -14,7 +14,8 @@ const { TestDaemon } = await import(join(DECKWIRE_PACKAGE, 'dist/testing.js'))
 async function daemonWithGate(t, ...args) {
   const daemon = await TestDaemon.start({ args })
   t.after(() => daemon.close())
-  await daemon.addSession('shop', { agentType: 'claude-code' })
+  // AgentDeck holds no gate of Claude's.
+  await daemon.addSession('shop', { agentType: args.includes('--like') ? 'codex-cli' : 'claude-code' })
   return { daemon, url: `${daemon.url}?token=${daemon.token}`, ...(await daemon.ask('shop', 'Allow Bash: make')) }
 }
 

@@ -120,6 +120,11 @@ async fn fingerprint(rig: &Rig) -> String {
 async fn answer_takes_the_prompt_that_status_showed_and_no_look_alike() {
     for like in [None, Some(Like::Node)] {
         let rig = Rig::new(|config| config.like = like).await;
+        // AgentDeck holds no gate of Claude's.
+        rig.daemon
+            .world()
+            .update_session("s1", |row| row.agent_type = Some(AgentType::CodexCli))
+            .unwrap();
         let ask = |ask: Ask| rig.daemon.world().ask("s1", ask.replacing()).unwrap();
         let read = ask(Ask::gate("Allow Read: notes.txt").request_id("g-42"));
         let shown = fingerprint(&rig).await;

@@ -1,3 +1,4 @@
+use deckwire_daemon::protocol::AgentType;
 use deckwire_daemon::protocol::TimelineKind;
 use deckwire_daemon::{Ask, Like};
 use serde_json::{Value, json};
@@ -8,6 +9,11 @@ use crate::kit::run;
 #[tokio::test]
 async fn status_prints_one_state_in_each_profile() {
     let rig = Rig::new(|config| config.like = Some(Like::Swift)).await;
+    // AgentDeck holds no gate of Claude's.
+    rig.daemon
+        .world()
+        .update_session("s1", |row| row.agent_type = Some(AgentType::CodexCli))
+        .unwrap();
     let _gate = rig
         .daemon
         .world()

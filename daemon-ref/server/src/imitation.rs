@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use deckwire_protocol::limits::MAX_MESSAGE_BYTES;
 use deckwire_protocol::portable::MAX_BATCH_BYTES;
+use deckwire_world::Agents;
 use deckwire_world::Snapshot::{self, Display, History, Roster, Usage};
 use deckwire_world::{Error, text};
 
@@ -48,6 +49,7 @@ pub struct Imitation {
     /// Whether `/health` gives the token to a caller that is let in.
     pub(crate) shows_token: bool,
     pub(crate) says_it_is_swift: bool,
+    pub agents: Agents,
     pub sockets: Sockets,
     pub serves_readers: bool,
     pub readers: Readers,
@@ -79,12 +81,20 @@ pub struct Sockets {
     pub(crate) falls_back_on_focus: bool,
     /// Whether a bare selection lands there even when it names another session.
     pub(crate) prefers_focus: bool,
-    /// Whether option 0 allows a gate and any other denies it, whatever question is echoed.
-    pub(crate) option_answers_gate: bool,
+    pub(crate) gate_options: GateOptions,
     pub(crate) checks_echo: bool,
-    /// Whether a question's press depends on the row's `tty`: it vanishes under `?`, and after a
-    /// group advances it is dropped for 1.2 s, or for 0.4 s with no terminal.
-    pub(crate) types_answers: bool,
+    /// Whether an address that connects more than six times in 30 s gets no history.
+    pub(crate) withholds_history: bool,
+}
+
+/// What an option does to a gate. Where it answers, 0 allows.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum GateOptions {
+    Refused,
+    /// 1 denies, and either must echo the gate's question.
+    Echoed,
+    /// Any other index denies, whatever is echoed.
+    Unchecked,
 }
 
 /// One message of an opening sequence.
@@ -123,6 +133,10 @@ pub struct Readers {
     pub checks_decisions: bool,
     /// Whether an option reaches a question on a row that has no terminal.
     pub delivers_held_options: bool,
+    /// Whether a decision can answer an OpenCode gate, and is not `expired`.
+    pub knows_opencode_gates: bool,
+    /// Whether an option is lost while another Claude session has the focus.
+    pub prefers_focus: bool,
     /// Whether a replay gets the first result, and is not applied again.
     pub knows_replays: bool,
     pub ledger_entries: u32,
@@ -177,10 +191,14 @@ const OURS: Imitation = Imitation {
     is_strict: true,
     shows_token: false,
     says_it_is_swift: false,
+    agents: OUR_AGENTS,
     sockets: OUR_SOCKETS,
     serves_readers: true,
     readers: OUR_READERS,
 };
+
+const OUR_AGENTS: Agents =
+    Agents { is_current: false, types_answers: false, lists_gate_options: false };
 
 const OUR_SOCKETS: Sockets = Sockets {
     refuses_by_closing: false,
@@ -204,9 +222,9 @@ const OUR_SOCKETS: Sockets = Sockets {
     writes_fractional_times: false,
     falls_back_on_focus: false,
     prefers_focus: false,
-    option_answers_gate: false,
+    gate_options: GateOptions::Refused,
     checks_echo: true,
-    types_answers: false,
+    withholds_history: false,
 };
 
 const OUR_READERS: Readers = Readers {
@@ -224,6 +242,8 @@ const OUR_READERS: Readers = Readers {
     is_always_ok: false,
     checks_decisions: true,
     delivers_held_options: true,
+    knows_opencode_gates: true,
+    prefers_focus: false,
     knows_replays: true,
     ledger_entries: 20_000,
 };
@@ -262,22 +282,23 @@ const POCKET_FEED: FeedParts = FeedParts {
 const NODE: Imitation = Imitation {
     is_strict: false,
     shows_token: true,
+    agents: Agents { is_current: true, types_answers: true, lists_gate_options: true },
     sockets: NODE_SOCKETS,
     readers: NODE_READERS,
     ..OURS
 };
 
 const NODE_1_0_15: Imitation = Imitation {
+    agents: Agents { types_answers: true, ..OUR_AGENTS },
     sockets: Sockets {
         opening: &node_opening(0),
         negotiates: false,
-        types_answers: true,
+        gate_options: GateOptions::Unchecked,
         ..NODE_SOCKETS
     },
     readers: Readers {
         reads_identity: false,
         redirects_to_wifi: false,
-        delivers_held_options: false,
         knows_replays: false,
         ..NODE_READERS
     },
@@ -285,12 +306,15 @@ const NODE_1_0_15: Imitation = Imitation {
 };
 
 const LEGACY: Imitation = Imitation {
+    agents: OUR_AGENTS,
     sockets: Sockets {
         opening: &node_opening(0),
         negotiates: false,
         sends_live_answerable: false,
         prefers_focus: true,
         checks_echo: false,
+        withholds_history: false,
+        gate_options: GateOptions::Unchecked,
         ..NODE_SOCKETS
     },
     serves_readers: false,
@@ -306,7 +330,8 @@ const NODE_SOCKETS: Sockets = Sockets {
     has_additions: false,
     terse_queries: true,
     falls_back_on_focus: true,
-    option_answers_gate: true,
+    gate_options: GateOptions::Echoed,
+    withholds_history: true,
     ..OUR_SOCKETS
 };
 
@@ -328,6 +353,8 @@ const NODE_READERS: Readers = Readers {
     negotiated_feed: FeedParts { days: Days::FiveBare, ..NODE_POCKET_FEED },
     assumes_feed_grant: true,
     reads_pushes_loosely: true,
+    delivers_held_options: false,
+    knows_opencode_gates: false,
     checks_decisions: false,
     ledger_entries: 1024,
     ..OUR_READERS
@@ -341,6 +368,7 @@ const SWIFT: Imitation = Imitation {
     is_strict: false,
     shows_token: true,
     says_it_is_swift: true,
+    agents: Agents { is_current: true, ..OUR_AGENTS },
     sockets: Sockets {
         opening: &[
             (0, Connection),
@@ -358,6 +386,7 @@ const SWIFT: Imitation = Imitation {
         writes_fractional_times: true,
         falls_back_on_focus: true,
         prefers_focus: true,
+        gate_options: GateOptions::Echoed,
         ..OUR_SOCKETS
     },
     serves_readers: true,
@@ -375,6 +404,7 @@ const SWIFT: Imitation = Imitation {
         },
         max_push_bytes: MAX_MESSAGE_BYTES,
         is_always_ok: true,
+        prefers_focus: true,
         checks_decisions: false,
         ledger_entries: 1024,
         ..OUR_READERS

@@ -6,6 +6,7 @@
 mod backend;
 pub mod console;
 pub mod http;
+mod imitated;
 pub mod imitation;
 pub mod keys;
 pub mod lan;
@@ -15,3 +16,4 @@ mod traffic;
 pub mod visitor;
 
 pub use backend::Backend;
+pub use imitated::DevicePort;

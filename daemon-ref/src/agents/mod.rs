@@ -16,6 +16,7 @@ pub(crate) fn hook_routes(config: &Config, host: Host, backend: &Backend) -> Rou
         takes_remote: config.remote_hooks,
         wait: config.hook_wait,
         holds_open_dialogs: config.hold_open_dialogs,
+        is_agentdeck: host.world.agents().is_current,
     };
     let machine = Arc::new(ThisMachine::new(Some(&config.data_dir)));
     hooks::routes(Source::new(host, backend.journal.subscribe(), settings, machine))

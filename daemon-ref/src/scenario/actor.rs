@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use deckwire_protocol::{Decision, Risk, Session, SessionState, TimelineKind, TurnState};
 use deckwire_world::tasks::Tasks;
-use deckwire_world::{Answer, Inbox, Input, World, text, tool_row};
+use deckwire_world::{Answer, Inbox, Input, World, is_observed_claude, text, tool_row};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::Script;
@@ -16,6 +16,7 @@ use super::step::{PromptForm, PromptStep, Seconds, Step, Verdict};
 
 /// How long the simulated agent takes over a surface's prompt, or a review.
 const REACTION: Seconds = Seconds(1.0, 1.0);
+const FIRST_TOOL: Seconds = Seconds(0.3, 0.3);
 const AFTER_INTERRUPT: Seconds = Seconds(5.0, 5.0);
 
 /// Keeps a repeating script with no waits from spinning.
@@ -33,6 +34,8 @@ enum Turn {
     Scripted,
     /// A turn that a surface's prompt began, and when it will end.
     Prompted(Instant),
+    /// An imitation has handed a queued prompt over. Its row is idle until the first tool, then.
+    Resumed(Instant),
 }
 
 pub(super) struct Actor {
@@ -297,7 +300,7 @@ impl Actor {
 
     /// Lets the turns that surfaces began run to their end.
     async fn settle(&mut self) -> Result<(), Stop> {
-        while self.turn != Turn::Scripted && (self.turn != Turn::None || !self.queued.is_empty()) {
+        while self.turn != Turn::Scripted && (self.turn != Turn::None || self.can_dequeue()) {
             self.attend_once(pending::<()>()).await?;
         }
         Ok(())
@@ -305,6 +308,7 @@ impl Actor {
 
     async fn attend_once<T>(&mut self, work: impl Future<Output = T>) -> Result<Option<T>, Stop> {
         if self.turn == Turn::None
+            && self.can_dequeue()
             && let Some(text) = self.queued.pop_front()
         {
             self.show_queue();
@@ -313,7 +317,7 @@ impl Actor {
         let turn = self.turn;
         let turn_ends = async {
             match turn {
-                Turn::Prompted(end) => sleep_until(end).await,
+                Turn::Prompted(end) | Turn::Resumed(end) => sleep_until(end).await,
                 _ => pending().await,
             }
         };
@@ -326,7 +330,13 @@ impl Actor {
         tokio::select! {
             biased;
             input = input => self.react(input.ok_or(Stop::Ended)?)?,
-            () = turn_ends => self.end_turn(TimelineKind::ChatResponse, "Done."),
+            () = turn_ends => match turn {
+                Turn::Resumed(_) => {
+                    self.turn = Turn::Prompted(Instant::now() + self.draw_time(REACTION));
+                    self.set(|row| row.state = Some(SessionState::Processing));
+                }
+                _ => self.end_turn(TimelineKind::ChatResponse, "Done."),
+            },
             done = work => return Ok(Some(done)),
         }
         Ok(None)
@@ -334,7 +344,7 @@ impl Actor {
 
     fn react(&mut self, input: Input) -> Result<(), Stop> {
         match input {
-            Input::Prompt(text) if self.turn == Turn::Scripted => {
+            Input::Prompt(text) if self.turn == Turn::Scripted || self.waits_for_stop() => {
                 self.queued.push_back(text);
                 self.show_queue();
             }
@@ -357,8 +367,16 @@ impl Actor {
 
     async fn begin_scripted_turn(&mut self) -> Result<(), Stop> {
         self.settle().await?;
+        // AgentDeck discards what is queued when the person types a prompt.
+        let discards = self.turn != Turn::Scripted && self.waits_for_stop();
+        if discards {
+            self.queued.clear();
+        }
         self.turn = Turn::Scripted;
-        self.set(|row| row.state = Some(SessionState::Processing));
+        self.set(|row| {
+            row.state = Some(SessionState::Processing);
+            row.queued_directives.take_if(|_| discards);
+        });
         Ok(())
     }
 
@@ -381,17 +399,37 @@ impl Actor {
         } else {
             TurnState::Stopped
         };
+        let resumes = self.waits_for_stop() && self.queued.pop_front().is_some();
+        if resumes {
+            self.turn = Turn::Resumed(Instant::now() + self.draw_time(FIRST_TOOL));
+        }
         self.world.note(&self.id, kind, text);
         self.set(|row| {
+            if resumes {
+                row.queued_directives = self.queue_length();
+            }
             (row.state, row.last_event_text) = (Some(SessionState::Idle), Some(headline(text)));
             (row.current_task, row.current_tool, row.activity) = (None, None, None);
         });
         self.world.end_turn(&self.id, end);
     }
 
+    /// Whether a prompt reaches the agent only as a turn ends, as Claude's does on AgentDeck.
+    fn waits_for_stop(&self) -> bool {
+        self.world.agents().is_current
+            && self.world.session(&self.id).is_some_and(|row| is_observed_claude(&row))
+    }
+
+    fn can_dequeue(&self) -> bool {
+        !self.queued.is_empty() && !self.waits_for_stop()
+    }
+
+    fn queue_length(&self) -> Option<u32> {
+        u32::try_from(self.queued.len()).ok().filter(|&count| count > 0)
+    }
+
     fn show_queue(&self) {
-        let count = u32::try_from(self.queued.len()).ok().filter(|&count| count > 0);
-        self.set(|row| row.queued_directives = count);
+        self.set(|row| row.queued_directives = self.queue_length());
     }
 
     /// If the session was removed, the inbox says so at the next wait.

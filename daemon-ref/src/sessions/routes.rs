@@ -23,6 +23,7 @@ impl Sessions {
             .route("/operator/sessions", get(list).post(create))
             .route("/operator/attach", post(attach))
             .route("/operator/sessions/{id}", delete(remove).layer(Extension(erase)))
+            .route("/operator/sessions/{id}/keys", get(keys))
             .route("/operator/sessions/{id}/kill", post(kill))
             .route("/operator/sessions/{id}/reopen", post(reopen))
             .with_state(self.clone())
@@ -67,6 +68,10 @@ async fn remove(
     }
     deleted?;
     done()
+}
+
+async fn keys(State(sessions): Shared, Path(id): Path<String>) -> Reply {
+    ok(json!({ "keys": sessions.host.world.keys(&id)? }))
 }
 
 async fn kill(State(sessions): Shared, Path(id): Path<String>) -> Reply {

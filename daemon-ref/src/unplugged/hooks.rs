@@ -37,6 +37,7 @@ impl Hooks {
             takes_remote: false,
             wait: HOOK_WAIT,
             holds_open_dialogs: false,
+            is_agentdeck: backend.world.agents().is_current,
         };
         let source =
             Source::new(host, backend.journal.subscribe(), settings, Arc::new(disk.clone()));

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use deckwire_daemon::protocol::AgentType;
 use deckwire_daemon::{Answer, Ask, Fault, Like, Question, Role};
 use serde_json::{Value, json};
 
@@ -89,6 +90,8 @@ async fn a_late_press_is_listed_under_the_prompt_that_it_named_and_not_the_one_s
 #[tokio::test]
 async fn the_history_tells_each_ending_apart() {
     let rig = Rig::with(|config| config.like = Some(Like::Node)).await;
+    // AgentDeck holds no gate of Claude's.
+    rig.world().update_session("s1", |row| row.agent_type = Some(AgentType::Opencode)).unwrap();
     let mut deck = rig.controller().await;
     let ask = |session| rig.world().ask(session, Ask::gate("Allow?")).unwrap();
     assert_eq!(ask("s1").answer_within(Duration::ZERO).await, Answer::TimedOut);

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use deckwire_daemon::protocol::AgentType;
 use deckwire_daemon::{Answer, Ask, Like, Role};
 use deckwire_protocol::{Decision, Token};
 use serde_json::{Value, json};
@@ -57,6 +58,8 @@ async fn with_no_token_nothing_opens_and_each_refusal_says_how_to_get_in() {
 async fn a_role_holds_on_the_socket_in_the_outbox_and_on_every_other_route() {
     for like in [None, Some(Like::Node)] {
         let rig = Rig::with(|it| (it.like, it.require_token) = (like, Some(true))).await;
+        // AgentDeck holds no gate of Claude's.
+        rig.world().update_session("s1", |row| row.agent_type = Some(AgentType::CodexCli)).unwrap();
         let [sign, phone, hooks] =
             [("sign", Role::View), ("phone", Role::Answer), ("box", Role::Hooks)]
                 .map(|(name, role)| rig.add_device(name, role).unwrap());

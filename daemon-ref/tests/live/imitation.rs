@@ -1,4 +1,4 @@
-use deckwire_daemon::protocol::TimelineKind;
+use deckwire_daemon::protocol::{AgentType, TimelineKind};
 use deckwire_daemon::{Ask, Like};
 use serde_json::{Value, json};
 
@@ -54,6 +54,7 @@ async fn node_refuses_after_the_upgrade_and_swift_instead_of_it() {
 #[tokio::test]
 async fn node_enforces_no_capability_but_that_for_tool_rows() {
     let rig = like(Like::Node).await;
+    rig.world().update_session("s1", |row| row.agent_type = Some(AgentType::Opencode)).unwrap();
     let _gate = rig.world().ask("s1", Ask::gate("Allow?").request_id("r1")).unwrap();
     let mut sign = rig.negotiated(DISPLAY, &[]).await;
     assert_eq!(rig.verdict(&mut sign, decide("r1", "allow")).await, "applied");
@@ -102,5 +103,5 @@ async fn on_a_real_daemon_a_bare_command_lands_on_the_focused_session() {
     let mut client = rig.controller().await;
     client.send(json!({ "type": "focus_session", "sessionId": "s1" })).await;
     client.send(json!({ "type": "send_prompt", "sessionId": "s2", "text": "go" })).await;
-    assert_eq!(client.row(|row| row["state"] == "processing").await["id"], "s1");
+    assert_eq!(client.row(|row| row["queuedDirectives"] == 1).await["id"], "s1");
 }

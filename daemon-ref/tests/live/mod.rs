@@ -18,4 +18,5 @@ mod recordings;
 mod rig;
 mod scenarios;
 mod slow_clients;
+mod today;
 mod unplugged;

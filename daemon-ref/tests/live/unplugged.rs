@@ -11,13 +11,13 @@ use super::rig::{ALL_CONTROL, CONTROL, decide, offer, select};
 
 const ALL: [Option<Like>; 3] = [None, Some(Like::Node), Some(Like::Node1_0_15)];
 
-fn session(daemon: &Unplugged, id: &str, tty: Option<&str>) -> Inbox {
+pub(crate) fn session(daemon: &Unplugged, id: &str, tty: Option<&str>) -> Inbox {
     let mut row = NewSession::new("shop").with_id(id).row;
     row.tty = tty.map(str::to_owned);
     daemon.world().add_session(row).unwrap()
 }
 
-fn verdict(daemon: &Unplugged, frame: &Value) -> &'static str {
+pub(crate) fn verdict(daemon: &Unplugged, frame: &Value) -> &'static str {
     daemon.command(&frame.to_string()).map_or_else(|refusal| refusal.code(), |()| "applied")
 }
 
@@ -25,7 +25,7 @@ fn prompt_to(id: &str) -> String {
     json!({ "decisions": [{ "cardId": format!("session:{id}"), "action": "send_prompt", "text": "go", "requestId": "n1" }] }).to_string()
 }
 
-fn push(daemon: &Unplugged, body: &str) -> String {
+pub(crate) fn push(daemon: &Unplugged, body: &str) -> String {
     let (status, reply) = daemon.http("/outbox", &[], body);
     let reply: Value = serde_json::from_str(&reply).unwrap();
     reply["results"][0]["status"].as_str().map_or(status.to_string(), str::to_owned)
@@ -70,13 +70,13 @@ async fn a_press_with_no_prompt_id_is_refused_just_after_the_prompt_that_it_fits
 async fn only_the_imitations_let_a_late_option_answer_a_gate() {
     for like in ALL {
         let daemon = Unplugged::new(like, 1);
-        let _agent = session(&daemon, "s1", Some("?"));
+        let _agent = session(&daemon, "s1", Some("pts/1"));
         let mut gate = daemon.world().ask("s1", Ask::gate("Allow Bash: rm -rf exports")).unwrap();
         let outcome = daemon.command(&select("s1", 0, "Keep a backup?").to_string());
         let answer = gate.answer().now_or_never().map(|answer| format!("{answer:?}"));
         match like {
             None => assert!(
-                answer.is_none() && outcome.unwrap_err().to_string().contains("--like node")
+                answer.is_none() && outcome.unwrap_err().to_string().contains("--like 1.0.15")
             ),
             Some(_) => assert_eq!(answer.as_deref(), Some("Decided(Allow)")),
         }
@@ -120,6 +120,7 @@ async fn on_1_0_15_a_questions_press_depends_on_the_rows_terminal() {
         advance(Duration::from_millis(1)).await;
         assert_eq!(verdict(&daemon, &select("s1", 0, "Two?")), "applied");
 
+        advance(Duration::from_millis(deaf_ms)).await;
         let last = json!({ "decisions": [{ "cardId": "session:s1", "action": "select_option", "index": 0 }] });
         assert_eq!(push(&daemon, &last.to_string()), "applied");
         assert_eq!(asked.answer().now_or_never().is_some(), delivers);

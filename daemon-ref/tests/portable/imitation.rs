@@ -96,6 +96,7 @@ async fn each_real_daemon_has_its_own_way_with_a_bad_push() {
 async fn a_real_outbox_takes_a_press_without_an_echo_and_calls_the_undeliverable_applied() {
     let rig = like(Like::Node).await;
     let _agents = ["quiz", "terminal"].map(|id| rig.session(id));
+    rig.daemon.world().update_session("quiz", |row| row.tty = Some("pts/1".into())).unwrap();
     let _quiz = rig.daemon.world().ask("quiz", Ask::question("Which?", &["A", "B"])).unwrap();
     let _terminal =
         rig.daemon.world().ask("terminal", Ask::terminal("Trust this folder?")).unwrap();

@@ -9,12 +9,13 @@ for (const like of ['node', 'swift']) {
   test(`a gate lights the feedback, the action allows it, and the asker hears so (like ${like})`, async (t) => {
     const { daemon, companion } = await connect(t, '--like', like)
     const once = await companion.place('approval_action_available', { action: 'once' })
-    const others = await companion.place('provider_has_approval', { provider: 'codex' })
+    const others = await companion.place('provider_has_approval', { provider: 'claude' })
     assert.deepEqual([companion.status, once()], ['ok', false])
 
-    const { answer } = await daemon.ask('shop', 'Allow Bash: make')
+    // AgentDeck holds no gate of Claude's.
+    const { answer } = await daemon.ask('atlas', 'Allow Bash: make')
     await until(once)
-    await companion.shows({ approval_provider_name: 'Claude', approval_project: 'shop', approval_can_session: false })
+    await companion.shows({ approval_provider_name: 'Codex', approval_project: 'atlas', approval_can_session: false })
     assert.equal(others(), false)
 
     assert.equal(await companion.press('approve_once'), 'Sent, and the prompt has gone.')

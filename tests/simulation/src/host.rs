@@ -83,6 +83,14 @@ impl<'a> Host<'a> {
             HOOKED => (Some(ControlMode::Observed), Some(AgentType::ClaudeCode), None),
             _ => (Some(ControlMode::Observed), Some(AgentType::Hermes), None),
         };
+        // Today's AgentDeck holds no gate of Claude's, and its Outbox loses an option for a row
+        // with no terminal.
+        if self.daemon.world().agents().is_current {
+            row.tty = Some("pts/1".into());
+            if session == HOOKED {
+                (row.agent_type, row.controller_input) = (Some(AgentType::CodexCli), Some(true));
+            }
+        }
         let agent = &mut self.agents[session];
         let inbox = agent.inbox.insert(self.daemon.world().add_session(row).unwrap());
         self.daemon.report_turns(SESSIONS[session]);

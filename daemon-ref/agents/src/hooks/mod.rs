@@ -92,6 +92,8 @@ pub struct Settings {
     /// How long a hook waits for one answer.
     pub wait: Duration,
     pub holds_open_dialogs: bool,
+    /// Whether no gate is held, and a question is for any socket, as on today's AgentDeck.
+    pub is_agentdeck: bool,
 }
 
 pub struct Source {
@@ -213,6 +215,7 @@ pub async fn overhear(host: Host, lines: &str, mut look: impl FnMut(&deckwire_wo
         takes_remote: true,
         wait: MAX_HOOK_WAIT,
         holds_open_dialogs: false,
+        is_agentdeck: false,
     };
     let source = Source::new(host, journal.subscribe(), settings, Arc::new(ThisMachine::new(None)));
     let mut origin = Origin::default();

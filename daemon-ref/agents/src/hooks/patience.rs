@@ -22,6 +22,7 @@ pub(super) struct Patience {
     pub(super) terminal: Terminal,
     /// Of those that answer, the ones that a connected surface has.
     granted: Vec<Capability>,
+    is_agentdeck: bool,
 }
 
 pub(super) struct Terms {
@@ -35,14 +36,18 @@ pub(super) struct Terms {
 
 impl Patience {
     pub(super) fn new(settings: &Settings, terminal: Terminal, journal: &Journal) -> Self {
+        let has_any_socket = settings.is_agentdeck && !journal.surfaces.is_empty();
         let mut granted = vec![Capability::PermissionDecide, Capability::PromptSelect];
-        granted.retain(|capability| anyone_has(journal, capability));
-        let Settings { wait, holds_open_dialogs, .. } = *settings;
-        Self { wait, holds_open_dialogs, terminal, granted }
+        granted.retain(|capability| has_any_socket || anyone_has(journal, capability));
+        let Settings { wait, holds_open_dialogs, is_agentdeck, .. } = *settings;
+        Self { wait, holds_open_dialogs, terminal, granted, is_agentdeck }
     }
 
     /// `None` if the hook is not to be held.
     pub(super) fn terms_for(&self, dialog: &Dialog, call: &CallKey) -> Option<Terms> {
+        if self.is_agentdeck && dialog.capability() == Capability::PermissionDecide {
+            return None;
+        }
         let limit = self.wait.saturating_mul(dialog.question_count).min(MAX_HOOK_WAIT);
         let is_early = matches!(dialog.subject, Subject::Questions { is_early: true, .. });
         let is_beside_dialog = call.subagent.is_none()
@@ -56,7 +61,8 @@ impl Patience {
             return Some(Terms { limit, needs: None, terminal_asks: is_watched });
         }
         let needs = Some(dialog.capability()).filter(|needed| self.granted.contains(needed))?;
-        Some(Terms { limit, needs: Some(needs), terminal_asks: !is_early })
+        let needs = Some(needs).filter(|_| !self.is_agentdeck);
+        Some(Terms { limit, needs, terminal_asks: !is_early })
     }
 }
 

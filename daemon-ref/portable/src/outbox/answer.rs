@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use deckwire_protocol::{Decision, OptionKind, Session};
-use deckwire_world::{Action, Press, Refusal, echoes};
+use deckwire_protocol::{AgentType, Decision, OptionKind, Session};
+use deckwire_world::{Action, OPENCODE_GATE, Press, Refusal, echoes, is_observed_claude};
 
 use super::decision::{Pick, Pushed};
 use crate::Portable;
@@ -22,6 +22,10 @@ pub(super) fn decide(
     let Some(gate) = gate else {
         return portable.backend.world.check(&action).and(Err(Refusal::UnknownRequest));
     };
+    let is_opencodes = gate.request_id.as_ref().is_some_and(|id| id.starts_with(OPENCODE_GATE));
+    if is_opencodes && !portable.imitation.knows_opencode_gates {
+        return Err(Refusal::UnknownRequest);
+    }
     let echo = pushed.get::<String>("question").filter(|_| portable.imitation.checks_decisions);
     if echo.zip(gate.question.as_ref()).is_some_and(|(echo, shown)| !echoes(&echo, shown)) {
         return Err(Refusal::WrongQuestion);
@@ -72,15 +76,29 @@ pub(super) fn answer(
             return pinned(portable, pushed.press(action), session);
         }
     };
-    if !portable.imitation.delivers_held_options
-        && session.tty.as_deref().is_none_or(|tty| tty == "?")
-    {
-        return Err(Refusal::Undelivered(
-            "1.0.15 drops a reader's option for a row with no terminal in `tty`".to_owned(),
-        ));
-    }
+    check_route(portable, &session)?;
     let action = Action::Select { session_id, index, question: session.question.clone() };
     pinned(portable, pushed.press(action), session)
+}
+
+/// Refuses an option that the imitated daemon would accept, and then lose.
+fn check_route(portable: &Portable, session: &Session) -> Result<(), Refusal> {
+    let (world, imitation) = (&portable.backend.world, portable.imitation);
+    let needs_no_echo = session.tty.is_some()
+        || session.app_name.is_some()
+        || session.agent_type == Some(AgentType::Openclaw);
+    let has_claude_in_focus = || {
+        let other = world.focus().filter(|id| *id != session.id);
+        other.and_then(|id| world.session(&id)).is_some_and(|row| is_observed_claude(&row))
+    };
+    let why = if !imitation.delivers_held_options && !needs_no_echo {
+        "the Outbox leaves out the echo, which a row with no terminal needs"
+    } else if imitation.prefers_focus && is_observed_claude(session) && has_claude_in_focus() {
+        "the Outbox sends an option to the Claude session that has the focus"
+    } else {
+        return Ok(());
+    };
+    Err(Refusal::Undelivered(why.to_owned()))
 }
 
 /// The same words may be asked again. With no id to tell, a press that is older than the prompt

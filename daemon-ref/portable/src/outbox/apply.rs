@@ -167,8 +167,8 @@ fn refused(portable: &Portable, refusal: &Refusal) -> Outcome {
         Refusal::UnknownRequest
         | Refusal::NotWaiting
         | Refusal::WrongQuestion
-        | Refusal::WrongPrompt
-        | Refusal::TooSoon => Expired,
+        | Refusal::WrongPrompt => Expired,
+        Refusal::TooSoon if portable.imitation.checks_decisions => Expired,
         Refusal::OnlyViews | Refusal::InsideAgent => Rejected,
         // The real daemons answer before they know whether anything was delivered.
         _ if !portable.imitation.checks_decisions => {

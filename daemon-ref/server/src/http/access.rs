@@ -14,6 +14,7 @@ use deckwire_protocol::Token;
 use deckwire_world::endpoint::Access;
 
 use super::{Door, Peer, wants_upgrade};
+use crate::imitated::DEVICE_TOKEN;
 use crate::keys::Role;
 use crate::visitor::Visitor;
 
@@ -30,18 +31,22 @@ impl Door {
         let remote = peer.remote.ip();
         let is_this_machine = remote.is_loopback() || remote == peer.local.ip();
         let local = here && own_origin && remote.is_loopback();
-        // Deck plug-ins are pages loaded from files.
-        let trusted = here
-            && (own_origin || origin == Some("file://"))
-            && is_this_machine
-            && !self.require_token;
-        let is_exposed = !(peer.is_tls || remote.is_loopback() || trusted || self.takes_clear_text);
 
         let query = Query::<HashMap<String, String>>::try_from_uri(request.uri()).ok();
         let in_query = query.as_ref().and_then(|query| query.get("token")).map(String::as_str);
         // The real daemons read a socket's token only from its URL.
         let bearer = header(AUTHORIZATION).and_then(|value| value.strip_prefix("Bearer "));
         let bearer = bearer.filter(|_| !wants_upgrade(request));
+        let is_for_other_port = self.imitation.agents.is_current
+            && in_query.or(bearer).is_some_and(|token| token.starts_with(DEVICE_TOKEN));
+        // Deck plug-ins are pages loaded from files.
+        let trusted = here
+            && (own_origin || origin == Some("file://"))
+            && is_this_machine
+            && !self.require_token
+            && !is_for_other_port;
+        let is_exposed = !(peer.is_tls || remote.is_loopback() || trusted || self.takes_clear_text);
+
         let has_sent_token = in_query.or(bearer).is_some();
         let mut sent = in_query.into_iter().chain(bearer).filter(|_| !is_exposed);
         let at = peer.local.to_string();

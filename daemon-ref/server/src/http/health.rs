@@ -17,7 +17,9 @@ use crate::visitor::Visitor;
 
 impl Door {
     pub fn health_route(&self) -> Router {
-        for_any_page(Router::new().route("/health", get(health)).with_state(Arc::new(self.clone())))
+        let route = Router::new().route("/health", get(health)).with_state(Arc::new(self.clone()));
+        // No page may read a real daemon's, which holds its token.
+        if self.imitation.shows_token { route } else { for_any_page(route) }
     }
 
     pub fn health(&self, access: Access, visitor: &Visitor) -> Value {
@@ -32,6 +34,10 @@ impl Door {
         let mut health = json!(health);
         if self.imitation.shows_token && access.surface {
             health["pairingToken"] = self.backend.token_to_show(visitor).expose().into();
+        }
+        if self.imitation.agents.is_current && access.surface {
+            health["isSwift"] = self.imitation.says_it_is_swift.into();
+            health["deviceSecurity"] = json!({ "version": 1 });
         }
         health
     }

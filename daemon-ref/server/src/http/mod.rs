@@ -246,7 +246,7 @@ fn reach_of(method: &Method, path: &str) -> Reach {
         [_, "pairing"] => Reach::Everything,
         _ if method.is_safe() => Reach::Harmless,
         ["pair", ..]
-        | [_, "console" | "token" | "devices" | "attach", ..]
+        | [_, "console" | "token" | "devices" | "device-tokens" | "attach", ..]
         | [_, "sessions"]
         | [_, "sessions", _, "reopen"] => Reach::Everything,
         [_, "sessions", id, ..] => {

@@ -11,6 +11,7 @@ use super::Stream;
 #[derive(Clone)]
 pub struct Certificate {
     pub pin: Arc<str>,
+    pub(crate) der: Arc<[u8]>,
 }
 
 impl Certificate {

@@ -25,6 +25,7 @@ const SEND_BUFFER_BYTES: usize = 16 * 1024;
 #[derive(Clone)]
 pub struct Certificate {
     pub pin: Arc<str>,
+    pub(crate) der: Arc<[u8]>,
     acceptor: TlsAcceptor,
 }
 
@@ -49,7 +50,7 @@ impl Certificate {
 
     fn read(pem: &[u8]) -> Option<Self> {
         let certificate = CertificateDer::from_pem_slice(pem).ok()?;
-        let pin = pin_of(&certificate).into();
+        let (pin, der) = (pin_of(&certificate).into(), certificate[..].into());
         #[allow(deprecated)]
         let provider = crypto::ring::default_provider();
         let mut config = (ServerConfig::builder_with_provider(provider.into()))
@@ -61,7 +62,7 @@ impl Certificate {
         // A client that never reads a ticket would reset the connection as it closes.
         (config.session_storage, config.send_tls13_tickets) =
             (Arc::new(NoServerSessionStorage {}), 0);
-        Some(Self { pin, acceptor: Arc::new(config).into() })
+        Some(Self { pin, der, acceptor: Arc::new(config).into() })
     }
 
     pub(super) async fn accept(&self, tcp: TcpStream) -> Result<Box<dyn Stream>, TcpStream> {

@@ -1,12 +1,11 @@
 //! Reading a client's frame as a request.
 
-use std::time::Duration;
-
 use deckwire_protocol::limits::MAX_NAME_CHARS;
 use deckwire_protocol::{Capability, Decision, Receipt, json};
-use deckwire_world::{Action, Performed, Press, Refusal, World};
+use deckwire_world::{Action, Performed, Press, Refusal, World, echoes};
 
 use super::grant::read;
+use crate::imitation::GateOptions::{Echoed, Refused};
 use crate::imitation::Sockets;
 
 pub enum Request<'a> {
@@ -136,23 +135,22 @@ fn echo(json: &str) -> Option<String> {
 
 /// Performs a press, with the imitated daemon's own carelessness over selections.
 pub fn perform(press: Press, imitation: &Sockets, world: &World) -> Performed {
-    let Action::Select { session_id, index, .. } = &press.action else {
+    let Action::Select { session_id, index, question } = &press.action else {
         return world.press(&press);
     };
     let Some(row) = world.session(session_id) else { return world.press(&press) };
     let instead = |action: Action| world.press(&Press { by: press.by.clone(), ..action.into() });
-    if let Some(request_id) = row.request_id.filter(|_| imitation.option_answers_gate) {
+    if let Some(request_id) = row.request_id.filter(|_| imitation.gate_options != Refused) {
+        let shown = row.question.unwrap_or_default();
+        if imitation.gate_options == Echoed {
+            if !question.as_ref().is_some_and(|echo| echoes(echo, &shown)) {
+                return Err(Refusal::WrongQuestion);
+            } else if *index > 1 {
+                return Err(Refusal::NoSuchOption);
+            }
+        }
         let decision = if *index == 0 { Decision::Allow } else { Decision::Deny };
         return instead(Action::Decide { session_id: Some(row.id), request_id, decision });
-    }
-    if imitation.types_answers {
-        if row.tty.as_deref() == Some("?") {
-            return Err(Refusal::Undelivered("its terminal cannot be reached".to_owned()));
-        }
-        let deaf_for = Duration::from_millis(if row.tty.is_some() { 1200 } else { 400 });
-        if row.ask_group_index > Some(0) && world.prompt_age(&row.id) < Some(deaf_for) {
-            return Err(Refusal::TooSoon);
-        }
     }
     if imitation.checks_echo {
         return world.press(&press);

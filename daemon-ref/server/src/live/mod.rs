@@ -8,7 +8,9 @@ mod inflow;
 mod replay;
 pub(crate) mod socket;
 
-use std::sync::Arc;
+use std::collections::VecDeque;
+use std::net::IpAddr;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use axum::extract::{Request, State};
@@ -19,8 +21,9 @@ use axum::response::{IntoResponse, Response};
 use axum::{Extension, Router};
 use deckwire_protocol::CLOSE_UNAUTHORIZED;
 use deckwire_world::endpoint::{Access, failure};
-use deckwire_world::tasks::Tasks;
+use deckwire_world::tasks::{Tasks, lock};
 use deckwire_world::{Fault, Faults, Recording};
+use tokio::time::Instant;
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
 
 use super::Backend;
@@ -35,6 +38,7 @@ use socket::Socket;
 pub(super) const CONSOLE_EVENTS: &str = "/operator/events";
 const VERSION: &str = "13";
 const LONGEST_STALL: Duration = Duration::from_secs(60);
+const MAX_ARRIVALS: usize = 1024;
 
 pub struct Live {
     pub backend: Backend,
@@ -43,6 +47,22 @@ pub struct Live {
     pub replay: Option<Recording>,
     /// The products that may negotiate as portable readers.
     pub reader_products: Vec<String>,
+    pub arrivals: Arrivals,
+}
+
+/// The latest sockets' addresses, and when they opened.
+#[derive(Default)]
+pub struct Arrivals(Mutex<VecDeque<(IpAddr, Instant)>>);
+
+impl Arrivals {
+    /// Notes one, and says whether six others came from there within 30 s.
+    fn is_flapping(&self, from: IpAddr) -> bool {
+        let mut recent = lock(&self.0);
+        recent.retain(|(_, at)| at.elapsed() < Duration::from_secs(30));
+        recent.truncate(MAX_ARRIVALS - 1);
+        recent.push_front((from, Instant::now()));
+        recent.iter().filter(|(address, _)| *address == from).count() > 6
+    }
 }
 
 impl Live {

@@ -20,6 +20,7 @@ pub type Performed = Result<Option<Taking>, Refusal>;
 enum Plan {
     Decide(usize, Decision),
     Choose(usize, Choice),
+    Type(usize, u32),
     Send(usize, Input),
     Focus(Option<String>),
 }
@@ -61,6 +62,7 @@ impl World {
                     state.answer(position, Answer::Decided(decision))
                 }
                 Plan::Choose(position, choice) => state.choose(position, choice),
+                Plan::Type(position, index) => state.type_option(position, index),
                 Plan::Send(position, input) => state.send(position, input).map(|()| None),
             });
             if let Some(target) = target.filter(|_| outcome.is_ok()) {
@@ -113,6 +115,7 @@ impl State {
                 let position =
                     self.gate(request_id).filter(|&found| named.is_none_or(|named| named == found));
                 let position = reached(position.ok_or(Refusal::UnknownRequest)?)?;
+                self.check_plugin(position)?;
                 if prompt_id.is_none() {
                     self.check_not_late(position, |gone| {
                         gone.request_id.as_ref() == Some(request_id)
@@ -122,7 +125,11 @@ impl State {
             }
             Action::Select { session_id, index, question } => {
                 let position = living(session_id)?;
+                if self.is_typed(position, question.as_deref())? {
+                    return Ok(Plan::Type(position, *index));
+                }
                 let held = shown(position)?;
+                self.check_plugin(position)?;
                 let options = options_of(held)?;
                 match question.as_deref() {
                     Some(echo) if !echoes(echo, &held.question().text) => {
@@ -214,7 +221,7 @@ impl State {
         }
     }
 
-    fn choose(&mut self, position: usize, choice: Choice) -> Performed {
+    pub(super) fn choose(&mut self, position: usize, choice: Choice) -> Performed {
         let next_id = self.roster.ids.prompt_id();
         let held = self.roster.edit(position).prompts.front_mut().ok_or(Refusal::NotWaiting)?;
         let answered = held.question().text.clone();
@@ -232,7 +239,7 @@ impl State {
         Ok(taking)
     }
 
-    fn answer(&mut self, position: usize, answer: Answer) -> Performed {
+    pub(super) fn answer(&mut self, position: usize, answer: Answer) -> Performed {
         let held = self.roster.edit(position).prompts.front_mut().ok_or(Refusal::NotWaiting)?;
         if let Some(deliver) = &mut held.ask.deliver {
             deliver(&answer).map_err(Refusal::Undelivered)?;

@@ -9,6 +9,7 @@ mod broadcast;
 mod fault;
 mod history;
 mod ids;
+mod imitated;
 mod journal;
 mod press;
 mod prompt;
@@ -38,6 +39,7 @@ pub use broadcast::{Audience, Cursor, MAX_HISTORY_ROWS, Snapshot};
 pub use fault::{Fault, Faults, Switches};
 pub use history::{Asked, Excerpt, History, Pressed};
 pub use ids::timeline_id;
+pub use imitated::{Agents, OPENCODE_GATE, is_observed_claude};
 pub use journal::{CommandRecord, Journal, OfferState, Surface};
 pub use press::{Action, Origin, Press, Refusal, Refused};
 pub use prompt::Pending;
@@ -137,6 +139,7 @@ struct Shared {
 struct State {
     /// Whether the world guards against late presses and text, as no real daemon does.
     is_strict: bool,
+    agents: Agents,
     clock: Clock,
     roster: Roster,
     timeline: Timeline,
@@ -189,6 +192,7 @@ impl World {
     pub fn seeded(is_strict: bool, seed: u64, clock: Clock) -> Self {
         let state = State {
             is_strict,
+            agents: Agents::default(),
             clock,
             roster: Roster::new(Ids::new(seed, is_strict)),
             timeline: Timeline::default(),
@@ -283,7 +287,10 @@ impl World {
         row.started_at.get_or_insert_with(|| self.now().iso());
         let (sender, inputs) = mpsc::channel(INBOX_CAPACITY);
         let session_id = row.id.clone();
-        self.change(|state| state.roster.add(row, sender))?;
+        self.change(|state| {
+            state.imitate_row(&mut row);
+            state.roster.add(row, sender)
+        })?;
         let keeper = self.has_queue().then(|| Arc::downgrade(&self.0));
         Ok(Inbox { resumed: self.resume_queue(&session_id), session_id, inputs, keeper })
     }

@@ -87,7 +87,7 @@ pub enum Refusal {
     #[error("the session shows no prompt")]
     NotWaiting,
     #[error(
-        "the session cannot take that answer; a gate needs permission_decision with its request id, unless the daemon runs --like node"
+        "the session cannot take that answer; a gate needs permission_decision with its request id, unless the daemon runs --like 1.0.15"
     )]
     NotAnswerable,
     #[error("the question echo is missing, or is not the question that is shown")]

@@ -161,7 +161,12 @@ impl World {
     pub fn ask(&self, session_id: &str, mut ask: Ask) -> Result<Pending, Error> {
         ask.validate().map_err(Error::Invalid)?;
         if ask.form == Form::Gate || ask.is_also_gate {
-            ask.request_id.get_or_insert_with(|| self.read(|state| state.roster.ids.request_id()));
+            self.read(|state| {
+                state.imitate_gate(session_id, &mut ask);
+                if ask.form != Form::Terminal {
+                    ask.request_id.get_or_insert_with(|| state.roster.ids.request_id());
+                }
+            });
         }
         let request_id = ask.request_id.clone();
         let size = Size::of(&(&ask.questions, &request_id));

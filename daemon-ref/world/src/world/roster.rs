@@ -103,6 +103,7 @@ pub(super) struct Entry {
     pub(super) is_transient: bool,
     /// `None` unless the source reports on turns.
     pub(super) turns: Option<Turns>,
+    pub(super) terminal: super::imitated::Terminal,
     added: Instant,
     row_size: Size,
     /// The shown row, kept so that a change costs only its own row's serialization.
@@ -225,6 +226,7 @@ impl Roster {
             objection: None,
             is_transient: false,
             turns: None,
+            terminal: Default::default(),
             added,
             row_size,
             json: None,

@@ -18,6 +18,12 @@ async fn gates_and_groups_are_answered_on_every_negotiating_daemon() {
     for like in [None, Some(Like::Node), Some(Like::Swift)] {
         let rig = Rig::new(|config| config.like = like).await;
         let (deck, world) = (controller(&rig).await, rig.daemon.world());
+        // AgentDeck holds no gate of Claude's.
+        world
+            .update_session("s1", |row| {
+                row.agent_type = Some(deckwire_daemon::protocol::AgentType::CodexCli)
+            })
+            .unwrap();
 
         let mut first = world.ask("s1", Ask::gate("Allow Bash: make")).unwrap();
         let mut second = world.ask("s1", Ask::gate("Allow Bash: rm")).unwrap();
@@ -102,6 +108,13 @@ async fn prompt_and_wait_returns_after_the_turn() {
 #[tokio::test]
 async fn only_what_was_offered_can_be_done_even_if_the_daemon_enforces_nothing() {
     let rig = Rig::new(|config| config.like = Some(Like::Node)).await;
+    // AgentDeck holds no gate of Claude's.
+    rig.daemon
+        .world()
+        .update_session("s1", |row| {
+            row.agent_type = Some(deckwire_daemon::protocol::AgentType::CodexCli)
+        })
+        .unwrap();
     let _gate = rig.daemon.world().ask("s1", Ask::gate("Allow?")).unwrap();
     let deck = Controller::new(rig.options().capabilities([Capability::SessionsRead])).unwrap();
     let state = link(&deck, LinkState::Live).await;

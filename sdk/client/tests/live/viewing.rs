@@ -2,6 +2,7 @@ use deckwire::{
     Capability, Dashboard, DeckEvent, ErrorCode, LinkState, Mode, Options, PromptBlock, Sign,
     Status, TimelineKind,
 };
+use deckwire_daemon::protocol::AgentType;
 use deckwire_daemon::{Ask, Like};
 
 use super::rig::{Mock, Rig, link, soon, until};
@@ -11,6 +12,8 @@ async fn a_sign_follows_status_usage_and_dimming_and_can_answer_nothing() {
     for like in [None, Some(Like::Node), Some(Like::Swift)] {
         let rig = Rig::new(|config| config.like = like).await;
         let (sign, world) = (Sign::new(rig.options()).unwrap(), rig.daemon.world());
+        // AgentDeck holds no gate of Claude's.
+        world.update_session("s1", |row| row.agent_type = Some(AgentType::CodexCli)).unwrap();
         let state = link(&sign, LinkState::Live).await;
         assert_eq!((&state.mode, &state.status), (&Some(Mode::Negotiated), &Status::Idle));
 

@@ -64,6 +64,14 @@ async fn a_gate_and_a_question_are_answered_from_their_cards() {
     for like in [None, Some(Like::Node)] {
         let served = Served::start(|config| config.like = like).await;
         let reader = served.reader(None).await;
+        // AgentDeck holds no gate of Claude's.
+        served
+            .daemon
+            .world()
+            .update_session("s1", |row| {
+                row.agent_type = Some(deckwire_daemon::protocol::AgentType::Openclaw)
+            })
+            .unwrap();
         let mut gate = served.daemon.world().ask("s1", Ask::gate("Allow Bash: make")).unwrap();
         reader.sync().await.unwrap();
         reader.deny(&ticket(&reader, "session:s1").await).await.unwrap();

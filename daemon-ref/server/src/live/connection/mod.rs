@@ -57,6 +57,7 @@ pub(super) struct Connection {
     opened: Instant,
     /// What is left of the opening sequence.
     opening: &'static [(u64, Opening)],
+    withholds_history: bool,
     late_welcome: Option<(Instant, Welcome)>,
     replay: Option<Replay>,
     next_ping: Instant,
@@ -101,6 +102,8 @@ impl Connection {
                 &[]
             },
             replay,
+            withholds_history: imitation.withholds_history
+                && live.arrivals.is_flapping(peer.remote.ip()),
             late_welcome: None,
             next_ping: Instant::now() + PING_EVERY,
             owes_pong: false,
@@ -238,6 +241,7 @@ impl Connection {
             Opening::Connection => {
                 self.say(DaemonMessage::Connection { status: "connected" }).await
             }
+            Opening::Send(Snapshot::History) if self.withholds_history => Ok(()),
             Opening::Send(snapshot) => self.send_snapshot(snapshot).await,
             Opening::StateUpdate if self.grant.restricts() => Ok(()),
             Opening::StateUpdate => {
