@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use deckwire_core::trust::local::Wanted;
 use deckwire_core::*;
 use deckwire_protocol::{Profile, TimelineEntry};
 
@@ -10,6 +9,7 @@ use crate::args::{Args, camel, invalid};
 use crate::client::{Client, addresses};
 use crate::errand::Abilities;
 use crate::json::{address_json, to_json};
+use crate::locate::Wanted;
 use crate::{kind, text};
 
 enum Ending {

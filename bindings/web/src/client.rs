@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deckwire_core::trust::local::Wanted;
 use deckwire_core::{Address, CallId, Deck, DeckState, Error, Now, Reply};
 
 use crate::args::invalid;
 use crate::errand::Abilities;
 use crate::json::{error_json, to_json};
 use crate::link::{Around, Link, Order};
+use crate::locate::Wanted;
 use crate::mirror::Mirror;
 
 /// How long after a frozen page wakes its frames may still be old ones.

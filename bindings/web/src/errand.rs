@@ -2,14 +2,15 @@
 
 use std::cell::Cell;
 use std::future::poll_fn;
+use std::path::Path;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use deckwire_core::trust::host::{Broken, Folder, Host, Request, Response, Surroundings};
+use deckwire_core::trust::host::{Broken, Folder, Host, Request, Response};
 use deckwire_protocol::json::{self, FromWire};
-use deckwire_protocol::local::{DAEMON_FILE, HOME_VARIABLE, LOCK_FILE, TOKEN_FILE};
+use deckwire_protocol::local::{DAEMON_FILE, LOCK_FILE, TOKEN_FILE};
 
 use crate::json::to_json;
 
@@ -33,7 +34,7 @@ pub(crate) struct JavaScript(Rc<Cell<Option<String>>>, Abilities);
 
 impl JavaScript {
     /// The question is a JSON list: a method's name and its arguments.
-    async fn ask(&self, question: String) -> String {
+    pub(crate) async fn ask(&self, question: String) -> String {
         let mut question = Some(question);
         poll_fn(|_| self.0.replace(question.take()).map_or(Poll::Pending, Poll::Ready)).await
     }
@@ -51,15 +52,8 @@ impl Host for JavaScript {
         std::array::from_fn(|_| bytes.next().expect("JavaScript gives 64 bytes") as u8)
     }
 
-    async fn surroundings(&self) -> Surroundings {
-        let answer = self.ask(r#"["surroundings"]"#.into()).await;
-        let part = |name| text(&answer, name).filter(|value| !value.trim().is_empty());
-        let (data_dir, home) = (part(HOME_VARIABLE), part("home"));
-        Surroundings { url: part("DECKWIRE_URL"), token: part("DECKWIRE_TOKEN"), data_dir, home }
-    }
-
-    async fn read(&self, folder: &str) -> Folder {
-        let folder = to_json(&folder);
+    async fn read(&self, folder: &Path) -> Folder {
+        let folder = to_json(&&*folder.to_string_lossy());
         let names = format!(r#"["{LOCK_FILE}","{DAEMON_FILE}","{TOKEN_FILE}"]"#);
         let answer = self.ask(format!(r#"["read",{folder},{names}]"#)).await;
         let file = |name| text(&answer, name);
@@ -92,7 +86,7 @@ impl Host for JavaScript {
     }
 }
 
-fn text(object: &str, name: &str) -> Option<String> {
+pub(crate) fn text(object: &str, name: &str) -> Option<String> {
     json::field(object, name).and_then(String::from_wire)
 }
 

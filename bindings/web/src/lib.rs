@@ -31,6 +31,7 @@ mod client;
 mod errand;
 mod json;
 mod link;
+mod locate;
 mod pairing;
 
 use std::cell::RefCell;

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use deckwire_core::trust::host::vouched;
-use deckwire_core::trust::local::{Wanted, as_tester, locate, may_be_owners};
+use deckwire_core::trust::local::{as_tester, may_be_owners};
 use deckwire_core::{Address, ConnectionId, Deck, Dial, Disconnect, Input, Now, Output};
 use deckwire_protocol::limits::MAX_MESSAGE_BYTES;
 
 use crate::errand::{Abilities, Errand, Turn, broken};
+use crate::locate::{Wanted, locate};
 
 /// What JavaScript is to do, the socket's number, and a text.
 pub(crate) type Order = (&'static str, u32, String);

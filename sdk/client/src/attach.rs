@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use deckwire_core::trust::local::{Probe, probe};
 use deckwire_protocol::local::DEFAULT_PORT;
 use deckwire_protocol::text::decode;
 use tokio::time::{Instant, sleep};
 
-use crate::local::health::{Probe, probe};
-use crate::local::{self, LocalDaemon};
-use crate::{Address, Error, ErrorCode};
+use crate::host::Native;
+use crate::{Error, ErrorCode, LocalDaemon, local};
 
 const POLL_EVERY: Duration = Duration::from_millis(50);
 /// Limit (live clients): Waiting for a daemon that was spawned.
@@ -70,8 +70,8 @@ impl Launch {
                 found => found.map(|daemon| Some(daemon).filter(|it| !it.is_anothers)),
             };
         };
-        let health = match probe(&Address::loopback(port)).await {
-            Probe::Daemon(answer) => Some(answer.health),
+        let on_port = match probe(&Native, port).await {
+            Probe::Daemon(daemon) => Some(*daemon),
             Probe::Silent => return Err(port_is_taken(port)),
             // The folder's daemon may have this port on another loopback address.
             Probe::Stranger | Probe::Nothing => None,
@@ -79,7 +79,7 @@ impl Launch {
         let folder = self.data_dir.clone().or_else(local::default_data_dir).unwrap_or_default();
         let announced = local::find_local(Some(&folder)).await.ok();
         let announced = announced.filter(|daemon| daemon.http_address.port() == port);
-        match announced.or_else(|| Some(LocalDaemon::on_port(port, &health?))) {
+        match announced.or(on_port) {
             Some(daemon) if daemon.is_anothers => {
                 let message = format!(
                     "The daemon on port {port} runs from another data folder than {}, and needs \
@@ -156,8 +156,7 @@ pub async fn attach_or_spawn(launch: Launch) -> Result<Attached, Error> {
         return attached(daemon);
     }
     let port = launch.port.unwrap_or(DEFAULT_PORT);
-    if port != 0 && matches!(probe(&Address::loopback(port)).await, Probe::Stranger | Probe::Silent)
-    {
+    if port != 0 && matches!(probe(&Native, port).await, Probe::Stranger | Probe::Silent) {
         return Err(port_is_taken(port));
     }
 

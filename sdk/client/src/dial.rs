@@ -20,7 +20,7 @@ use tokio_tungstenite::{WebSocketStream, client_async_with_config, tungstenite};
 
 use crate::finder::Finder;
 use crate::tls::Transport;
-use crate::{Address, Error, ErrorCode, MAX_MESSAGE_BYTES, owner, tls, trust};
+use crate::{Address, Error, ErrorCode, MAX_MESSAGE_BYTES, tls, trust};
 
 /// How long one address has to itself before the next is tried beside it.
 const HEAD_START: Duration = Duration::from_millis(250);
@@ -82,7 +82,7 @@ impl Dialer {
         match client_async_with_config(request, stream, Some(config)).await {
             Ok((socket, _)) => Ok(socket),
             Err(tungstenite::Error::Http(reply)) => {
-                match owner::as_tester(address, reply.headers()).await {
+                match trust::as_tester(address, reply.headers()).await {
                     Some(with_token) => Box::pin(self.open(&with_token)).await,
                     None => Err(Disconnect::Http(reply.status().as_u16())),
                 }

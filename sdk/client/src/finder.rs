@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use deckwire_core::AddressBook;
 
-use crate::local::{LocalDaemon, find_local};
+use crate::local::find_local;
 use crate::saved::Saved;
-use crate::{Address, Error, owner};
+use crate::{Address, Error, LocalDaemon, trust};
 
 /// It is asked again before each connection, and so follows a daemon that moves.
 #[derive(Clone, Debug)]
@@ -28,7 +28,7 @@ impl Finder {
         }
         let given = book.candidates();
         if !given.is_empty() {
-            let with_token = |address| owner::as_owner(address, self.data_dir.as_deref());
+            let with_token = |address| trust::as_owner(address, self.data_dir.as_deref());
             return Ok(futures_util::future::join_all(given.into_iter().map(with_token)).await);
         }
         let found = pick(find_local(self.data_dir.as_deref()).await?);

@@ -8,12 +8,13 @@ use std::sync::LazyLock;
 use std::time::Duration;
 use std::{io, iter};
 
+use deckwire_core::trust::host;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::{CONTENT_TYPE, HOST, HeaderMap};
 use reqwest::{Client, ClientBuilder, RequestBuilder};
 use tokio::time::timeout;
 
-use crate::{Address, Error, ErrorCode};
+use crate::{Address, Error};
 
 /// Limit (portable readers): A request: connecting.
 const CONNECT_WITHIN: Duration = Duration::from_secs(5);
@@ -42,14 +43,18 @@ pub(crate) enum Broken {
 
 impl Broken {
     pub(crate) fn at(self, address: &Address) -> Error {
-        let cause = match self {
-            Self::Certificate => return address.wrong_certificate(),
-            Self::Unsent(cause) => cause.to_string(),
-            Self::Silent => "it gave no reply in time".to_owned(),
-            Self::HungUp | Self::TooLong => "it gave no reply as a daemon does".to_owned(),
-        };
-        let mend = "Check the address, and that the daemon runs.";
-        Error::new(ErrorCode::Unreachable, format!("Cannot reach {address}: {cause}. {mend}"))
+        host::Broken::from(self).at(address)
+    }
+}
+
+impl From<Broken> for host::Broken {
+    fn from(broken: Broken) -> Self {
+        match broken {
+            Broken::Certificate => Self::Certificate,
+            Broken::Silent | Broken::Unsent(io::ErrorKind::TimedOut) => Self::Silent,
+            Broken::Unsent(cause) => Self::Failed(cause.to_string()),
+            Broken::HungUp | Broken::TooLong => Self::Garbled,
+        }
     }
 }
 

@@ -5,17 +5,17 @@
 //! the current tokio runtime, and always has one current [`DeckState`].
 //!
 //! ```no_run
-//! use deckwire::{Controller, Options};
+//! use deckwire::{Controller, Options, ScreenButton};
 //!
 //! # async fn person_agrees(_: &deckwire::Prompt) -> bool { false }
 //! # async fn run() -> Result<(), deckwire::Error> {
 //! let deck = Controller::new(Options::new())?; // finds the local daemon
 //! let mut states = deck.states();
-//! while let Some(state) = states.next().await {
-//!     let Some(shown) = state.prompts.first() else { continue };
-//!     if let Some(ticket) = shown.ticket && shown.can_decide && person_agrees(shown).await {
+//! while states.next().await.is_some() {
+//!     let Some(shown) = deck.screen().show() else { continue };
+//!     if shown.can_once && person_agrees(&shown.prompt).await {
 //!         // If the prompt changed meanwhile, this is refused and nothing is sent.
-//!         println!("{:?}", deck.allow(ticket).await);
+//!         println!("{:?}", deck.screen().press(ScreenButton::Once).await);
 //!     }
 //! }
 //! # Ok(())
@@ -32,12 +32,11 @@ mod controller;
 mod dial;
 mod driver;
 mod finder;
+mod host;
 mod http;
 mod live_client;
 mod local;
 mod options;
-mod owner;
-mod pair;
 mod read_only;
 #[cfg(feature = "reader")]
 pub mod reader;
@@ -53,6 +52,7 @@ pub use attach::{Attached, Launch, attach_or_spawn};
 #[cfg(feature = "discovery")]
 pub use browse::{Advertised, browse};
 pub use controller::Controller;
+pub use deckwire_core::trust::local::LocalDaemon;
 pub use deckwire_core::{
     Address, AgentFamily, AgentSummary, Answer, DaemonLink, DeckEvent, DeckState, Detail,
     DetailLine, Error, ErrorCode, ErrorKind, GaugeWindow, Identity, LineKind, LinkState, Mode,
@@ -67,15 +67,15 @@ pub use deckwire_protocol::{
     TimelineEntry, TimelineKind, TurnState, Usage,
 };
 pub use live_client::LiveClient;
-pub use local::{LocalDaemon, default_data_dir, find_local};
+pub use local::{default_data_dir, find_local};
 pub use options::Options;
-pub use pair::pair;
 pub use read_only::{Dashboard, Sign};
 #[cfg(feature = "reader")]
 pub use reader::{Reader, ReaderOptions};
 pub use saved::{add_daemon, check_daemon_name, find_saved, list_daemons, remove_daemon};
 pub use screen::Screen;
 pub use subscribe::{Events, States};
+pub use trust::pair;
 
 /// Parts of the daemon's messages, which a surface seldom needs to name.
 pub mod wire {
@@ -91,11 +91,9 @@ pub use self::dial::connect;
 #[doc(hidden)]
 pub use self::http::request as http_request;
 #[doc(hidden)]
-pub use self::owner::{as_owner, as_tester_of};
-#[doc(hidden)]
 pub use self::tls::Transport;
 #[doc(hidden)]
-pub use self::trust::{vouched, vouched_and_pinned};
+pub use self::trust::{as_owner, as_tester_of, vouched, vouched_and_pinned};
 
 /// [`Error`], by the name that it has in every language.
 pub type DeckwireError = Error;

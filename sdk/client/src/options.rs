@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
+use deckwire_core::trust::local::from_environment;
 use deckwire_core::{AddressBook, Config, Daemons};
 use deckwire_protocol::Token;
 
@@ -170,18 +171,15 @@ impl Options {
         self.clone().with_environment(variable(URL_VARIABLE), variable(TOKEN_VARIABLE)).book()
     }
 
-    /// What the caller gave comes first, and a token that is meant for one daemon goes to no other.
     fn with_environment(mut self, url: Option<String>, token: Option<String>) -> Self {
-        let names_a_daemon = !self.addresses.is_empty() || self.data_dir.is_some();
-        if self.ignores_environment || self.daemon.is_some() || (url.is_some() && names_a_daemon) {
+        if self.ignores_environment || self.daemon.is_some() {
             return self;
         }
+        let names_a_daemon = !self.addresses.is_empty() || self.data_dir.is_some();
         let has_token = self.token.is_some()
             || self.addresses.iter().flatten().any(|address| address.token().is_some());
-        if let Some(url) = url {
-            let blamed = |it: Error| Error::new(it.code().clone(), format!("{URL_VARIABLE}: {it}"));
-            self.addresses = vec![url.parse().map_err(blamed)];
-        }
+        let (address, token) = from_environment(names_a_daemon, url, token);
+        self.addresses.extend(address);
         match token {
             Some(token) if !has_token => self.token(&token),
             _ => self,

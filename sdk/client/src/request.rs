@@ -8,7 +8,7 @@ use deckwire_protocol::local::DEVICE_HEADER;
 use tokio::time::timeout;
 
 use crate::http::{self, Broken, Response};
-use crate::{Address, Error, ErrorCode, owner, trust};
+use crate::{Address, Error, ErrorCode, trust};
 
 /// Limit (portable readers): A request: silence.
 const SILENCE_AT_MOST: Duration = Duration::from_secs(20);
@@ -24,7 +24,7 @@ pub(crate) async fn send(
     let vouched = vouched.map_err(|error| Failure { error, may_have_arrived: false })?;
     let mut response = exchange(&vouched, request, device_id).await?;
     let is_refused = response.status == 401 || request.route == "/health";
-    if is_refused && let Some(with_token) = owner::as_tester(to, &response.headers).await {
+    if is_refused && let Some(with_token) = trust::as_tester(to, &response.headers).await {
         response = exchange(&with_token, request, device_id).await?;
     }
     let headers = (response.headers.iter())

@@ -1,61 +1,48 @@
-//! Asking a daemon for its proof. Core judges the answer.
+//! Pairing, proofs and the owner's token, by core's rules.
 
-use std::time::Duration;
+use std::path::Path;
 
-use deckwire_core::trust::proof::Challenge;
-use deckwire_protocol::text::decode;
-use tokio::time::timeout;
+use deckwire_core::trust::{host, local};
+use reqwest::header::HeaderMap;
 
-use crate::http::{self, Broken};
-use crate::{Address, Error, ErrorCode, tls};
+use crate::host::{Native, folder_in};
+use crate::local::default_data_dir;
+use crate::{Address, Error, options};
 
-pub(crate) const ANSWER_WITHIN: Duration = Duration::from_secs(6);
-pub(crate) const MAX_REPLY_BYTES: usize = 256 * 1024;
-
-pub(crate) fn random<const N: usize>() -> [u8; N] {
-    let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).expect("the operating system has a random source");
-    bytes
-}
-
-/// The status and the body that `/health` gives to a new challenge. No token is sent.
-pub(crate) async fn ask(
-    at: &Address,
-    within: Duration,
-) -> Result<(Challenge, u16, String), Broken> {
-    let challenge = Challenge::new(random());
-    let headers = challenge.headers(at.token()).into_iter();
-    let request = headers.fold(http::request(at, "/health", None), |it, (k, v)| it.header(k, v));
-    let reply = timeout(within, http::exchange(request, MAX_REPLY_BYTES, within)).await;
-    let reply = reply.unwrap_or(Err(Broken::Silent))?;
-    Ok((challenge, reply.status, decode(&reply.body).text.into_owned()))
-}
-
-pub(crate) async fn challenge(at: &Address) -> Result<(Challenge, String), Error> {
-    match ask(at, ANSWER_WITHIN).await {
-        Ok((_, status @ 500.., _)) => {
-            let message = format!("The daemon at {at} is not ready (HTTP {status}). Try again.");
-            Err(Error::new(ErrorCode::Unavailable, message))
-        }
-        Ok((challenge, _, reply)) => Ok((challenge, reply)),
-        Err(broken) => Err(broken.at(at)),
-    }
+/// Trades a pairing code for a token, and gives the address with that token and the daemon's pin.
+///
+/// `code` may be in groups, or in any script's digits. One of eight digits is never sent.
+/// `device_name` is for the owner to see. A code allows only a few wrong tries, so this never retries.
+pub async fn pair(address: &Address, code: &str, device_name: &str) -> Result<Address, Error> {
+    options::usable([Ok(address.clone())].into_iter())?;
+    host::pair(&Native, address, code, device_name).await
 }
 
 /// Where the token of `address` may go: there, or by TLS to the daemon that has proven itself.
 pub async fn vouched(address: &Address) -> Result<Address, Error> {
-    if !address.needs_proof() {
-        return Ok(address.clone());
-    }
-    let (challenge, reply) = challenge(address).await?;
-    challenge.judge(&reply, address, tls::IS_BUILT)
+    host::vouched(&Native, address.clone()).await
 }
 
 /// The same for any token, and by TLS wherever that can be had.
 pub async fn vouched_and_pinned(address: &Address) -> Result<Address, Error> {
-    let (challenge, reply) = challenge(address).await?;
-    let route = challenge.judge(&reply, address, tls::IS_BUILT)?;
-    let proof = address.token().and_then(|token| challenge.proof_in(&reply, token));
-    let may_pin = tls::IS_BUILT && !route.is_secure();
-    Ok(proof.and_then(|it| it.pinned(&route)).filter(|_| may_pin).unwrap_or(route))
+    host::vouched_and_pinned(&Native, address).await
+}
+
+/// `address` with the owner's token, if it has none and leads to the daemon of that data folder.
+/// Without a folder, the default one is meant.
+pub async fn as_owner(address: Address, data_dir: Option<&Path>) -> Address {
+    let Some(folder) = data_dir.map(Path::to_owned).or_else(default_data_dir) else {
+        return address;
+    };
+    local::as_owner(&Native, &address, &folder).await.unwrap_or(address)
+}
+
+/// The same after a refusal, by which a test's daemon names its folder.
+pub(crate) async fn as_tester(refused: &Address, headers: &HeaderMap) -> Option<Address> {
+    local::as_owner_of_named(&Native, refused, &folder_in(headers)?).await
+}
+
+/// `address` with the owner's token, if it has none and leads to a test's daemon.
+pub async fn as_tester_of(address: Address) -> Address {
+    local::as_tester(&Native, &address).await.unwrap_or(address)
 }

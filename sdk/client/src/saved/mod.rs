@@ -9,7 +9,7 @@ use std::time::Duration;
 use deckwire_core::{AddressBook, Pairing};
 
 use self::file::PairingsFile;
-use crate::{Address, Error, ErrorCode, SavedDaemon, owner};
+use crate::{Address, Error, ErrorCode, SavedDaemon, trust};
 
 /// A connection waits no longer for another writer of the file.
 const LEARN_WITHIN: Duration = Duration::from_millis(100);
@@ -120,7 +120,7 @@ impl Saved {
         if found.pairing != pairing && self.learn(&pairing, &found.pairing).await.is_err() {
             tokio::spawn(self.clone().learn_later(pairing, found.pairing));
         }
-        Ok(owner::as_owner(found.address?, folder.as_deref()).await)
+        Ok(trust::as_owner(found.address?, folder.as_deref()).await)
     }
 
     async fn learn(&self, before: &Pairing, after: &Pairing) -> Result<(), Error> {

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use deckwire_core::trust::host::{PROOF_WITHIN, ask_for_proof};
 use deckwire_core::{Pairing, Recognised};
 use deckwire_protocol::json::FromWire;
 use deckwire_protocol::local::Health;
@@ -12,18 +13,17 @@ use futures_util::stream::{self, FuturesUnordered};
 use futures_util::{FutureExt, StreamExt};
 use tokio::time::timeout;
 
+use crate::host::{MAX_REPLY_BYTES, Native};
 use crate::local::find_local;
-use crate::{Address, Error, ErrorCode, http, tls, trust};
+use crate::{Address, Error, ErrorCode, http, tls};
 
-const ANSWER_WITHIN: Duration = Duration::from_secs(6);
 /// How long the last address has to itself, before others are asked.
 const HEAD_START: Duration = Duration::from_millis(500);
-const MAX_REPLY_BYTES: usize = 256 * 1024;
 const ASKED_AT_ONCE: usize = 32;
 
 /// `Err` says whether anything answered at all.
 pub(super) async fn ask(pairing: &Pairing, at: Address) -> Result<Recognised, bool> {
-    let asked = trust::challenge(&at).await;
+    let asked = ask_for_proof(&Native, &at).await;
     let (challenge, reply) = asked.map_err(|error| *error.code() == ErrorCode::OtherDaemon)?;
     pairing.recognise(&at, &challenge, &reply, tls::IS_BUILT).ok_or(true)
 }
@@ -32,7 +32,7 @@ pub(super) async fn ask(pairing: &Pairing, at: Address) -> Result<Recognised, bo
 pub(super) async fn is_let_in(at: &Address) -> bool {
     let health = async |token: Option<&str>| {
         let request = http::request(at, "/health", None).query(&[("token", token)]);
-        let reply = http::exchange(request, MAX_REPLY_BYTES, ANSWER_WITHIN).await.ok()?;
+        let reply = http::exchange(request, MAX_REPLY_BYTES, PROOF_WITHIN).await.ok()?;
         Health::from_wire(&decode(&reply.body).text).filter(|it| it.mode == "daemon")
     };
     let is_locked = |it: &Health| it.auth_required == Some(true);

@@ -1,5 +1,6 @@
 //! Proofs and pairing, from start to end, for a host that lends its I/O.
 
+use std::path::Path;
 use std::time::Duration;
 
 use super::code::{Redemption, Step};
@@ -7,7 +8,8 @@ use super::proof::Challenge;
 use crate::error::{Error, ErrorCode};
 use crate::trust::address::Address;
 
-const PROOF_WITHIN: Duration = Duration::from_secs(6);
+/// How long a daemon has to prove itself.
+pub const PROOF_WITHIN: Duration = Duration::from_secs(6);
 const PAIRING_REPLY_WITHIN: Duration = Duration::from_secs(10);
 
 /// A GET, or a POST of JSON. It never carries the address's token.
@@ -44,6 +46,8 @@ pub enum Broken {
     Certificate,
     /// Time ran out.
     Silent,
+    /// The peer closed early, does not speak HTTP, or said too much.
+    Garbled,
     /// Any other cause, in words without a token.
     Failed(String),
 }
@@ -54,24 +58,12 @@ impl Broken {
         let cause = match self {
             Self::Certificate => return address.wrong_certificate(),
             Self::Silent => "it gave no reply in time",
+            Self::Garbled => "it gave no reply as a daemon does",
             Self::Failed(cause) => cause,
         };
         let mend = "Check the address, and that the daemon runs.";
         Error::new(ErrorCode::Unreachable, format!("Cannot reach {address}: {cause}. {mend}"))
     }
-}
-
-/// What a host knows of its process. Each part may be unset, or forbidden to read.
-#[derive(Default)]
-pub struct Surroundings {
-    /// `DECKWIRE_URL`.
-    pub url: Option<String>,
-    /// `DECKWIRE_TOKEN`.
-    pub token: Option<String>,
-    /// `DECKWIRE_HOME`.
-    pub data_dir: Option<String>,
-    /// The user's home.
-    pub home: Option<String>,
 }
 
 /// The texts of those files in a data folder that could be read.
@@ -91,10 +83,8 @@ pub trait Host {
     fn can_pin(&self) -> bool;
     /// Bytes from the system's secure source.
     async fn random(&self) -> [u8; 64];
-    /// Its environment.
-    async fn surroundings(&self) -> Surroundings;
     /// What a data folder holds.
-    async fn read(&self, folder: &str) -> Folder;
+    async fn read(&self, folder: &Path) -> Folder;
     /// Makes the requests side by side, with no redirect and no retry. The results keep their order.
     async fn exchange(&self, all: &[Request], within: Duration) -> Vec<Result<Response, Broken>>;
 }
@@ -112,11 +102,23 @@ pub(super) async fn challenge(
     host: &impl Host,
     at: &Address,
     within: Duration,
-) -> Result<(Challenge, Response), Broken> {
+) -> (Challenge, Result<Response, Broken>) {
     let random = host.random().await;
     let challenge = Challenge::new(std::array::from_fn(|at| random[at]));
-    let reply = send(host, Request::health(at, challenge.headers(at.token())), within).await?;
-    Ok((challenge, reply))
+    let reply = send(host, Request::health(at, challenge.headers(at.token())), within).await;
+    (challenge, reply)
+}
+
+/// A new challenge, and the answer of a daemon that is ready.
+pub async fn ask_for_proof(host: &impl Host, at: &Address) -> Result<(Challenge, String), Error> {
+    let (challenge, reply) = challenge(host, at, PROOF_WITHIN).await;
+    match reply.map_err(|broken| broken.at(at))? {
+        Response { status: status @ 500.., .. } => {
+            let message = format!("The daemon at {at} is not ready (HTTP {status}). Try again.");
+            Err(Error::new(ErrorCode::Unavailable, message))
+        }
+        reply => Ok((challenge, reply.body)),
+    }
 }
 
 fn check_pin_support(host: &impl Host, address: &Address) -> Result<(), Error> {
@@ -124,9 +126,9 @@ fn check_pin_support(host: &impl Host, address: &Address) -> Result<(), Error> {
         return Ok(());
     }
     let message = format!(
-        "This address pins a certificate, which a browser or Bun cannot check, so nothing was \
-         sent. Pair with {} and a code instead. From another machine, the daemon then needs \
-         --allow-lan --clear-text.",
+        "This address pins a certificate, which a browser, Bun or a build without TLS cannot \
+         check, so nothing was sent. Pair with {} and a code instead. From another machine, the \
+         daemon then needs --allow-lan --clear-text.",
         address.clone().in_clear()
     );
     Err(Error::new(ErrorCode::Incompatible, message))
@@ -138,14 +140,17 @@ pub async fn vouched(host: &impl Host, address: Address) -> Result<Address, Erro
     if !address.needs_proof() {
         return Ok(address);
     }
-    match challenge(host, &address, PROOF_WITHIN).await.map_err(|broken| broken.at(&address))? {
-        (_, Response { status: status @ 500.., .. }) => {
-            let message =
-                format!("The daemon at {address} is not ready (HTTP {status}). Try again.");
-            Err(Error::new(ErrorCode::Unavailable, message))
-        }
-        (challenge, reply) => challenge.judge(&reply.body, &address, host.can_pin()),
-    }
+    let (challenge, reply) = ask_for_proof(host, &address).await?;
+    challenge.judge(&reply, &address, host.can_pin())
+}
+
+/// The same for any token, and by TLS wherever that can be had.
+pub async fn vouched_and_pinned(host: &impl Host, address: &Address) -> Result<Address, Error> {
+    let (challenge, reply) = ask_for_proof(host, address).await?;
+    let route = challenge.judge(&reply, address, host.can_pin())?;
+    let proof = address.token().and_then(|token| challenge.proof_in(&reply, token));
+    let may_pin = host.can_pin() && !route.is_secure();
+    Ok(proof.and_then(|it| it.pinned(&route)).filter(|_| may_pin).unwrap_or(route))
 }
 
 /// Trades a pairing code for a token. A code allows only a few wrong tries, so this never retries.
@@ -161,12 +166,13 @@ pub async fn pair(
     loop {
         let (to, json) = (next.to.clone(), Some(next.body.clone()));
         let request = Request { to, route: next.route, headers: Vec::new(), json };
-        let reply = match send(host, request, PAIRING_REPLY_WITHIN).await {
-            Ok(reply) => reply,
+        let (status, body) = match send(host, request, PAIRING_REPLY_WITHIN).await {
+            Ok(reply) => (reply.status, reply.body),
+            Err(Broken::Garbled) => Default::default(),
             Err(Broken::Certificate) if next.pass_unknown_certificate() => continue,
             Err(broken) => return Err(broken.at(&next.to)),
         };
-        next = match next.take(reply.status, &reply.body)? {
+        next = match next.take(status, &body)? {
             Step::Post(next) => next,
             Step::Paired(address) => return Ok(address),
         };

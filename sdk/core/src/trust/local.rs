@@ -1,69 +1,89 @@
 //! Finding the daemon on this machine, and when it may have the owner's token.
 
 use std::net::IpAddr;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use deckwire_protocol::json::FromWire;
+use deckwire_protocol::json::{self, FromWire};
 use deckwire_protocol::local::{
-    DAEMON_FILE, DaemonFile, HOME_FOLDER, Health, PORT_RANGE, REFERENCE_DAEMON,
+    DAEMON_FILE, DAEMON_FULL, DaemonFile, HOME_FOLDER, Health, PORT_RANGE, REFERENCE_DAEMON,
 };
 use percent_encoding::percent_decode_str;
 
-use super::host::{Broken, Folder, Host, Request, Response, Surroundings, challenge, send};
+use super::host::{Broken, Folder, Host, Request, Response, challenge, send};
 use crate::error::{Error, ErrorCode};
 use crate::trust::address::Address;
 
 const AGENTDECK_FOLDER: &str = ".agentdeck";
+const AGENTDECK_MAC_FOLDER: &str =
+    "Library/Containers/bound.serendipity.agent.deck/Data/Library/Application Support/AgentDeck";
 /// A port where nothing listens refuses within 2 s, so only a listener is waited for this long.
 const PROBE_WITHIN: Duration = Duration::from_secs(8);
 /// A slow listener is waited for only if no daemon has answered by then.
 const FIRST_SCAN_WITHIN: Duration = Duration::from_secs(1);
 
-/// What a caller has said of its daemon.
-#[derive(Clone, Default)]
-pub struct Wanted {
-    /// Its address. With none, the local daemon is meant.
-    pub address: Option<Address>,
-    /// The caller's token for the local daemon.
-    pub token: Option<String>,
-    /// The only folder to look in.
-    pub data_dir: Option<String>,
-    /// Whether to leave `DECKWIRE_URL` and `DECKWIRE_TOKEN` unread.
-    pub ignores_environment: bool,
+/// A daemon that answered on this machine.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LocalDaemon {
+    /// Its WebSocket address, with the token from its folder if there is one.
+    pub address: Address,
+    /// Its address for HTTP, which is nearly always the same.
+    pub http_address: Address,
+    /// The folder whose `daemon.json` led to it, or `None` if it was found by its port.
+    pub folder: Option<PathBuf>,
+    /// Its process id, if it gave one.
+    pub pid: Option<u32>,
+    /// Whether it is Deckwire's reference daemon.
+    pub is_reference: bool,
+    /// Whether it is a reference daemon that needs a token, and was found by its port.
+    #[doc(hidden)]
+    pub is_anothers: bool,
 }
 
-/// The address of the daemon that is wanted, with the token that is meant for it.
-pub async fn locate(host: &impl Host, wanted: Wanted) -> Result<Address, Error> {
-    let Wanted { mut address, mut token, data_dir, ignores_environment } = wanted;
-    if let Some(address) = address.take_if(|it| it.token().is_some()) {
-        return Ok(address);
-    }
-    let Surroundings { url, token: set, data_dir: named, home } = host.surroundings().await;
-    // What the caller gave comes first, and a token that is meant for one daemon goes to no other.
-    if address.is_some() {
-        token = None;
-    }
-    if !ignores_environment && (url.is_none() || (address.is_none() && data_dir.is_none())) {
-        let blamed = |it: Error| Error::new(it.code().clone(), format!("DECKWIRE_URL: {it}"));
-        if let Some(url) = url {
-            address = Some(url.parse().map_err(blamed)?);
+/// What listens on a port.
+pub enum Probe {
+    /// A daemon, with no token.
+    Daemon(Box<LocalDaemon>),
+    /// Something that gave no answer in time, or has no room. It may be a daemon that is very busy.
+    Silent,
+    /// Something else.
+    Stranger,
+    /// Nothing.
+    Nothing,
+}
+
+impl Probe {
+    fn of(at: &Address, reply: Result<&Response, &Broken>) -> Self {
+        let Response { status, body, .. } = match reply {
+            Ok(reply) => reply,
+            Err(Broken::Silent) => return Self::Silent,
+            Err(Broken::Certificate | Broken::Garbled) => return Self::Stranger,
+            Err(Broken::Failed(_)) => return Self::Nothing,
+        };
+        let error = json::field(body, "error").and_then(json::text);
+        match Health::from_wire(body) {
+            _ if *status == 503 && error.as_deref() == Some(DAEMON_FULL) => Self::Silent,
+            Some(health) if *status == 200 && health.mode == "daemon" => {
+                let is_reference = health.implementation.as_deref() == Some(REFERENCE_DAEMON);
+                Self::Daemon(Box::new(LocalDaemon {
+                    address: at.clone(),
+                    http_address: at.clone(),
+                    folder: None,
+                    pid: health.pid,
+                    is_reference,
+                    is_anothers: is_reference && health.auth_required == Some(true),
+                }))
+            }
+            _ => Self::Stranger,
         }
-        token = token.or(set);
     }
-    let (named, mut folders) = (data_dir.or(named), Vec::new());
-    if let Some(home) = home.filter(|_| named.is_none()) {
-        folders = vec![format!("{home}/{HOME_FOLDER}"), format!("{home}/{AGENTDECK_FOLDER}")];
-    }
-    let may_scan = named.is_none();
-    folders.extend(named);
-    let address = match address {
-        None => find(host, &folders, may_scan).await?,
-        Some(it) if token.is_none() && may_be_owners(&it) && !folders.is_empty() => {
-            as_owner(host, &it, &folders[0]).await.unwrap_or(it)
-        }
-        Some(it) => it,
-    };
-    Ok(if token.is_some() { address.with_token(token.as_deref()) } else { address })
+}
+
+/// Asks what listens on a port of this machine.
+pub async fn probe(host: &impl Host, port: u16) -> Probe {
+    let at = Address::loopback(port);
+    Probe::of(&at, send(host, Request::health(&at, Vec::new()), PROBE_WITHIN).await.as_ref())
 }
 
 /// Whether an address has no token, and may lead to the owner's own daemon.
@@ -71,99 +91,194 @@ pub fn may_be_owners(address: &Address) -> bool {
     address.token().is_none() && address.is_loopback() && !address.is_secure()
 }
 
-/// An address that was refused, with the owner's token, if it leads to a test's daemon.
-pub async fn as_tester(host: &impl Host, refused: &Address) -> Option<Address> {
-    let reply = send(host, Request::health(refused, Vec::new()), PROBE_WITHIN).await.ok()?;
-    let folder = percent_decode_str(reply.folder.as_ref()?).decode_utf8().ok()?;
+/// Such an address with the token of that folder, if the folder's own daemon listens there.
+pub async fn as_owner(host: &impl Host, address: &Address, folder: &Path) -> Option<Address> {
+    may_be_owners(address).then_some(())?;
+    let Folder { lock, token, .. } = host.read(folder).await;
+    DaemonFile::from_wire(&lock?).filter(|file| file.port == u32::from(address.port()))?;
+    let (challenge, reply) = challenge(host, address, PROBE_WITHIN).await;
+    challenge.for_owner(&reply.ok()?.body, address, &token?)
+}
+
+/// The same for the folder that a test's daemon has named in a header.
+pub async fn as_owner_of_named(host: &impl Host, at: &Address, named: &str) -> Option<Address> {
+    let folder = percent_decode_str(named).decode_utf8().ok()?;
     // Windows would sign in to a share on another machine.
     if folder.bytes().take(2).all(|byte| matches!(byte, b'/' | b'\\')) {
         return None;
     }
-    as_owner(host, refused, &folder).await
+    as_owner(host, at, Path::new(&*folder)).await
 }
 
-/// A loopback address with the token of that folder, if the folder's own daemon listens there.
-async fn as_owner(host: &impl Host, address: &Address, folder: &str) -> Option<Address> {
-    let Folder { lock, token, .. } = host.read(folder).await;
-    DaemonFile::from_wire(&lock?).filter(|file| file.port == u32::from(address.port()))?;
-    let (challenge, reply) = challenge(host, address, PROBE_WITHIN).await.ok()?;
-    challenge.for_owner(&reply.body, address, &token?)
+/// The same, after asking the daemon for that header.
+pub async fn as_tester(host: &impl Host, at: &Address) -> Option<Address> {
+    may_be_owners(at).then_some(())?;
+    let reply = send(host, Request::health(at, Vec::new()), PROBE_WITHIN).await.ok()?;
+    as_owner_of_named(host, at, &reply.folder?).await
 }
 
-async fn find(host: &impl Host, folders: &[String], may_scan: bool) -> Result<Address, Error> {
+/// Where a local daemon may be.
+#[derive(Debug, PartialEq)]
+pub enum Place {
+    /// A data folder.
+    Folder(PathBuf),
+    /// The protocol's range of ports.
+    Ports,
+}
+
+/// The places in their order. A folder that is named is the only one.
+pub fn usual_places(named: Option<PathBuf>, home: Option<PathBuf>, is_mac: bool) -> Vec<Place> {
+    if let Some(named) = named {
+        return vec![Place::Folder(named)];
+    }
+    let in_home = |folder| Some(Place::Folder(home.as_ref()?.join(folder)));
+    // Last, because reading another app's container can raise a privacy dialog.
+    let container = in_home(AGENTDECK_MAC_FOLDER).filter(|_| is_mac);
+    let places = [in_home(HOME_FOLDER), in_home(AGENTDECK_FOLDER), Some(Place::Ports), container];
+    places.into_iter().flatten().collect()
+}
+
+/// The first daemon in these places.
+pub async fn find(host: &impl Host, places: &[Place]) -> Result<LocalDaemon, Error> {
     // Whatever has the port of a daemon that crashed is not taken for its successor.
     let mut deserted = None;
-    for path in folders {
+    for place in places {
+        let Place::Folder(path) = place else {
+            match scan(host, deserted).await {
+                Some(daemon) => return Ok(daemon),
+                None => continue,
+            }
+        };
         let folder = host.read(path).await;
         let read = |text: &Option<String>| DaemonFile::from_wire(text.as_deref()?);
         let (copy, file) = (read(&folder.lock), read(&folder.announcement));
         deserted = deserted.or(copy.as_ref().map(|copy| copy.port));
-        for file in [&copy, &file] {
-            if let Some(file) = file
-                && let Some(found) = announced_by(host, file, path, &folder).await?
-            {
-                return Ok(found);
+        let copy = copy.filter(|copy| Some(copy) != file.as_ref());
+        for (file, is_copy) in [(copy, true), (file, false)] {
+            let Some(file) = file else { continue };
+            match announced_by(host, &file, path, &folder).await {
+                Ok(Some(daemon)) => return Ok(daemon),
+                Err(error) if !is_copy => return Err(error),
+                _ => {}
             }
         }
     }
-    let found = if may_scan { scan(host, deserted).await } else { None };
-    found.ok_or_else(|| {
-        let message = "No daemon runs on this machine. Start one, or give an address.";
-        Error::new(ErrorCode::Unreachable, message)
-    })
+    let place = match places {
+        [Place::Folder(only)] => format!("from {}", only.to_string_lossy()),
+        _ => "on this machine".into(),
+    };
+    let message =
+        format!("No daemon runs {place}. Start AgentDeck or `deckwire serve`, or give an address.");
+    Err(Error::new(ErrorCode::Unreachable, message))
 }
 
 async fn announced_by(
     host: &impl Host,
     file: &DaemonFile,
-    path: &str,
+    path: &Path,
     folder: &Folder,
-) -> Result<Option<Address>, Error> {
+) -> Result<Option<LocalDaemon>, Error> {
     let as_port = |port: u32| u16::try_from(port).ok().filter(|port| *port != 0);
     let Some(port) = as_port(file.port) else { return Ok(None) };
+    let http_port = file.http_port.and_then(as_port).unwrap_or(port);
     // No file sends the token beside it off this machine.
     let ip = file.host.as_ref().and_then(|host| host.parse().ok()).filter(IpAddr::is_loopback);
     let at = Address::loopback(port).with_host(ip.map_or("127.0.0.1".into(), |ip| ip.to_string()));
-    let http = at.clone().with_port(file.http_port.and_then(as_port).unwrap_or(port));
-    let (challenge, reply) = match challenge(host, &http, PROBE_WITHIN).await {
-        Ok((challenge, reply)) if reply.status != 503 => (challenge, reply),
-        Err(Broken::Certificate | Broken::Failed(_)) => return Ok(None),
-        Ok(_) | Err(Broken::Silent) => {
+    let http = at.clone().with_port(http_port);
+    let (challenge, reply) = challenge(host, &http, PROBE_WITHIN).await;
+    let (mut daemon, reply) = match (Probe::of(&http, reply.as_ref()), reply) {
+        (Probe::Daemon(daemon), Ok(reply)) => (*daemon, reply.body),
+        (Probe::Silent, _) => {
             let message = format!(
-                "The daemon at {http} is full, or has not answered. Try again, or stop it. If \
-                 something else has that port now, delete {path}/{DAEMON_FILE}."
+                "The daemon on port {http_port} is full, or has not answered in 8 seconds. Try \
+                 again, or stop it. If something else has that port now, delete {}.",
+                path.join(DAEMON_FILE).to_string_lossy()
             );
             return Err(Error::new(ErrorCode::Unavailable, message));
         }
+        _ => return Ok(None),
     };
-    let Some(health) = daemon_in(&reply) else { return Ok(None) };
-    let token = folder.token.as_deref();
+    // The file may be stale and its port taken. Only the reference daemon leaves a lock file, and
+    // only it can prove itself. AgentDeck's is told from another by its process id.
+    let mut token = folder.token.as_deref();
     if folder.lock.is_some() {
-        return Ok(token.and_then(|token| challenge.for_owner(&reply.body, &at, token)));
+        if token.and_then(|token| challenge.for_owner(&reply, &at, token)).is_none() {
+            return Ok(None);
+        }
+        daemon.http_address = at.clone();
+    } else if daemon.pid.zip(file.pid).is_some_and(|(running, filed)| running != filed) {
+        token = None;
     }
-    // AgentDeck's daemon cannot prove itself, and is told from another by its process id.
-    let is_another = health.pid.zip(file.pid).is_some_and(|(running, filed)| running != filed);
-    Ok(Some(at.with_token(token.filter(|_| !is_another))))
+    Ok(Some(LocalDaemon {
+        address: at.with_token(token),
+        http_address: daemon.http_address.with_token(token),
+        folder: Some(path.to_owned()),
+        is_anothers: false,
+        ..daemon
+    }))
 }
 
 /// The daemon on the lowest port, and another user's last.
-async fn scan(host: &impl Host, but: Option<u32>) -> Option<Address> {
+async fn scan(host: &impl Host, but: Option<u32>) -> Option<LocalDaemon> {
     let ports = PORT_RANGE.filter(|&port| Some(port.into()) != but);
-    let probes: Vec<_> = ports.map(|it| Request::health(&Address::loopback(it), vec![])).collect();
+    let mut asks: Vec<_> =
+        ports.map(|port| Request::health(&Address::loopback(port), Vec::new())).collect();
     for within in [FIRST_SCAN_WITHIN, PROBE_WITHIN] {
-        let replies = host.exchange(&probes, within).await;
-        let daemons = probes.iter().zip(&replies).filter_map(|(probe, reply)| {
-            let health = daemon_in(reply.as_ref().ok()?)?;
-            let is_reference = health.implementation.as_deref() == Some(REFERENCE_DAEMON);
-            Some((is_reference && health.auth_required == Some(true), &probe.to))
-        });
-        if let Some((_, address)) = daemons.min_by_key(|(is_anothers, _)| *is_anothers) {
-            return Some(address.clone());
+        let replies = host.exchange(&asks, within).await;
+        let (mut found, mut silent) = (None::<Box<LocalDaemon>>, Vec::new());
+        for (ask, reply) in asks.into_iter().zip(replies) {
+            match Probe::of(&ask.to, reply.as_ref()) {
+                Probe::Daemon(it)
+                    if found.as_ref().is_none_or(|was| was.is_anothers && !it.is_anothers) =>
+                {
+                    found = Some(it);
+                }
+                Probe::Silent => silent.push(ask),
+                _ => {}
+            }
         }
+        if found.is_some() || silent.is_empty() {
+            return found.map(|daemon| *daemon);
+        }
+        asks = silent;
     }
     None
 }
 
-fn daemon_in(reply: &Response) -> Option<Health> {
-    Health::from_wire(&reply.body).filter(|health| reply.status == 200 && health.mode == "daemon")
+/// What counts of `DECKWIRE_URL` and `DECKWIRE_TOKEN`. What the caller gave comes first, and a token
+/// that is meant for one daemon goes to no other.
+pub fn from_environment(
+    names_a_daemon: bool,
+    url: Option<String>,
+    token: Option<String>,
+) -> (Option<Result<Address, Error>>, Option<String>) {
+    if url.is_some() && names_a_daemon {
+        return (None, None);
+    }
+    let blamed = |it: Error| Error::new(it.code().clone(), format!("DECKWIRE_URL: {it}"));
+    (url.map(|url| url.parse().map_err(blamed)), token)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_mac_apps_container_is_read_only_after_the_ports_were_tried() {
+        let folder = |name: &str| Place::Folder(Path::new("home").join(name));
+        let usual = [
+            folder(HOME_FOLDER),
+            folder(AGENTDECK_FOLDER),
+            Place::Ports,
+            folder(AGENTDECK_MAC_FOLDER),
+        ];
+        assert_eq!(usual_places(None, Some("home".into()), true), usual);
+        assert_eq!(usual_places(None, Some("home".into()), false), usual[..3]);
+    }
+
+    #[test]
+    fn a_named_home_is_the_only_place() {
+        let places = usual_places(Some("named".into()), Some("home".into()), true);
+        assert_eq!(places, [Place::Folder("named".into())]);
+    }
 }
