@@ -37,6 +37,7 @@ mod http;
 mod live_client;
 mod local;
 mod options;
+mod pair;
 mod read_only;
 #[cfg(feature = "reader")]
 pub mod reader;
@@ -69,13 +70,13 @@ pub use deckwire_protocol::{
 pub use live_client::LiveClient;
 pub use local::{default_data_dir, find_local};
 pub use options::Options;
+pub use pair::pair;
 pub use read_only::{Dashboard, Sign};
 #[cfg(feature = "reader")]
 pub use reader::{Reader, ReaderOptions};
 pub use saved::{add_daemon, check_daemon_name, find_saved, list_daemons, remove_daemon};
 pub use screen::Screen;
 pub use subscribe::{Events, States};
-pub use trust::pair;
 
 /// Parts of the daemon's messages, which a surface seldom needs to name.
 pub mod wire {

@@ -1,4 +1,4 @@
-//! Pairing, proofs and the owner's token, by core's rules.
+//! Proofs and the owner's token, by core's rules.
 
 use std::path::Path;
 
@@ -7,16 +7,7 @@ use reqwest::header::HeaderMap;
 
 use crate::host::{Native, folder_in};
 use crate::local::default_data_dir;
-use crate::{Address, Error, options};
-
-/// Trades a pairing code for a token, and gives the address with that token and the daemon's pin.
-///
-/// `code` may be in groups, or in any script's digits. One of eight digits is never sent.
-/// `device_name` is for the owner to see. A code allows only a few wrong tries, so this never retries.
-pub async fn pair(address: &Address, code: &str, device_name: &str) -> Result<Address, Error> {
-    options::usable([Ok(address.clone())].into_iter())?;
-    host::pair(&Native, address, code, device_name).await
-}
+use crate::{Address, Error};
 
 /// Where the token of `address` may go: there, or by TLS to the daemon that has proven itself.
 pub async fn vouched(address: &Address) -> Result<Address, Error> {

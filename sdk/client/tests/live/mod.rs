@@ -3,7 +3,6 @@
 mod connecting;
 mod controlling;
 mod discovering;
-mod imports;
 mod local;
 mod real_shapes;
 mod rig;
