@@ -263,6 +263,21 @@ for (const [entry, ...command] of [
   })
 }
 
+test("on AgentDeck a server answers a question in Claude's terminal, and a page may not", async (t) => {
+  const daemon = await TestDaemon.start({ args: ['--like', 'node', '--require-token'] })
+  t.after(() => daemon.close())
+  const url = `${daemon.url}?token=${daemon.token}`
+  await daemon.addSession('shop', { agentType: 'claude-code', tty: 'pts/1' })
+  await daemon.ask('shop', 'Which DB?', { options: ['Postgres', 'SQLite'] })
+  const page = await openPage(t)
+  assert.equal((await page.evaluate(connect, url)).prompts[0].reason, 'terminal_only')
+
+  const { Controller } = await import(join(DECKWIRE_PACKAGE, 'dist/web.server.mjs'))
+  const deck = new Controller({ url })
+  t.after(() => deck.close())
+  assert.equal(await deck.select((await deck.waitUntilLive()).prompts[0].ticket, 1), 'cleared')
+})
+
 test('without the addon, a Reader says what it needs, and an idle client lets the process end', async (t) => {
   const { url } = await daemonWithGate(t)
   const script = `const { Reader, Sign } = require('deckwire')

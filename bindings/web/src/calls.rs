@@ -144,6 +144,8 @@ pub(crate) fn open(text: &str, seed: u32, can: Abilities, now: Now) -> Result<Cl
     config.capabilities = capabilities.or(offer).unwrap_or(config.capabilities);
     config.identity = identity.unwrap_or_default();
     config.legacy_gates = legacy_gates.unwrap_or_default();
+    // Only a browser has no files, and AgentDeck lets no page read its replies.
+    config.has_http = can.has_files();
     config.prompt_events = prompt_events.unwrap_or_default();
     Ok(Client::new(Deck::new(&config, daemons)?, wanted, can, now))
 }

@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
+use deckwire_core::http::{Failure, Reply, Request};
 use deckwire_core::trust::host::vouched;
 use deckwire_core::trust::local::{as_tester, may_be_owners};
 use deckwire_core::{Address, ConnectionId, Deck, Dial, Disconnect, Input, Now, Output};
+use deckwire_protocol::json::{self, FromWire};
 use deckwire_protocol::limits::MAX_MESSAGE_BYTES;
 
-use crate::errand::{Abilities, Errand, Turn, broken};
+use crate::errand::{self, Abilities, Errand, Turn, broken};
+use crate::json::to_json;
 use crate::locate::{Wanted, locate};
 
 /// What JavaScript is to do, the socket's number, and a text.
@@ -17,7 +20,7 @@ enum Wire {
     /// For where to dial, and with which token. Each of its requests has its own deadline.
     Looks(Errand<Result<Address, Disconnect>>),
     Dials(Address, Duration),
-    Open,
+    Open(Address),
 }
 
 pub(crate) struct Link {
@@ -63,8 +66,10 @@ impl Link {
             to.orders.push(match output {
                 Output::Text(frame) => ("send", self.id.0, frame),
                 Output::Ping(number) => ("ping", self.id.0, number.to_string()),
-                // Its deck is told that it has no HTTP.
-                Output::Request(..) => continue,
+                Output::Request(number, request) => {
+                    to.orders.extend(self.request(number, &request));
+                    continue;
+                }
             });
             self.tell(Input::Written, to);
         }
@@ -81,9 +86,10 @@ impl Link {
             ("unsent", _) => return self.tell(Input::UnsentPing(number()), to),
             ("opened", Wire::Dials(address, _)) => {
                 self.tell(Input::Opened(address), to);
-                self.wire = Wire::Open;
+                self.wire = Wire::Open(address.clone());
                 return;
             }
+            ("replied", Wire::Open(from)) => return self.tell(replied(text, from), to),
             ("answer", _) => return self.look(Some(text), to),
             ("status", _) => text.parse().map_or(Disconnect::Hidden, Disconnect::Http),
             ("oversized", _) => Disconnect::Oversized,
@@ -107,6 +113,18 @@ impl Link {
         }
     }
 
+    /// A link's requests have no headers, and no query but the token.
+    fn request(&self, number: u64, request: &Request) -> Option<Order> {
+        let Wire::Open(address) = &self.wire else { return None };
+        let socket_url = address.socket_url();
+        let token = socket_url.find('?').map_or("", |at| &socket_url[at..]);
+        let url = address.http_url(request.route) + token;
+        let parts =
+            [Some(&*number.to_string()), Some(&url), address.pin(), request.body.as_deref()]
+                .map(|part| to_json(&part));
+        Some(("request", self.id.0, format!("[{}]", parts.join(","))))
+    }
+
     fn look(&mut self, answer: Option<&str>, to: &mut Around<'_>) {
         let Wire::Looks(errand) = &mut self.wire else { return };
         match errand.turn(answer) {
@@ -123,4 +141,19 @@ impl Link {
     fn tell(&self, input: Input<'_>, to: &mut Around<'_>) {
         to.deck.handle(to.now, self.id, input);
     }
+}
+
+/// JavaScript does not say how far a request came that failed.
+fn replied<'a>(json: &str, from: &Address) -> Input<'a> {
+    let part = |name| errand::text(json, name).unwrap_or_default();
+    let result = match json::field(json, "status").and_then(u32::from_wire) {
+        Some(status) => Ok(Reply {
+            from: from.clone(),
+            status: status as u16,
+            headers: Vec::new(),
+            body: part("body").into_bytes(),
+        }),
+        None => Err(Failure { error: broken(&part("cause")).at(from), may_have_arrived: true }),
+    };
+    Input::Replied(part("number").parse().unwrap_or(u64::MAX), result)
 }

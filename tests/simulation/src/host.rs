@@ -37,6 +37,18 @@ struct Wording {
     has_own_id: bool,
 }
 
+/// How an imitation reaches the hooked session.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Hooked {
+    Held,
+    /// By keys, which land on whatever the terminal shows.
+    Typed,
+    /// Its row names a terminal, and keys never get there.
+    OutOfReach,
+    /// Today's AgentDeck holds Codex's gates, and none of Claude's.
+    Codex,
+}
+
 struct Open {
     pending: Pending,
     /// The questions that are left, of a group.
@@ -59,6 +71,7 @@ pub(crate) struct Host<'a> {
     /// Counts its starts. What was sent to one run reaches no other.
     pub(crate) run: u32,
     index: usize,
+    pub(crate) hooked: Hooked,
     has_ids: bool,
     agents: [Agent; CLAUDE],
     pub(crate) claude: Option<Claude>,
@@ -68,7 +81,17 @@ pub(crate) struct Host<'a> {
 impl<'a> Host<'a> {
     pub(crate) fn new(daemon: &'a mut Unplugged, index: usize, port: u16, has_ids: bool) -> Self {
         let agents = Default::default();
-        Self { daemon, port, run: 0, index, has_ids, agents, claude: None, asked: 0 }
+        Self {
+            daemon,
+            port,
+            run: 0,
+            index,
+            hooked: Hooked::Held,
+            has_ids,
+            agents,
+            claude: None,
+            asked: 0,
+        }
     }
 
     pub(crate) fn open_session(&mut self, session: usize) {
@@ -83,11 +106,14 @@ impl<'a> Host<'a> {
             HOOKED => (Some(ControlMode::Observed), Some(AgentType::ClaudeCode), None),
             _ => (Some(ControlMode::Observed), Some(AgentType::Hermes), None),
         };
-        // Today's AgentDeck holds no gate of Claude's, and its Outbox loses an option for a row
-        // with no terminal.
-        if self.daemon.world().agents().is_current {
-            row.tty = Some("pts/1".into());
-            if session == HOOKED {
+        match self.hooked {
+            _ if session != HOOKED => {}
+            Hooked::Held => {}
+            Hooked::Typed => row.tty = Some("pts/2".into()),
+            Hooked::OutOfReach => {
+                (row.tty, row.app_name) = (Some("?".into()), Some("xterm".into()))
+            }
+            Hooked::Codex => {
                 (row.agent_type, row.controller_input) = (Some(AgentType::CodexCli), Some(true));
             }
         }
@@ -135,17 +161,35 @@ impl<'a> Host<'a> {
         self.raise(session, rng.u8(..3) > 0, oracle);
     }
 
-    /// Leaves one prompt in all: a gate, or else a group of two questions.
-    pub(crate) fn ask_alone(&mut self, is_gate: bool, oracle: &mut Oracle<'_>) {
-        self.agents[HOOKED].open.clear();
-        self.show(HOOKED, oracle);
-        let wording = &mut self.agents[MANAGED].wording;
-        (wording.is_gate, wording.is_group) = (is_gate, true);
-        self.raise(MANAGED, true, oracle);
+    /// The session whose questions this surface must be able to answer, if there is one.
+    pub(crate) fn asker(&self, has_http: bool) -> Option<usize> {
+        let agents = self.daemon.world().agents();
+        match self.hooked {
+            Hooked::Typed if has_http => Some(HOOKED),
+            Hooked::Held if has_http && agents.is_current => Some(HOOKED),
+            _ => (!self.is_1_0_15()).then_some(MANAGED),
+        }
+    }
+
+    fn is_1_0_15(&self) -> bool {
+        !self.has_ids && !self.daemon.world().agents().is_current
+    }
+
+    /// Leaves one prompt in all: a group of two questions from the `asker`, or else a gate.
+    pub(crate) fn ask_alone(&mut self, asker: Option<usize>, oracle: &mut Oracle<'_>) {
+        let session = asker.unwrap_or(MANAGED);
+        let other = MANAGED + HOOKED - session;
+        self.agents[other].open.clear();
+        self.show(other, oracle);
+        let wording = &mut self.agents[session].wording;
+        (wording.is_gate, wording.is_group) = (asker.is_none(), true);
+        self.raise(session, true, oracle);
     }
 
     fn raise(&mut self, session: usize, replaces: bool, oracle: &mut Oracle<'_>) {
-        let it = self.agents[session].wording;
+        let mut it = self.agents[session].wording;
+        // The real one lists no question of a managed session's.
+        it.is_gate |= session == MANAGED && self.is_1_0_15();
         let texts = if it.is_gate { GATES } else { QUESTIONS };
         let labels = if it.is_gate { &[][..] } else { &OPTIONS[usize::from(it.has_other_options)] };
         let mut question = Question::new(texts[usize::from(it.has_other_text)], labels);

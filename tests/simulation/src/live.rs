@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use deckwire_core::http::{self, Failure, Request};
 use deckwire_core::{
     Action, Address, AddressBook, Answer, CallId, Config, ConnectionId, Daemons, Deck, Disconnect,
-    ErrorCode, ErrorKind, Input, Now, Outcome, Output, Reply, Ticket,
+    Error, ErrorCode, ErrorKind, Input, Now, Outcome, Output, Reply, Ticket,
 };
 use deckwire_protocol::{Capability, Profile, Session};
 use serde_json::{Value, json};
@@ -24,6 +25,8 @@ pub(crate) enum Event {
     Socket(u32, Packet),
     /// A command from the socket with this number, which may have ended since.
     Arrives(Run, u32, String, Option<(PressId, Grounds)>),
+    /// The same for a request, which has a number too.
+    Requests(Run, u32, u64, Request, Option<(PressId, Grounds)>),
 }
 
 #[derive(Debug)]
@@ -44,6 +47,8 @@ pub(crate) enum Packet {
     Frame(String),
     Roster(Arc<str>, Tick),
     Pong(u64, Tick),
+    /// A request's status and body, or else whether it may have arrived.
+    Reply(u64, Result<(u16, String), bool>),
 }
 
 struct Socket {
@@ -74,6 +79,8 @@ pub(crate) struct Live {
     index: usize,
     /// Whether a proxy adds the welcome that an old daemon lacks, which turns on all control.
     has_proxy: bool,
+    /// A browser has none.
+    pub(crate) has_http: bool,
     deck: Deck,
     /// The deck's latest dial. The schedule says when it opens.
     connection: Option<ConnectionId>,
@@ -85,10 +92,12 @@ pub(crate) struct Live {
 impl Live {
     pub(crate) fn new(index: usize, stage: &mut Stage<'_>) -> Self {
         stage.after(0, stage::Event::Live(index, Event::Dial));
-        let (has_proxy, deck) = (stage.rng.bool(), deck(stage));
+        let has_http = stage.like.is_none() || stage.rng.u8(..4) > 0;
+        let (has_proxy, deck) = (stage.rng.bool(), deck(stage, has_http));
         Self {
             index,
             has_proxy,
+            has_http,
             deck,
             connection: None,
             socket: None,
@@ -200,7 +209,7 @@ impl Live {
 
     pub(crate) fn crash(&mut self, stage: &mut Stage<'_>) {
         self.cut(stage);
-        (self.deck, self.connection, self.calls) = (deck(stage), None, Vec::new());
+        (self.deck, self.connection, self.calls) = (deck(stage, self.has_http), None, Vec::new());
     }
 
     /// The daemon's messages are held up for a while.
@@ -236,7 +245,23 @@ impl Live {
                     self.send_down(stage, Packet::Frame(receipt));
                 }
             }
-            Event::Arrives(..) => {}
+            Event::Requests(run, socket, number, request, press) if stage.is_alive(run) => {
+                let body = request.body.unwrap_or_default();
+                let (status, reply) =
+                    stage.request(run, |daemon, _| daemon.http(request.route, &[], &body));
+                if let Some((press, grounds)) = press {
+                    stage.oracle.press_is_posted(press, reply.contains("applied"));
+                    stage.judge_request(run, &[press], grounds, &[]);
+                }
+                let reply = match () {
+                    () if stage.mishap(10) => Err(true),
+                    () if stage.mishap(16) => Ok((500, String::new())),
+                    () => Ok((status, reply)),
+                };
+                let delay = stage.delay();
+                self.after(stage, delay, Event::Socket(socket, Packet::Reply(number, reply)));
+            }
+            Event::Arrives(..) | Event::Requests(..) => {}
         }
     }
 
@@ -303,6 +328,19 @@ impl Live {
             Packet::Roster(frame, written) => {
                 socket.roster_at = written;
                 self.tell(stage, Input::Text(&frame));
+            }
+            Packet::Reply(number, reply) => {
+                let from = Address::loopback(stage.hosts[socket.run.host].port);
+                let error = Error::new(ErrorCode::Unreachable, "No reply came.");
+                let reply = reply
+                    .map(|(status, body)| http::Reply {
+                        from,
+                        status,
+                        headers: Vec::new(),
+                        body: body.into(),
+                    })
+                    .map_err(|may_have_arrived| Failure { error, may_have_arrived });
+                self.tell(stage, Input::Replied(number, reply));
             }
             Packet::Pong(number, written) => {
                 socket.pong_at = written;
@@ -380,24 +418,41 @@ impl Live {
                 return self.after(stage, delay, Event::Socket(self.sockets, packet));
             }
             Output::Text(frame) => frame,
-            Output::Request(..) => unreachable!("this client has no HTTP"),
+            Output::Request(number, request) => return self.send_request(stage, number, request),
         };
         let json: Value = serde_json::from_str(&frame).unwrap();
         let text = json["command"]["text"].as_str();
         let names = text.or(json["requestId"].as_str()).or(json["sessionId"].as_str());
-        let call = self.calls.iter_mut().find(|call| call.names.as_deref() == names);
-        let press = call.map(|call| {
-            call.names = None;
-            let looked = match text {
-                Some(_) => Some(socket.roster_at),
-                None => Some(socket.pong_at).filter(|pong_at| *pong_at > call.made),
-            };
-            (call.press, Grounds { looked, greeted: 0 })
-        });
+        let press = self.press_behind(names, text.is_some());
         if stage.mishap(25) {
             return self.cut(stage);
         }
         self.after(stage, delay, Event::Arrives(run, self.sockets, frame, press));
+    }
+
+    /// A request has a connection of its own, so frames may pass it.
+    fn send_request(&mut self, stage: &mut Stage<'_>, number: u64, request: Request) {
+        let json: Option<Value> = request.body.as_ref().map(|it| serde_json::from_str(it).unwrap());
+        let card = json.as_ref().and_then(|json| json["decisions"][0]["cardId"].as_str());
+        let press = card.and_then(|card| self.press_behind(card.strip_prefix("session:"), false));
+        let (run, delay) = (self.socket.as_ref().unwrap().run, stage.delay());
+        let event = match stage.mishap(25) {
+            true => Event::Socket(self.sockets, Packet::Reply(number, Err(stage.rng.bool()))),
+            false => Event::Requests(run, self.sockets, number, request, press),
+        };
+        self.after(stage, delay, event);
+    }
+
+    /// The press that is leaving under this name.
+    fn press_behind(&mut self, names: Option<&str>, is_text: bool) -> Option<(PressId, Grounds)> {
+        let socket = self.socket.as_ref().unwrap();
+        let call = self.calls.iter_mut().find(|call| call.names.as_deref() == names)?;
+        call.names = None;
+        let looked = match is_text {
+            true => Some(socket.roster_at),
+            false => Some(socket.pong_at).filter(|pong_at| *pong_at > call.made),
+        };
+        Some((call.press, Grounds { looked, greeted: 0 }))
     }
 
     fn send_down(&mut self, stage: &mut Stage<'_>, packet: Packet) {
@@ -412,9 +467,9 @@ impl Live {
     }
 }
 
-fn deck(stage: &mut Stage<'_>) -> Deck {
-    let config =
-        Config { legacy_gates: true, ..Config::new(Profile::CompanionControl, stage.rng.u64(..)) };
+fn deck(stage: &mut Stage<'_>, has_http: bool) -> Deck {
+    let config = Config::new(Profile::CompanionControl, stage.rng.u64(..));
+    let config = Config { legacy_gates: true, has_http, ..config };
     Deck::new(&config, Daemons::One(AddressBook::default())).unwrap()
 }
 

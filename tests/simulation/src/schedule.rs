@@ -7,7 +7,7 @@ use deckwire_daemon::{Fault, Like, Unplugged};
 use fastrand::Rng;
 
 use crate::claude::Claude;
-use crate::host::{HOOKED, Host, MANAGED, WATCHED};
+use crate::host::{HOOKED, Hooked, Host, MANAGED, WATCHED};
 use crate::live::Live;
 use crate::oracle::{Abilities, Notices, Oracle, Totals};
 use crate::reader::Reader;
@@ -33,7 +33,8 @@ pub(crate) async fn play(
     is_traced: bool,
 ) {
     let mut rng = Rng::with_seed(seed);
-    let like = [None, Some(Like::Node), Some(Like::Node1_0_15), None][seed as usize % 4];
+    let today = if seed % 16 == 13 { Like::Swift } else { Like::Node };
+    let like = [None, Some(today), Some(Like::Node1_0_15), None][seed as usize % 4];
     let has_claude = seed % 4 == 3;
     let abilities = Abilities { has_ids: like.is_none(), forgets_ledger: like == Some(Like::Node) };
     let count = if has_claude { 1 } else { 1 + rng.usize(..3) / 2 };
@@ -43,6 +44,9 @@ pub(crate) async fn play(
     });
     let hosts = hosts.collect();
     let (lives, readers) = [(0, 1), (0, 1), (1, 0), (1, 1), (2, 0), (0, 2)][rng.usize(..6)];
+    // Its feed has no session's card.
+    let (lives, readers) =
+        if like == Some(Like::Swift) { (lives + readers, 0) } else { (lives, readers) };
     let mut stage = Stage::new(like, rng, hosts, Oracle::new(abilities, totals));
     let lives = (0..lives).map(|index| Live::new(index, &mut stage)).collect();
     let readers = (0..readers).map(Reader::new).collect();
@@ -66,6 +70,13 @@ impl Schedule<'_> {
             return stage.start_claude();
         }
         for host in &mut stage.hosts {
+            use Hooked::{Codex, Held, OutOfReach, Typed};
+            host.hooked = match stage.like {
+                None => Held,
+                Some(Like::Swift) => [Held, Codex][stage.rng.usize(..2)],
+                Some(Like::Node) => [Typed, Typed, Held, Codex, OutOfReach][stage.rng.usize(..5)],
+                Some(_) => [Typed, Typed, Held, Held, OutOfReach][stage.rng.usize(..5)],
+            };
             [MANAGED, HOOKED].into_iter().for_each(|session| host.open_session(session));
             if stage.rng.u8(..8) == 0 {
                 host.open_session(WATCHED);
@@ -189,7 +200,7 @@ impl Schedule<'_> {
     async fn press_on_reader(&mut self, host: usize) {
         // The twin of a card that was just answered is hidden for a few seconds.
         self.pass(5_000).await;
-        self.stage.hosts[host].ask_alone(true, &mut self.stage.oracle);
+        self.stage.hosts[host].ask_alone(None, &mut self.stage.oracle);
         self.sync(0).await;
         let press = self.readers[0].press_now(&mut self.stage);
         for _ in 0..1 + SYNCS_FOR_EACH_REFUSED * self.readers[0].refused().len() {
@@ -201,10 +212,11 @@ impl Schedule<'_> {
     /// On a gate, or on both questions of a group, each as soon as it is shown.
     async fn press_on_deck(&mut self, host: usize) {
         let is_gate = !self.lives[0].can_select() || self.stage.rng.bool();
-        self.stage.hosts[host].ask_alone(is_gate, &mut self.stage.oracle);
+        let asker = self.stage.hosts[host].asker(self.lives[0].has_http).filter(|_| !is_gate);
+        self.stage.hosts[host].ask_alone(asker, &mut self.stage.oracle);
         self.pass(1_000).await;
         let mut presses = Vec::new();
-        for _ in 0..if is_gate { 1 } else { 2 } {
+        for _ in 0..if asker.is_none() { 1 } else { 2 } {
             presses.push(self.lives[0].press_now(&mut self.stage));
             self.pass(500).await;
         }

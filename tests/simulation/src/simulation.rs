@@ -1,7 +1,7 @@
 //! Readers, live clients, daemons and agents against each other, with no socket and no real clock.
 //!
 //! The clients are core's own deck and sync, and the daemons run the reference daemon's own decisions:
-//! as itself, as Node, and as 1.0.15. Every fourth schedule has a Claude behind its hooks.
+//! as itself, as Node, as Swift and as 1.0.15. Every fourth schedule has a Claude behind its hooks.
 //! `DECKWIRE_SEEDS=FIRST..END` chooses the schedules, and a
 //! single seed prints all that happens in it.
 
@@ -51,6 +51,6 @@ async fn both_promises_hold_and_each_outcome_is_true() {
         schedule::play(seed, &mut daemons, &mut totals, is_traced).await;
     }
     println!("seeds {seeds:?}: {totals:?}");
-    let tried = [totals.delivered, totals.prompts_run, totals.hooks_answered];
+    let tried = [totals.delivered, totals.prompts_run, totals.hooks_answered, totals.posted];
     assert!(is_traced || !tried.contains(&0), "nothing was tried");
 }

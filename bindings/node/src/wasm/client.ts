@@ -2,10 +2,12 @@
 import type { Addon, Call, Callee, Client, EventQueue, Stoppable, Watch } from '../native.js'
 import { step } from './module.js'
 import { startPairing } from './pairing.js'
-import { type Platform, type Report, type Socket, abilities, answer } from './platform.js'
+import { type Platform, type Report, type Request, type Socket, abilities, answer } from './platform.js'
 
 type Poll = [orders: [string, number, string][], hasNews: boolean, isClosed: boolean, delayMs: number | null]
 type Timer = ReturnType<typeof setTimeout>
+
+const REPLY_WITHIN_MS = 20_000
 
 const invalid = (message: string) => new Error(JSON.stringify({ code: 'invalid_argument', kind: 'invalid', message }))
 const ended = (json: string): Call => ({ result: () => json, takeProgress: () => null, stop() {} })
@@ -102,6 +104,11 @@ class WasmClient implements Client {
     switch (order) {
       case 'ask':
         return void answer(this.#platform, text).then((said) => report('answer', said))
+      case 'request': {
+        const [name, ...request]: [string, ...Request] = JSON.parse(text)
+        const reply = this.#platform.request(request, AbortSignal.timeout(REPLY_WITHIN_MS))
+        return void reply.then((it) => report('replied', JSON.stringify({ ...it, number: name })))
+      }
       case 'dial': {
         const [url = '', pin] = text.split(' ')
         // A second try has the same number as the socket that it replaces.

@@ -91,6 +91,21 @@ async fn each_command_reaches_the_session_that_it_names() {
 }
 
 #[tokio::test]
+async fn agentdeck_gets_a_typed_option_by_its_outbox_and_a_held_one_by_the_socket() {
+    let rig = Rig::new(|config| config.like = Some(Like::Node)).await;
+    let (deck, world) = (controller(&rig).await, rig.daemon.world());
+    for (id, tty) in [("observed:claude:typed", Some("pts/3")), ("observed:claude:held", None)] {
+        rig.daemon.create_session(deckwire_daemon::NewSession::new("shop").with_id(id)).unwrap();
+        world.update_session(id, |row| row.tty = tty.map(Into::into)).unwrap();
+        let mut asked = world.ask(id, Ask::question(id, &["Postgres", "SQLite"])).unwrap();
+        assert_eq!(deck.select(ticket(&deck, id).await, 1).await, Ok(Outcome::Cleared));
+        assert!(matches!(asked.answer().await, Answer::Chosen(it) if it[0].label == "SQLite"));
+        assert_eq!(rig.received("select_option"), usize::from(tty.is_none()));
+    }
+    assert_eq!(world.keys("observed:claude:typed").unwrap(), ["Down", "Enter"]);
+}
+
+#[tokio::test]
 async fn prompt_and_wait_returns_after_the_turn() {
     let rig = Rig::new(|_| {}).await;
     let deck = controller(&rig).await;

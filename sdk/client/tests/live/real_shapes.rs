@@ -120,6 +120,12 @@ async fn a_gate_that_one_client_showed_is_denied_by_another_with_legacy_gates() 
 #[tokio::test]
 async fn a_selection_leaves_after_a_pong_unless_a_gate_came_before_it() {
     for gate_comes in [false, true] {
+        // An option for Claude would not go by the socket.
+        let roster = |added, prompt| {
+            roster(added, prompt)
+                .replace("claude-code", "opencode")
+                .replace(":claude:", ":opencode:")
+        };
         let mock = Mock::new().await;
         let deck = Controller::new(Options::new().url(&mock.url())).unwrap();
         let mut peer = open(&mock, &roster(LATER_FIELDS, QUESTION)).await;

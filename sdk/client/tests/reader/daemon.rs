@@ -69,7 +69,8 @@ async fn a_gate_and_a_question_are_answered_from_their_cards() {
             .daemon
             .world()
             .update_session("s1", |row| {
-                row.agent_type = Some(deckwire_daemon::protocol::AgentType::Openclaw)
+                row.agent_type = Some(deckwire_daemon::protocol::AgentType::Openclaw);
+                row.control_mode = Some(deckwire::ControlMode::Managed);
             })
             .unwrap();
         let mut gate = served.daemon.world().ask("s1", Ask::gate("Allow Bash: make")).unwrap();
@@ -107,6 +108,7 @@ async fn a_stale_card_leaves_its_look_alike_open() {
     for like in [None, Some(Like::Node)] {
         let served = Served::start(|config| config.like = like).await;
         let (reader, world) = (served.reader(None).await, served.daemon.world());
+        world.update_session("s1", |row| row.tty = Some("pts/1".into())).unwrap();
         let ask = |first| world.ask("s1", Ask::question("Publish the draft?", &[first, "No"]));
         let label = || Some(world.session("s1")?.options?.remove(0).label);
         let (shown, _twin) = (ask("As a preview").unwrap(), ask("To all subscribers").unwrap());

@@ -8,6 +8,7 @@ pub(crate) mod answer;
 mod buttons;
 pub(crate) mod fingerprint;
 pub(crate) mod proof;
+pub(crate) mod route;
 pub(crate) mod screen;
 pub(crate) mod steering;
 pub(crate) mod ticket;
@@ -22,6 +23,7 @@ use foldhash::HashMap;
 use crate::control::answer::Answer;
 use crate::control::fingerprint::{Ended, Fingerprint};
 use crate::control::proof::Proof;
+use crate::control::route::{Closures, Route};
 use crate::control::ticket::{Mint, Ticket};
 use crate::error::{Error, ErrorCode};
 use crate::link::outgoing::{CallId, Hold};
@@ -48,6 +50,7 @@ pub(crate) struct Authority {
     pub(crate) ungranted: PromptBlock,
     /// What stops every answer, if anything does.
     pub(crate) block: Option<PromptBlock>,
+    pub(crate) closures: Closures,
 }
 
 /// What a roster did to a prompt whose answer was on its way.
@@ -170,13 +173,13 @@ impl Control {
         })
     }
 
-    /// The command for a press, and what it must wait for. It changes nothing, so a press that
-    /// cannot be queued can be repeated.
+    /// The command for a press, what it must wait for, and its route. It changes nothing, so a
+    /// press that cannot be queued can be repeated.
     pub(crate) fn validate(
         &self,
         ticket: Ticket,
         answer: &Answer,
-    ) -> Result<(Command, Hold), Error> {
+    ) -> Result<(Command, Hold, Route), Error> {
         let pressed =
             |entry: &Entry| entry.press.as_ref().is_some_and(|press| press.ticket == ticket);
         if self.entries.iter().any(pressed) {
@@ -185,7 +188,7 @@ impl Control {
         }
         let entry = self.entries.iter().find(|entry| entry.ticket == Some(ticket));
         let Some(entry @ Entry { proof: Ok(proof), .. }) = entry else { return Err(expired()) };
-        Ok((command(&entry.session, proof, answer)?, entry.hold(answer)))
+        Ok((command(&entry.session, proof, answer)?, entry.hold(answer), entry.route()))
     }
 
     /// Spends a ticket whose command was queued.
@@ -207,6 +210,10 @@ impl Control {
         self.entries.iter().any(|entry| entry.press.as_ref().is_some_and(|it| it.call == call))
     }
 
+    pub(crate) fn needs(&self, route: Route) -> bool {
+        self.entries.iter().any(|entry| entry.route() == route)
+    }
+
     pub(crate) fn void_tickets(&mut self) {
         for entry in &mut self.entries {
             entry.ticket = None;
@@ -225,16 +232,20 @@ impl Control {
             let can_decide = authority.may_decide && proof.is_some_and(|p| p.gate.is_some());
             let can_select = authority.may_select && proof.is_some_and(|p| p.question.is_some());
             let granted = can_decide || can_select;
+            let closure = authority.closures.of(entry.route());
             let reason = (entry.proof.as_ref().err().cloned())
                 .or_else(|| authority.block.clone())
                 .or_else(|| (!granted).then(|| authority.ungranted.clone()))
+                .or_else(|| closure.clone())
                 .or_else(|| entry.press.as_ref().map(|_| PromptBlock::AlreadyAnswered));
             entry.ticket = match reason {
                 None => entry.ticket.or_else(|| Some(self.mint.issue())),
                 Some(_) => None,
             };
             // A passing block moves nothing, so that buttons do not change places under a finger.
-            let first = proof.is_some() && (granted || authority.block.is_some());
+            let first = proof.is_some()
+                && closure != Some(PromptBlock::TerminalOnly)
+                && (granted || authority.block.is_some());
             if let (None, Some(daemon), Ok(_)) = (&entry.fingerprint, &self.daemon, &entry.proof) {
                 entry.fingerprint = Some(Fingerprint::new(daemon, &entry.session, &self.ended));
             }
@@ -248,6 +259,12 @@ impl Control {
 }
 
 impl Entry {
+    /// Only a question that is no gate leaves the socket.
+    fn route(&self) -> Route {
+        let question = self.proof.as_ref().ok().and_then(|proof| proof.question.as_ref());
+        question.map_or(Route::Socket, |question| question.route)
+    }
+
     fn hold(&self, answer: &Answer) -> Hold {
         match (answer, self.session.ask_group_index) {
             _ if self.session.prompt_id.is_some() => Hold::Nothing,

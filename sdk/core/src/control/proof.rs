@@ -7,10 +7,11 @@ use deckwire_protocol::json::{self, FromWire, Verbatim};
 use deckwire_protocol::{OptionKind, Session, SessionState};
 use foldhash::HashSet;
 
+use crate::control::route::{Route, has_dead_plugin};
 use crate::roster::state::PromptBlock;
 
 /// All the fields that a proof depends on.
-pub(crate) const KEYS: [&str; 9] = [
+pub(crate) const KEYS: [&str; 15] = [
     "id",
     "requestId",
     "promptId",
@@ -20,6 +21,12 @@ pub(crate) const KEYS: [&str; 9] = [
     "question",
     "askGroupIndex",
     "options",
+    "agentType",
+    "controlMode",
+    "controllerInput",
+    "port",
+    "tty",
+    "appName",
 ];
 
 /// The ways in which a waiting row can be answered. At least one is present.
@@ -36,6 +43,7 @@ pub(crate) struct Question {
     pub(crate) echo: Verbatim,
     /// The wire indexes that may be sent.
     pub(crate) indexes: Vec<u32>,
+    pub(crate) route: Route,
 }
 
 /// Whether a row waits for a person, in a known way or not.
@@ -59,7 +67,7 @@ pub(crate) fn prove(row: &str, session: &Session) -> Result<Proof, PromptBlock> 
         return Err(PromptBlock::Malformed);
     }
     let proof = Proof { gate: session.request_id.clone(), question: open_question(row, session) };
-    if proof.gate.is_none() && proof.question.is_none() {
+    if (proof.gate.is_none() && proof.question.is_none()) || has_dead_plugin(session) {
         return Err(PromptBlock::TerminalOnly);
     }
     Ok(proof)
@@ -74,7 +82,7 @@ fn open_question(row: &str, session: &Session) -> Option<Question> {
         .map(|option| option.index)
         .collect();
     let echo = Verbatim::from_wire(json::field(row, "question")?)?;
-    (!indexes.is_empty()).then_some(Question { echo, indexes })
+    (!indexes.is_empty()).then_some(Question { echo, indexes, route: Route::of(session)? })
 }
 
 fn is_well_formed(row: &str) -> bool {
@@ -87,7 +95,9 @@ fn is_well_formed(row: &str) -> bool {
             "alive" | "liveAnswerable" => |value| bool::from_wire(value).is_some(),
             "state" | "question" => |value| json::text(value).is_some(),
             "askGroupIndex" => |value| exact_index(value).is_some(),
-            _ => are_sound_options,
+            "options" => are_sound_options,
+            "tty" | "appName" => |value| json::text(value).is_some(),
+            _ => |_| true,
         };
         // With a repeated key, parsers disagree on which value counts.
         sound &= !std::mem::replace(&mut seen[place], true) && (value == "null" || check(value));

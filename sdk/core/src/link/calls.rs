@@ -10,6 +10,7 @@ use super::endings::withdrawn;
 use super::{Machine, Reply};
 use crate::control::answer::Answer;
 use crate::control::proof::is_living;
+use crate::control::route::Route;
 use crate::control::steering::{check_steerable, check_takes_text};
 use crate::control::ticket::Ticket;
 use crate::error::{Error, ErrorCode};
@@ -164,8 +165,11 @@ impl Machine {
         answer: &Answer,
     ) -> Result<(), Error> {
         self.require(&answer.capability())?;
-        let (command, hold) = self.control.validate(ticket, answer)?;
+        let (command, hold, route) = self.control.validate(ticket, answer)?;
         self.queue(call, command, hold, true)?;
+        if route == Route::Outbox {
+            self.post(call);
+        }
         self.control.spend(ticket, call, now.mono);
         self.dirty = true;
         Ok(())

@@ -5,8 +5,10 @@ use std::time::Duration;
 use deckwire_protocol::limits::MAX_MESSAGE_BYTES;
 use deckwire_protocol::{CLOSE_OFFER_REJECTED, CLOSE_UNAUTHORIZED, Capability, Token};
 
+use super::requests::Gates;
 use super::{Machine, Output};
 use crate::control::fingerprint;
+use crate::control::route::Route;
 use crate::control::steering::Unlisted;
 use crate::error::{Error, ErrorCode};
 use crate::link::handshake::Handshake;
@@ -20,6 +22,8 @@ use crate::trust::address::Address;
 /// Real daemons repeat the roster every 10 s, so one that was missed at the start is in time.
 /// Limit (a client's link): From the upgrade to a live link.
 const READY_WITHIN: Duration = Duration::from_secs(15);
+/// How long a new link waits to learn whether a question that is already open can be answered.
+const GATES_KNOWN_WITHIN: Duration = Duration::from_secs(3);
 /// A daemon that accepts and then drops at once must not be redialled at full speed.
 /// Limit (a client's link): Retrying starts over after a link has been live this long.
 const HEALTHY_AFTER: Duration = Duration::from_secs(5);
@@ -96,6 +100,9 @@ pub(super) struct Connection {
     /// Whether a roster has come since the link was last in doubt.
     pub(super) roster_trusted: bool,
     pub(super) unlisted: Unlisted,
+    pub(super) gates: Gates,
+    /// Whether the daemon has refused this client its Outbox.
+    pub(super) lacks_outbox: bool,
     address: Address,
     registration: Option<String>,
     opened_at: Duration,
@@ -113,7 +120,9 @@ pub(super) struct Received {
 
 impl Connection {
     pub(super) fn deadline(&self) -> Duration {
-        let ready_by = self.ready_at.is_none().then(|| self.opened_at + READY_WITHIN);
+        let is_probing = self.received.roster && self.gates.is_awaited();
+        let within = if is_probing { GATES_KNOWN_WITHIN } else { READY_WITHIN };
+        let ready_by = self.ready_at.is_none().then(|| self.opened_at + within);
         ready_by
             .into_iter()
             .chain(self.handshake.deadline())
@@ -122,12 +131,18 @@ impl Connection {
     }
 
     pub(super) fn has_output(&self) -> bool {
-        self.registration.is_some() || self.liveness.wants_ping() || self.outgoing.has_output()
+        self.registration.is_some()
+            || self.gates == Gates::ToAsk
+            || self.liveness.wants_ping()
+            || self.outgoing.has_output()
     }
 
     pub(super) fn poll_output(&mut self, now: Duration) -> Option<Output> {
         if let Some(registration) = self.registration.take() {
             return Some(Output::Text(registration));
+        }
+        if let Some(probe) = self.gates.poll_output() {
+            return Some(probe);
         }
         if self.liveness.take_ping() {
             return Some(self.outgoing.ping());
@@ -169,6 +184,8 @@ impl Machine {
             received: Received::default(),
             roster_trusted: false,
             unlisted: Unlisted::default(),
+            gates: Gates::Unknown(now.mono),
+            lacks_outbox: false,
             address: address.clone().with_token(None),
             opened_at: now.mono,
             ready_at: None,
@@ -307,7 +324,10 @@ impl Machine {
             self.mirror.readable = readable;
             self.dirty = true;
         }
-        if ready && !connection.is_ready() {
+        let is_early = connection.gates.is_awaited()
+            && now.mono < connection.opened_at + GATES_KNOWN_WITHIN
+            && self.control.needs(Route::SocketWithoutGates);
+        if ready && !is_early && !connection.is_ready() {
             connection.ready_at = Some(now.mono);
             if connection.handshake.rejection().is_none() {
                 self.reoffer_after = FIRST_REOFFER;

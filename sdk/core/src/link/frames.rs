@@ -62,6 +62,7 @@ impl Machine {
                 self.skipped_frames = self.skipped_frames.saturating_add(1);
                 self.dirty = true;
             }
+            self.probe_if_needed();
             self.settle(now);
         }
         self.publish();

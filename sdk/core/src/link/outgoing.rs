@@ -11,6 +11,7 @@ use std::time::Duration;
 use deckwire_protocol::Command;
 
 use crate::error::{Error, ErrorCode};
+use crate::http::Request;
 use crate::link::Output;
 use crate::link::receipts::Receipts;
 
@@ -46,6 +47,8 @@ struct Queued {
     call: CallId,
     command: Command,
     hold: Hold,
+    /// What leaves in place of its frame.
+    request: Option<Request>,
 }
 
 /// Lives for one connection, so that no command is ever sent on a later one.
@@ -65,8 +68,22 @@ impl Outgoing {
             );
             return Err(Error::new(ErrorCode::Busy, message));
         }
-        self.queue.push_back(Queued { call, command, hold });
+        self.queue.push_back(Queued { call, command, hold, request: None });
         Ok(())
+    }
+
+    /// The press that was just pushed leaves as a request, whose reply is its receipt.
+    pub(crate) fn post(
+        &mut self,
+        call: CallId,
+        now: Duration,
+        request: impl FnOnce(&Command) -> Option<Request>,
+    ) {
+        let Some(last) = self.queue.back_mut() else { return };
+        last.request = request(&last.command);
+        if last.request.is_some() && !self.receipts.is_owed(call) {
+            self.receipts.expect(call, true, now);
+        }
     }
 
     pub(crate) fn has_output(&self) -> bool {
@@ -87,6 +104,9 @@ impl Outgoing {
             }
         }
         let next = self.queue.pop_front()?;
+        if let Some(request) = next.request {
+            return Some((None, Output::Request(next.call.0, request)));
+        }
         let frame = match self.receipts.is_owed(next.call) {
             true => next.command.to_json_with_id(next.call.0),
             false => next.command.to_json(),

@@ -144,6 +144,7 @@ impl Machine {
                 Some(open) if !open.roster_trusted => Some(PromptBlock::Unverified),
                 Some(_) => None,
             },
+            closures: self.closures(),
         }
     }
 

@@ -6,8 +6,9 @@
 
 use std::time::Duration;
 
-use deckwire_protocol::{ControlMode, Session, SessionState, TurnState};
+use deckwire_protocol::{Session, SessionState, TurnState};
 
+use crate::control::route::is_observed;
 use crate::error::{Error, ErrorCode};
 
 /// Real daemons repeat the roster every 10 s, and their rows lag by as much.
@@ -29,8 +30,12 @@ pub(crate) enum Progress {
     },
     /// It is in the daemon's queue.
     Queued {
-        is_mid_turn: bool,
+        /// Whether a turn has been shown since, whose end could take it out.
+        saw_turn: bool,
     },
+    /// The end of a turn took it from an observed session's queue. The row is idle until the agent
+    /// uses a tool, so a turn without one is never shown.
+    Handed,
     Running,
     /// Someone asked the session to stop, which also empties its queue.
     Stopping,
@@ -57,23 +62,19 @@ impl Progress {
             Self::Stopping => return None,
             _ if session.stop_requested == Some(true) => Self::Stopping,
             _ if session.queued_directives.unwrap_or(0) > 0 => {
-                Self::Queued { is_mid_turn: is_busy }
+                Self::Queued { saw_turn: is_busy || *self == Self::Queued { saw_turn: true } }
             }
-            // An observed session's queue is delivered only as a turn ends. Between turns it is
-            // thrown away, as soon as someone types in the terminal.
-            Self::Queued { is_mid_turn }
-                if is_busy
-                    && (*is_mid_turn || session.control_mode != Some(ControlMode::Observed)) =>
-            {
-                Self::Running
-            }
+            // An observed session's queue is delivered only as a turn ends. It is thrown away as
+            // soon as someone types in the terminal, which makes the row busy.
+            Self::Queued { saw_turn: true } if is_observed(session) && !is_busy => Self::Handed,
+            Self::Queued { .. } if !is_observed(session) && is_busy => Self::Running,
             Self::Queued { .. } => {
                 return Some(Err(untold("The prompt left the queue with no turn shown for it")));
             }
             Self::Behind if !is_busy => Self::Next { by: Some(now + NEXT_TURN_WITHIN) },
-            Self::Next { .. } if is_busy => Self::Running,
+            Self::Next { .. } | Self::Handed if is_busy => Self::Running,
             Self::Running if !is_busy => return Some(Ok(())),
-            Self::Behind | Self::Next { .. } | Self::Running => return None,
+            Self::Behind | Self::Next { .. } | Self::Handed | Self::Running => return None,
         };
         None
     }
@@ -102,6 +103,9 @@ impl Progress {
         let message = match self {
             Self::Next { by: Some(_) } => {
                 return untold("The prompt was sent during a turn, and no other turn was shown");
+            }
+            Self::Handed => {
+                return untold("The prompt left the queue, and a turn with no tool is never shown");
             }
             _ if self.is_taken() => "The prompt's turn had not ended by the deadline.",
             _ => {

@@ -9,6 +9,7 @@ use deckwire_protocol::{Session, open_enum};
 
 use crate::control::fingerprint;
 use crate::control::proof::{self, Proof};
+use crate::control::route::{Route, is_observed, is_opencodes_gate};
 use crate::error::{Error, ErrorCode};
 use crate::roster::state::PromptBlock;
 
@@ -116,12 +117,21 @@ pub(super) fn prove(json: &str, card: &FeedCard) -> Result<Ways, CardBlock> {
 
 fn prove_session(json: &str, card_id: &str, session: &Session) -> Result<Proof, CardBlock> {
     let row = json::field(json, "session").ok_or(CardBlock::Malformed)?;
-    let proof = proof::prove(row, session).map_err(|block| match block {
+    let mut proof = proof::prove(row, session).map_err(|block| match block {
         PromptBlock::TerminalOnly => CardBlock::TerminalOnly,
         PromptBlock::SessionDead => CardBlock::SessionDead,
         PromptBlock::UnknownState => CardBlock::UnknownState,
         _ => CardBlock::Malformed,
     })?;
+    // AgentDeck's Outbox knows no gate of OpenCode's, and passes an option on without its echo,
+    // which an observed session needs unless the option is typed.
+    if session.prompt_id.is_none() {
+        proof.gate.take_if(|_| is_opencodes_gate(session));
+        proof.question.take_if(|it| is_observed(session) && it.route != Route::Outbox);
+        if proof.gate.is_none() && proof.question.is_none() {
+            return Err(CardBlock::TerminalOnly);
+        }
+    }
     let is_sound = is_sendable(&session.id, MAX_REFERENCE)
         && card_id.strip_prefix("session:").is_none_or(|id| id == session.id)
         && session.prompt_id.as_ref().is_none_or(|id| is_sendable(id, MAX_REFERENCE))

@@ -2,12 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
+use deckwire_protocol::Session;
 use deckwire_protocol::portable::OutboxAction;
-use deckwire_protocol::{ControlMode, Session};
 
 use super::daemon::Daemon;
 use super::{DecisionStatus, Entry, Memory, Queued, Reading, Settings};
 use crate::control::proof::is_living;
+use crate::control::route::is_observed;
 use crate::control::steering::check_takes_text;
 use crate::error::ErrorCode;
 
@@ -33,7 +34,7 @@ pub(super) struct Look {
 #[derive(Debug)]
 pub(super) enum Verdict {
     Send,
-    /// The daemon will say `applied`, but is known not to deliver such an answer.
+    /// The daemon will say `applied`, whether or not it delivers such an answer.
     SendUnsure,
     /// It waits for a later sync, and others pass it.
     Hold,
@@ -103,14 +104,9 @@ impl Judge<'_> {
         let Some(row) = self.memory.deck.still_open(entry) else {
             return Verdict::End(DecisionStatus::Expired, "Its prompt has changed or gone.");
         };
-        match self.has_ledger {
-            _ if self.daemon.id.is_some() || !is_dropped_by_old_daemons(entry, row) => {
-                Verdict::Send
-            }
-            None => Verdict::Needs(Need::Ledger),
-            Some(false) => Verdict::SendUnsure,
-            Some(true) => Verdict::Send,
-        }
+        // AgentDeck replies before it types, and also where it cannot reach the terminal.
+        let is_typed = is_observed(row) && entry.action != OutboxAction::PermissionDecision;
+        if is_typed && self.daemon.id.is_none() { Verdict::SendUnsure } else { Verdict::Send }
     }
 
     fn prompt(&self, queued: &Queued) -> Verdict {
@@ -151,17 +147,4 @@ impl Judge<'_> {
     fn has_restarted(&self, entry: &Entry) -> bool {
         entry.history.run.is_some() && entry.history.run != self.daemon.run
     }
-}
-
-/// From its Outbox, AgentDeck 1.0.15 reaches an observed session's question only by typing an
-/// option's keys into a terminal.
-fn is_dropped_by_old_daemons(entry: &Entry, row: &Session) -> bool {
-    let has_terminal = row.app_name.is_some()
-        || row.tty.as_deref().is_some_and(|tty| !tty.trim_matches('?').is_empty());
-    row.control_mode == Some(ControlMode::Observed)
-        && match entry.action {
-            OutboxAction::SelectOption => !has_terminal,
-            OutboxAction::Respond => true,
-            _ => false,
-        }
 }

@@ -253,6 +253,11 @@ impl Memory {
             let is_unsure = batch.unsure.contains(&queued.id);
             let (status, reason) = what_is_known(&result.status, said, queued.attempts, is_unsure);
             ended.push(self.end(queued, status, reason, now, fresh));
+            if is_unsure && result.status == OutboxStatus::Applied {
+                // The next feed comes before the keys are typed, and must not bring the card back.
+                let time = self.earliest_time(now);
+                self.deck.settle(&queued.entry, &DecisionStatus::Applied, time, fresh);
+            }
         }
         let outcome = match batch.decisions.len() - ended.len() {
             0 => Ok(()),
@@ -310,8 +315,8 @@ fn what_is_known(
     let (status, reason) = match status {
         OutboxStatus::Applied if is_unsure => (
             DecisionStatus::Unconfirmed,
-            "The daemon took it, but one this old may drop such an answer. See if the question is \
-             still open."
+            "The daemon took it, but does not say whether it reached the terminal. If it did \
+             not, the card returns."
                 .to_owned(),
         ),
         OutboxStatus::Applied if attempts > 1 => (

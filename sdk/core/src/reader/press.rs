@@ -12,6 +12,7 @@ use super::deck::Hidden;
 use super::outbox::History;
 use super::{Deck, Entry, Fresh, MAX_PENDING_DECISIONS, Memory, Reading, Settings};
 use crate::control::proof::is_living;
+use crate::control::route::is_observed;
 use crate::control::steering::check_takes_text;
 use crate::error::{Error, ErrorCode};
 use crate::text::{check_text, display_text_within};
@@ -186,6 +187,11 @@ fn fill_answer(
             decision.action = OutboxAction::SelectOption;
             decision.index = Some(*index);
             Ok(option.label.clone())
+        }
+        (Press::Respond(_), _, Some(_))
+            if decision.prompt_id.is_none() && card.session.as_ref().is_some_and(is_observed) =>
+        {
+            Err(wrong_kind("takes no text on this daemon. Select one of its options by index"))
         }
         (Press::Respond(value), _, Some(_)) => {
             check_text("response", value, MAX_RESPONSE_CHARS)?;

@@ -46,7 +46,7 @@ fn a_double_tap_sends_once_and_never_reaches_the_next_gate() {
 fn a_selection_is_wrapped_and_carries_the_wire_index_and_the_whole_question() {
     let mut sim = Sim::controller();
     let text = "가".repeat(100);
-    sim.roster([question("observed:claude:ab12", &text)]);
+    sim.roster([question("observed:opencode:ab12", &text)]);
     assert_eq!(sim.select(sim.ticket(), 1), Err(ErrorCode::UnknownOption));
     assert_eq!(sim.allow(sim.ticket()), Err(ErrorCode::WrongKind));
 
@@ -56,7 +56,7 @@ fn a_selection_is_wrapped_and_carries_the_wire_index_and_the_whole_question() {
     assert_eq!(
         sim.sent(),
         [
-            json!({ "type": "session_command", "sessionId": "observed:claude:ab12", "command": command })
+            json!({ "type": "session_command", "sessionId": "observed:opencode:ab12", "command": command })
         ]
     );
 }

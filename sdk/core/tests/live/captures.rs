@@ -211,7 +211,7 @@ fn of_1_0_15(name: &str) -> PathBuf {
 
 #[test]
 #[ignore = "reads ../shared"]
-fn shared_1_0_15_offers_its_gates_to_legacy_gates_and_its_questions_after_a_welcome() {
+fn shared_1_0_15_offers_its_gates_to_legacy_gates_and_never_a_question_that_it_holds() {
     let asked = |name, legacy_gates, welcomed| {
         let sim = Sim::configured(Config { legacy_gates, ..config(Profile::CompanionControl) });
         let (_, seen) = replay_into(sim, &of_1_0_15(name), welcomed);
@@ -220,7 +220,7 @@ fn shared_1_0_15_offers_its_gates_to_legacy_gates_and_its_questions_after_a_welc
     assert_eq!(asked("13-gate", false, false), [false, false]);
     assert_eq!(asked("13-gate", true, false), [true, true]);
     assert_eq!(asked("14-question-group", true, false), [false, false]);
-    assert_eq!(asked("14-question-group", false, true), [true, true]);
+    assert_eq!(asked("14-question-group", false, true), [false, false]);
 }
 
 #[test]
@@ -257,9 +257,12 @@ fn shared_1_0_15_codex_figures_from_three_hours_ago_are_stale() {
 #[ignore = "reads ../shared"]
 fn shared_1_0_15_select_on_a_backlog_never_reaches_the_gate_that_came_meanwhile() {
     let capture = std::fs::read_to_string(of_1_0_15("16-late-select")).unwrap();
+    // As it was captured, its terminal is out of reach and its question has no ticket.
+    let capture = capture.replace(r#""tty":"?""#, r#""tty":"pts/1""#);
     let frames = capture.lines().map(|line| field(line, "frame").unwrap());
     let mut rosters = frames.filter(|frame| field(frame, "sessions").is_some());
-    let mut sim = Sim::controller();
+    let mut sim = Sim::configured(Config { has_http: true, ..config(Profile::CompanionControl) });
+    sim.connect();
     while sim.state().prompts.is_empty() {
         sim.receive_text(rosters.next().unwrap());
     }

@@ -18,6 +18,7 @@ mod negotiation;
 mod pairings;
 mod prompt_text;
 mod receipts;
+mod routes;
 mod screen;
 mod several;
 mod shortcuts;

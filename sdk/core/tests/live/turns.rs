@@ -89,15 +89,29 @@ fn behind_another_turn_only_the_next_one_counts() {
 fn a_queued_prompt_has_run_only_if_a_turn_took_it_from_the_queue() {
     let stopping = with(observed("processing", 0), json!({ "stopRequested": true }));
     let untold = Err(ErrorCode::TurnUnconfirmed);
+    let own_turn = ["idle", "processing", "idle"].map(|state| observed(state, 0));
     for (rows, expected) in [
-        (vec![observed("processing", 1), observed("processing", 0), observed("idle", 0)], Ok(())),
-        (vec![observed("processing", 1), observed("idle", 0)], untold.clone()),
+        ([&[observed("processing", 1)], &own_turn[..]].concat(), Ok(())),
+        ([&[observed("processing", 1), observed("idle", 1)], &own_turn[..]].concat(), Ok(())),
+        (vec![observed("processing", 1), observed("processing", 0)], untold.clone()),
+        (vec![observed("idle", 1), observed("idle", 0)], untold.clone()),
         (vec![observed("processing", 1), stopping, observed("idle", 0)], untold.clone()),
         (vec![observed("idle", 1), observed("processing", 0)], untold),
     ] {
         let (mut sim, call, _) = send(observed("processing", 0));
         assert_eq!(show(&mut sim, call, &rows), Some(expected), "{rows:?}");
     }
+}
+
+#[test]
+fn a_queued_prompt_whose_turn_is_never_shown_is_unconfirmed_at_the_deadline() {
+    let (mut sim, call, _) = send(observed("processing", 0));
+    sim.roster([observed("processing", 1)]);
+    for _ in 0..60 {
+        assert_eq!(show(&mut sim, call, &[observed("idle", 0)]), None);
+        sim.pass(10.0);
+    }
+    assert_eq!(sim.reply(call), Some(Err(ErrorCode::TurnUnconfirmed)));
 }
 
 #[test]

@@ -76,7 +76,12 @@ fn a_waiting_decision_reads_as_what_was_asked_and_answered() {
         (gate("r1"), Press::Decide(Decision::Allow), Some("Allow Bash: make"), "allow"),
         (gate("r1"), Press::Decide(Decision::Deny), Some("Allow Bash: make"), "deny"),
         (question(json!({})), Press::Select(5), Some("Database?"), "SQLite"),
-        (question(json!({ "controlMode": "observed" })), Press::Prompt("go".into()), None, "go"),
+        (
+            question(json!({ "controlMode": "observed", "promptId": "p7" })),
+            Press::Prompt("go".into()),
+            None,
+            "go",
+        ),
     ] {
         let mut sim = Sim::showing(&[card]);
         sim.answer(press);

@@ -100,19 +100,43 @@ fn a_reader_that_dies_at_any_step_delivers_once() {
 }
 
 #[test]
-fn an_answer_that_an_old_daemon_drops_is_not_called_applied() {
-    for (host, press, has_ledger, end) in [
-        (json!({}), Press::Select(2), false, "unconfirmed"),
-        (json!({ "tty": "?" }), Press::Select(2), false, "unconfirmed"),
-        (json!({ "tty": "pts/3" }), Press::Respond("Both".into()), false, "unconfirmed"),
-        (json!({ "tty": "pts/3" }), Press::Select(2), false, "applied"),
-        (json!({}), Press::Select(2), true, "applied"),
+fn an_option_that_agentdeck_types_is_not_called_applied_and_its_card_rests() {
+    let card =
+        question(json!({ "controlMode": "observed", "agentType": "claude-code", "tty": "pts/3" }));
+    for daemon in [Daemon::old, Daemon::node] {
+        let mut trip = Trip::new(daemon(std::slice::from_ref(&card)));
+        let ticket = trip.state().cards[0].ticket.clone().unwrap();
+        let text = trip.act(|tx| tx.record(&ticket, &Press::Respond("Both".into())));
+        assert_eq!(code(text), ErrorCode::WrongKind);
+        trip.answer(Press::Select(2));
+        assert_eq!((trip.ends(), trip.state().cards), (vec!["unconfirmed".into()], vec![]));
+        trip.time += 5_000;
+        trip.sync().unwrap();
+        assert!(trip.state().cards[0].can_select, "its keys were never typed");
+    }
+}
+
+#[test]
+fn a_card_has_no_button_that_agentdecks_outbox_would_lose() {
+    for changes in [
+        json!({ "agentType": "claude-code" }),
+        json!({ "agentType": "claude-code", "tty": "?" }),
+        json!({ "agentType": "opencode", "tty": "pts/3" }),
+        json!({ "agentType": "opencode", "requestId": "ocperm:s1:1" }),
     ] {
-        let card = question(merged(json!({ "controlMode": "observed" }), host));
-        let mut trip = Trip::new(Daemon { has_ledger, ..Daemon::old(&[card]) });
-        trip.answer(press);
-        assert_eq!(trip.ends(), [end]);
-        assert!(trip.asked.ends_with(&["feed", "outbox", "feed"].map(String::from)));
+        let reason = |more| {
+            let card = question(merged(
+                merged(json!({ "controlMode": "observed" }), more),
+                changes.clone(),
+            ));
+            Trip::new(Daemon::node(&[card])).state().cards.remove(0).reason
+        };
+        assert_eq!(
+            reason(json!({})),
+            Some(deckwire_core::reader::CardBlock::TerminalOnly),
+            "{changes}"
+        );
+        assert_eq!(reason(json!({ "promptId": "p7" })), None, "{changes}");
     }
 }
 

@@ -36,6 +36,14 @@ pub(crate) struct Sight {
     pub(crate) number: Option<i64>,
 }
 
+impl Sight {
+    /// A gate's request id, which a question lacks, and the words that are asked.
+    fn id_and_words(&self) -> (&str, &str) {
+        let mut parts = self.looks.split('|');
+        (parts.next().unwrap_or_default(), parts.next().unwrap_or_default())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Wish {
     Answer(Sight, String),
@@ -94,6 +102,8 @@ struct Press {
     place: Place,
     wish: Wish,
     is_recorded: bool,
+    /// If it is a live press that went by the Outbox, whether the daemon called it applied.
+    posted: Option<bool>,
     /// Whether the daemon has passed it on, if only to a queue.
     is_accepted: bool,
     deliveries: u32,
@@ -117,14 +127,30 @@ pub(crate) struct Totals {
     pub(crate) delivered: u64,
     pub(crate) not_delivered: u64,
     pub(crate) unknown: u64,
-    /// Presses that met another prompt within their last round trip, on a daemon with no ids.
-    pub(crate) lost_races: u64,
+    /// Live options that went by the Outbox, and those of them that it refused.
+    pub(crate) posted: u64,
+    pub(crate) posted_too_late: u64,
+    pub(crate) lost_races: LostRaces,
     pub(crate) stated_repeats: u64,
     /// On the reference daemon: prompts that an agent worked on, and answers that a hook brought.
     pub(crate) prompts_run: u64,
     pub(crate) hooks_answered: u64,
     /// Readers' prompts that were applied and then lost, with a card to say so.
     pub(crate) stated_losses: u64,
+}
+
+/// The presses that met another prompt within their last round trip, on a daemon with no ids.
+/// Nothing else may happen there: above all, no option answers a gate.
+#[derive(Debug, Default)]
+pub(crate) struct LostRaces {
+    /// An option met a question in the very same words.
+    same_words: u64,
+    /// An option on a socket met a question that begins with its words.
+    longer_words: u64,
+    /// A decision met a gate that took the same request id.
+    same_id: u64,
+    /// A message met a dialog.
+    text: u64,
 }
 
 pub(crate) struct Oracle<'a> {
@@ -170,6 +196,7 @@ impl<'a> Oracle<'a> {
             place,
             wish,
             is_recorded,
+            posted: None,
             is_accepted: false,
             deliveries: 0,
             turns: Vec::new(),
@@ -188,6 +215,12 @@ impl<'a> Oracle<'a> {
 
     pub(crate) fn was_accepted(&self, press: PressId) -> bool {
         self.presses[press].is_accepted || self.presses[press].deliveries > 0
+    }
+
+    pub(crate) fn press_is_posted(&mut self, press: PressId, is_applied: bool) {
+        self.presses[press].posted = Some(is_applied);
+        self.totals.posted += 1;
+        self.totals.posted_too_late += u64::from(!is_applied);
     }
 
     pub(crate) fn daemon_fails(&mut self, press: PressId) {
@@ -253,8 +286,26 @@ impl<'a> Oracle<'a> {
         // With no ids, a change after the daemon's last word cannot be seen in time.
         let lost_race = !self.abilities.has_ids
             && grounds.looked.is_some_and(|looked| self.shown_at(press.place, looked) == seen);
-        promise!(lost_race, "an unseen prompt was answered: {press:?} gave {effect:?}");
-        self.totals.lost_races += 1;
+        let (races, is_exact) =
+            (&mut self.totals.lost_races, press.is_recorded || press.posted.is_some());
+        let count = match (seen, effect) {
+            (Some(seen), Effect::Answer(asked, _)) => {
+                match (seen.id_and_words(), asked.id_and_words()) {
+                    (("", seen), ("", asked)) if asked == seen => Some(&mut races.same_words),
+                    (("", seen), ("", asked)) if asked.starts_with(seen) && !is_exact => {
+                        Some(&mut races.longer_words)
+                    }
+                    ((seen, _), (asked, _)) if asked == seen && !seen.is_empty() => {
+                        Some(&mut races.same_id)
+                    }
+                    _ => None,
+                }
+            }
+            _ => Some(&mut races.text),
+        };
+        let count = count.filter(|_| lost_race);
+        promise!(count.is_some(), "an unseen prompt was answered: {press:?} gave {effect:?}");
+        count.into_iter().for_each(|count| *count += 1);
     }
 
     fn count_delivery(&mut self, id: PressId, grounds: Grounds) {
@@ -276,7 +327,10 @@ impl<'a> Oracle<'a> {
             }
             (Report::Cleared { at, .. }, Wish::Answer(seen, _)) => {
                 let is_open = self.shown_at(press.place, at) == Some(seen);
-                promise!(!is_open, "it was reported as cleared: {press:?}");
+                promise!(
+                    !is_open && press.posted != Some(false),
+                    "it was reported as cleared: {press:?}"
+                );
             }
             (Report::TurnEndedWell, _) => {
                 promise!(press.has_good_turn, "its turn was reported as good: {press:?}");
