@@ -9,6 +9,10 @@ use crate::print;
 
 pub(super) const MEND: &str = "To run both, start Deckwire's with --port 9140.";
 
+pub(super) const PAIRING: &str = "To pair with AgentDeck, run `agentdeck pair`, or `agentdeck qr` on an \
+    older version. Its surfaces can answer questions, but not Claude's permission gates: for those, \
+    run `deckwire hooks install`, and start Deckwire's daemon with --port 9140.";
+
 /// Says so, if AgentDeck is installed and a daemon on this port would keep it from starting.
 pub(super) fn blocked_by(port: u16) -> Option<String> {
     (PORT_RANGE.contains(&port) && is_installed()).then(|| {

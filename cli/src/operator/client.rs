@@ -40,10 +40,15 @@ impl Operator {
 
     /// The daemon that the flags name, once it has shown itself to be the reference daemon.
     pub(crate) async fn connect(target: &Target) -> Done<Self> {
+        Self::connect_or(target, "Start one with `deckwire serve`.").await
+    }
+
+    /// The same, with what to do if it is another daemon.
+    pub(crate) async fn connect_or(target: &Target, mend: &str) -> Done<Self> {
         let operator = Self::at(deckwire::as_tester_of(target.address().await?).await)?;
         if operator.health().await?.implementation.as_deref() != Some(REFERENCE_DAEMON) {
             let message = format!(
-                "The daemon at {} is not Deckwire's, and only Deckwire's has this command. Start one with `deckwire serve`.",
+                "The daemon at {} is not Deckwire's, and only Deckwire's has this command. {mend}",
                 operator.address
             );
             return Err(Failure::new(Exit::Unreachable, message));

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use deckwire::{Address, Controller, DeckState, ErrorCode, LinkState, Mode, display_text};
-use deckwire_protocol::local::{DAEMON_FILE, REFERENCE_DAEMON, TOKEN_FILE};
+use deckwire_protocol::local::{DAEMON_FILE, Health, REFERENCE_DAEMON, TOKEN_FILE};
 use reqwest::Method;
 use serde::Serialize;
 use serde_json::Value;
@@ -64,9 +64,10 @@ pub(super) async fn run(target: &Target) -> Done {
 async fn examine(target: &Target, report: &mut Report) -> Done {
     let address = locate(target, report).await?;
     // Behind a tunnel only the socket is tried.
-    if let Ok(operator) = Operator::at(address.clone()) {
-        identify(&operator, &address, report).await;
-    }
+    let health = match Operator::at(address.clone()) {
+        Ok(operator) => identify(&operator, &address, report).await,
+        Err(_) => None,
+    };
     let deck = Controller::new(target.options())?;
     let state = first_verdict(&deck).await;
     deck.close().await;
@@ -90,6 +91,11 @@ async fn examine(target: &Target, report: &mut Report) -> Done {
         if address.token().is_some() { "live, with a token" } else { "live, without a token" },
     );
     judge(&state, report);
+    if let Some(health) = health.filter(|it| it.daemon_id.is_none())
+        && state.mode == Some(Mode::Negotiated)
+    {
+        agentdeck_answers(&health, report);
+    }
     Ok(())
 }
 
@@ -159,8 +165,8 @@ fn exposure(token: &Path) -> Option<&'static str> {
     (!token.canonicalize().ok()?.starts_with(profile)).then_some(mend)
 }
 
-async fn identify(operator: &Operator, address: &Address, report: &mut Report) {
-    let Ok(health) = operator.health().await else { return };
+async fn identify(operator: &Operator, address: &Address, report: &mut Report) -> Option<Health> {
+    let health = operator.health().await.ok()?;
     let is_ours = health.implementation.as_deref() == Some(REFERENCE_DAEMON);
     let kind = match (is_ours, health.is_swift) {
         (true, _) => "Deckwire's reference daemon",
@@ -175,10 +181,10 @@ async fn identify(operator: &Operator, address: &Address, report: &mut Report) {
     // An imitation has no id either, and is warned of as the daemon that it stands for.
     if health.daemon_id.is_none() {
         report.wrong(
-            "stall",
-            "on AgentDeck any connected surface, even a sign, makes an agent wait up to 25 s at each gate, and 45 s at a held question",
-            "Answer from a surface, or disconnect those that cannot answer.",
-        );
+        "stall",
+        "on AgentDeck any surface with a socket makes an agent wait at a held prompt, for up to 45 s",
+        "Answer from a surface, or disconnect those that cannot answer.",
+    );
     }
     if is_ours && let Ok(reply) = operator.call(Method::GET, "/operator/faults", &Value::Null).await
     {
@@ -194,6 +200,24 @@ async fn identify(operator: &Operator, address: &Address, report: &mut Report) {
             );
         }
     }
+    Some(health)
+}
+
+fn agentdeck_answers(health: &Health, report: &mut Report) {
+    let answers = match health.is_swift {
+        Some(true) => {
+            "Claude's questions while they are held, OpenCode's prompts, Codex's gates if switched on, and OpenClaw's approvals; a reader gets no session's card"
+        }
+        _ => {
+            "Claude's and OpenCode's questions, OpenCode's gates, Codex's gates if switched on, and OpenClaw's approvals; a browser and a reader get fewer, and nobody a managed session's"
+        }
+    };
+    report.fine("answers", answers);
+    report.wrong(
+        "gates",
+        "current AgentDeck leaves Claude's permission gates in the terminal, where no surface can answer them",
+        "To answer them from a surface, run `deckwire hooks install`, and start Deckwire's daemon with --port 9140.",
+    );
 }
 
 fn judge(state: &DeckState, report: &mut Report) {

@@ -52,7 +52,7 @@ impl Pair {
     }
 
     async fn offer(self, target: &Target) -> Done {
-        let operator = Operator::connect(target).await?;
+        let operator = Operator::connect_or(target, super::agentdeck::PAIRING).await?;
         let terms = json!({ "ttlMs": u32::try_from(self.ttl.as_millis()).unwrap_or(u32::MAX), "redemptions": self.devices, "name": self.name, "role": self.role });
         let pairing = operator.call(Method::POST, "/pair/open", &terms).await?;
         if pairing["lan"] == false {

@@ -136,3 +136,20 @@ async fn a_prompt_comes_from_standard_input_as_any_editor_saved_it() {
     assert_eq!(send(&["prompt", "own"], b"caf\xe9").await, Some(2));
     assert_eq!(send(&["prompt", "own"], b"\n").await, Some(3));
 }
+
+#[tokio::test]
+async fn timeline_gets_rows_that_agentdeck_withholds_or_says_why_not() {
+    for (like, status) in [(deckwire_daemon::Like::Node, 0), (deckwire_daemon::Like::Node1_0_15, 1)]
+    {
+        let rig = Rig::new(|config| config.like = Some(like)).await;
+        rig.daemon.world().note("s1", deckwire::TimelineKind::ChatStart, "tidy up");
+        let options = || deckwire::Options::new().url(&rig.daemon.url());
+        let others = [(); 6].map(|()| deckwire::Dashboard::new(options()).unwrap());
+        for other in &others {
+            other.wait_until_live(std::time::Duration::from_secs(60)).await.unwrap();
+        }
+        let ran = rig.run(&["timeline"]).await;
+        assert_eq!((ran.status, ran.out.contains("tidy up")), (status, status == 0), "{ran:?}");
+        assert!(ran.err.contains("withholds"), "{ran:?}");
+    }
+}

@@ -88,6 +88,7 @@ fn up_attaches_to_any_compatible_daemon_and_down_stops_only_ours() {
     home.run(&["up", "--url", &url, "--port", &real]).fails(2, "--url");
     home.run(&["session", "list", "--url", &format!("127.0.0.1:{real}")])
         .fails(4, "not Deckwire's");
+    home.run(&["pair", "--url", &format!("127.0.0.1:{real}")]).fails(4, "`agentdeck qr`");
 }
 
 #[test]

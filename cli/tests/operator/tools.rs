@@ -58,7 +58,7 @@ fn doctor_gives_a_mend_for_each_thing_that_is_wrong() {
     advises(
         &[],
         0,
-        &["legacy, so read-only", "update the daemon", "--legacy-gates", "even a sign"],
+        &["legacy, so read-only", "update the daemon", "--legacy-gates", "with a socket"],
     );
     advises(
         &["--url", &url, "--data-dir", "elsewhere"],
@@ -74,5 +74,17 @@ fn completions_know_the_commands_and_their_values() {
     for shell in ["bash", "zsh", "fish"] {
         let script = home.ok(&["completions", shell]);
         assert!(script.contains("doctor") && script.contains("late-welcome"), "{shell}");
+    }
+}
+
+#[test]
+fn doctor_says_what_can_be_answered_on_agentdeck() {
+    for (like, words) in
+        [("node", "a browser and a reader get fewer"), ("swift", "while they are held")]
+    {
+        let home = Home::new();
+        let _daemon = home.serve(&format!("--like {like}"));
+        let report = home.ok(&["doctor"]);
+        assert!(report.contains(words) && report.contains("!! gates"), "{report}");
     }
 }
