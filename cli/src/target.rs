@@ -10,7 +10,7 @@ use crate::exit::{Done, Exit, Failure};
 #[derive(Args)]
 #[command(next_help_heading = "Daemon")]
 pub(crate) struct Target {
-    /// A pairing URL, another ws or http URL, HOST or HOST:PORT [default: the local daemon]
+    /// A pairing URL, another ws or http URL, HOST, HOST:PORT or AgentDeck's device file [default: the local daemon]
     #[arg(long, global = true, env = "DECKWIRE_URL", hide_env_values = true)]
     url: Option<String>,
     /// A device's token, in place of one in the URL
@@ -94,7 +94,7 @@ impl Target {
             return Ok(deckwire::find_saved(name, token, self.data_dir.as_deref()).await?);
         }
         let address: Address = match self.url() {
-            Some(url) => url.parse()?,
+            Some(url) => deckwire::read_address(url)?,
             None => deckwire::find_local(self.data_dir.as_deref()).await?.http_address,
         };
         Ok(match self.token() {

@@ -6,6 +6,7 @@ import sys
 from clients import clients, idle
 from daemons import daemons, outbox
 from edits import edits
+from polling import polling
 from rig import BIN, table
 from scaling import scaling
 from trust import trust
@@ -30,6 +31,7 @@ def sizes():
 PARTS = {
     "clients": clients,
     "idle": idle,
+    "polling": polling,
     "daemon": daemons,
     "outbox": outbox,
     "edits": edits,

@@ -80,10 +80,12 @@ class Daemon:
 
     def call(self, method, route, body=None):
         headers = {"Authorization": f"Bearer {self.token}"}
-        self.http.request(method, f"/operator{route}", body and json.dumps(body), headers)
+        sent = None if body is None else json.dumps(body)
+        self.http.request(method, f"/operator{route}", sent, headers)
         reply = self.http.getresponse()
         text = reply.read()
         assert reply.status == 200, text
+        return text
 
     def add_sessions(self, count):
         for at, row in enumerate(roster(count)):

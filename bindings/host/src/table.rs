@@ -240,6 +240,8 @@ macro_rules! table {
             daemons: Names;
             /// Adds an event for each prompt that opens, and for each that ends.
             prompt_events: Flag;
+            /// Makes a `Sign` open a socket to AgentDeck, which it otherwise polls.
+            keep_socket: Flag;
         }
 
         $options! { AnyReader:

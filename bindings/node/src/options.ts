@@ -30,6 +30,8 @@ export interface Options extends ConnectionOptions {
   daemons?: readonly string[] | undefined
   /** Adds an event for each prompt that opens, and for each that ends. */
   promptEvents?: boolean | undefined
+  /** Makes a `Sign` open a socket to AgentDeck, which it otherwise polls. */
+  keepSocket?: boolean | undefined
 }
 
 /** How a `Reader` is set up. */

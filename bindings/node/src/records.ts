@@ -194,7 +194,7 @@ export interface DaemonLink {
   readonly name: string
   /** The state of the connection. */
   readonly link: LinkState
-  /** Why the link is not live, or why the offer was rejected. */
+  /** Why the link is not live, is read-only, or uses a socket in place of polling. */
   readonly reason: string | null
   /** Whether the daemon welcomed the offer, once that is settled. */
   readonly mode: Mode | null
@@ -293,7 +293,7 @@ export type DeckEvent =
 export interface DeckState {
   /** The state of the connection. */
   readonly link: LinkState
-  /** Why the link is not live, or why the offer was rejected. */
+  /** Why the link is not live, is read-only, or uses a socket in place of polling. */
   readonly reason: string | null
   /** The client's profile. */
   readonly profile: Profile
@@ -499,6 +499,7 @@ export type LinkState =
 export type Mode =
   | 'negotiated'
   | 'legacy'
+  | 'polled'
   | Unknown
 
 /** The content of a card that the daemon wrote. */

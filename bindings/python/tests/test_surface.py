@@ -91,6 +91,13 @@ def test_the_readmes_surface_answers_on_a_saved_pairing():
                 surface.kill()
 
 
+@pytest.mark.parametrize("deckwire_daemon", [["--like", "node"]], indirect=True)
+def test_a_sign_polls_agentdeck_unless_it_keeps_its_socket(deckwire_daemon):
+    for keep_socket, mode in [(False, "polled"), (True, "negotiated")]:
+        with deckwire.Sign(keep_socket=keep_socket) as deck:
+            assert deck.wait_until_live(PATIENCE).mode == mode
+
+
 @pytest.mark.parametrize("deckwire_daemon", [["--like", "legacy"]], indirect=True)
 def test_the_fixture_leads_a_client_to_its_daemon(deckwire_daemon):
     with deckwire.Sign() as deck:

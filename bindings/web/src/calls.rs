@@ -112,6 +112,7 @@ pub(crate) fn open(text: &str, seed: u32, can: Abilities, now: Now) -> Result<Cl
         legacy_gates,
         daemons,
         prompt_events,
+        keep_socket,
         device_id,
         data_dir,
     } = Settings::read(options)?;
@@ -146,6 +147,7 @@ pub(crate) fn open(text: &str, seed: u32, can: Abilities, now: Now) -> Result<Cl
     config.legacy_gates = legacy_gates.unwrap_or_default();
     // Only a browser has no files, and AgentDeck lets no page read its replies.
     config.has_http = can.has_files();
+    config.polls = !keep_socket.unwrap_or_default();
     config.prompt_events = prompt_events.unwrap_or_default();
     Ok(Client::new(Deck::new(&config, daemons)?, wanted, can, now))
 }

@@ -47,6 +47,10 @@ impl Link {
         };
         let errand = Errand::new(can, async move |host| {
             let address = locate(&host, wanted).await.map_err(Disconnect::Failed)?;
+            if address.has_device_token() {
+                let reason = "A device token needs Deckwire's addon. Give a pairing URL.";
+                return Err(Disconnect::Incompatible(reason.into()));
+            }
             vouched(&host, address).await.map_err(Disconnect::Failed)
         });
         let mut link = Self { id: dial.connection, wire: Wire::Looks(errand), can };

@@ -30,7 +30,8 @@ pub(crate) async fn locate(host: &JavaScript, wanted: Wanted) -> Result<Address,
     let mut token = token.filter(|_| address.is_none());
     if !ignores_environment {
         let is_named = address.is_some() || data_dir.is_some();
-        let (url, set) = from_environment(is_named, part("DECKWIRE_URL"), part("DECKWIRE_TOKEN"));
+        let (url, set) =
+            from_environment(is_named, part("DECKWIRE_URL"), part("DECKWIRE_TOKEN"), str::parse);
         (address, token) = (url.transpose()?.or(address), token.or(set));
     }
     let named = data_dir.or(part(HOME_VARIABLE)).map(PathBuf::from);

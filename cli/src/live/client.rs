@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
-use deckwire::{Controller, Dashboard, DeckState, LiveClient, Options, Profile, Sign};
+use deckwire::{Capability, Controller, Dashboard, DeckState, LiveClient, Options, Profile, Sign};
 
+use super::show::Form;
 use crate::exit::Done;
 
 /// Long enough for a legacy daemon's two seconds and a slow network.
@@ -19,10 +20,23 @@ pub(crate) struct ProfileFlag {
     #[arg(long, value_name = "ID", default_value = "companion-control/v1")]
     #[arg(value_parser = ["companion-control/v1", "dashboard-live/v1", "display-only/v1"])]
     profile: String,
+    /// With --format or display-only/v1, open a socket to AgentDeck in place of polling it
+    #[arg(long)]
+    keep_socket: bool,
 }
 
 impl ProfileFlag {
+    /// A bar cannot answer, so it must not pass for a surface that an agent should wait for.
+    pub(super) fn open_for(&self, form: &Form, options: Options) -> Done<Client> {
+        if !matches!(form, Form::Bar(_)) {
+            return self.open(options);
+        }
+        let options = options.capabilities([Capability::SessionsRead]);
+        Ok(Client::Sign(Sign::new(options.keep_socket(self.keep_socket))?))
+    }
+
     pub(crate) fn open(&self, options: Options) -> Done<Client> {
+        let options = options.keep_socket(self.keep_socket);
         Ok(match Profile::from(self.profile.as_str()) {
             Profile::DisplayOnly => Client::Sign(Sign::new(options)?),
             Profile::DashboardLive => Client::Dashboard(Dashboard::new(options)?),

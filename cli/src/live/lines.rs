@@ -153,9 +153,9 @@ pub(super) fn describe_block(prompt: &Prompt, block: &PromptBlock) -> &'static s
     match block {
         PromptBlock::NotLive => "the link is not live",
         PromptBlock::ReadOnly if prompt.request_id.is_some() => {
-            "the daemon is in legacy mode, which is read-only; see --legacy-gates"
+            "the link is read-only; in legacy mode, see --legacy-gates"
         }
-        PromptBlock::ReadOnly => "the daemon is in legacy mode, which is read-only",
+        PromptBlock::ReadOnly => "the link is read-only",
         PromptBlock::NotGranted => "this connection may not answer",
         PromptBlock::Unverified => "waiting for the daemon to confirm the prompt",
         PromptBlock::AlreadyAnswered => "answered, and waiting for the daemon",

@@ -13,7 +13,6 @@ mod view;
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use deckwire::Address;
 
 use self::client::ProfileFlag;
 pub(crate) use self::client::first_verdict;
@@ -91,7 +90,7 @@ impl Command {
         match self {
             Self::Status { profile, format } => {
                 let form = format.form(target)?;
-                show::status(&profile.open(form.narrow(target.options()))?, &form).await
+                show::status(&profile.open_for(&form, target.options())?, &form).await
             }
             Self::Watch { profile, format, on_prompt: Some(script) } => {
                 let form = format.form(target)?;
@@ -104,7 +103,7 @@ impl Command {
             }
             Self::Watch { profile, format, on_prompt: None } => {
                 let mut form = format.form(target)?;
-                let client = profile.open(form.narrow(target.options()))?;
+                let client = profile.open_for(&form, target.options())?;
                 if matches!(form, Form::Lines) && view::is_possible() {
                     form = Form::View(place(target)?, Box::new(target.options()));
                 }
@@ -119,7 +118,7 @@ impl Command {
 
 fn place(target: &Target) -> Done<String> {
     Ok(match target.url() {
-        Some(url) => url.parse::<Address>()?.to_string(),
+        Some(url) => deckwire::read_address(url)?.to_string(),
         None if target.daemons.is_empty() => "the local daemon".to_owned(),
         None => target.daemons.join(", "),
     })

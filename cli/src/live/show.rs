@@ -5,7 +5,7 @@ use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
-use deckwire::Capability::{DisplayStateRead, SessionsRead, UsageRead};
+use deckwire::Capability::{DisplayStateRead, UsageRead};
 use deckwire::{DeckState, Options};
 
 use super::client::{Client, first_verdict};
@@ -23,13 +23,6 @@ pub(super) enum Form {
     Lines,
     /// The live view, with what its heading calls the daemon, and the options of its second client.
     View(String, Box<Options>),
-}
-
-impl Form {
-    /// A bar cannot answer, so it must not pass for a surface that an agent should wait for.
-    pub(super) fn narrow(&self, options: Options) -> Options {
-        if matches!(self, Self::Bar(_)) { options.capabilities([SessionsRead]) } else { options }
-    }
 }
 
 /// Prints one state, live or not, and fails unless it is live.

@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use deckwire_daemon::protocol::{Decision, Session, SessionState};
-use deckwire_daemon::{Answer, Ask, Input, NewSession};
+use deckwire_daemon::{Answer, Ask, Input, Like, NewSession};
 use tokio::io::AsyncWriteExt;
 
 use super::rig::Rig;
@@ -33,6 +33,26 @@ async fn a_template_gives_one_line_and_watch_prints_it_when_it_changes() {
     assert_eq!(bar.line_with("").await, "approval 1");
     rig.daemon.shutdown().await;
     while bar.line_with("").await != "offline 0" {}
+}
+
+#[tokio::test]
+async fn a_bar_opens_no_socket_to_agentdeck_unless_it_is_told_to() {
+    let rig = Rig::new(|config| config.like = Some(Like::Node)).await;
+    let _gate = rig.daemon.world().ask("s1", Ask::gate("Allow?")).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("device-tls.json");
+    std::fs::write(&file, rig.daemon.issue_device_token().unwrap().to_string()).unwrap();
+    let status = ["status", "--format", "{waiting}"];
+    assert_eq!(rig.run(&status).await.out, "1\n");
+    let by_file = [&status[..], &["--url", file.to_str().unwrap()]].concat();
+    assert_eq!(rig.run(&by_file).await.out, "1\n");
+    let mut bar = rig.follow(&["watch", "--format", "{waiting}"]);
+    assert_eq!(bar.line_with("").await, "1");
+    assert_eq!((rig.daemon.surfaces().len(), rig.daemon.commands().len()), (0, 0));
+
+    let mut bar = rig.follow(&["watch", "--format", "{waiting}", "--keep-socket"]);
+    assert_eq!(bar.line_with("").await, "1");
+    assert_eq!(rig.daemon.surfaces().len(), 1);
 }
 
 #[cfg(unix)]

@@ -1,4 +1,4 @@
-//! From addresses to one open WebSocket.
+//! From addresses to one open WebSocket, or to something to poll.
 //!
 //! Sockets are opened here directly, so proxy variables have no effect. No error of the WebSocket
 //! library is passed on, because those quote the URL and its token.
@@ -6,7 +6,7 @@
 use std::io;
 use std::time::Duration;
 
-use deckwire_core::{Dial, Disconnect};
+use deckwire_core::{Dial, Disconnect, Source};
 use deckwire_protocol::Token;
 use deckwire_protocol::local::DEVICE_HEADER;
 use futures_util::StreamExt;
@@ -20,13 +20,18 @@ use tokio_tungstenite::{WebSocketStream, client_async_with_config, tungstenite};
 
 use crate::finder::Finder;
 use crate::tls::Transport;
-use crate::{Address, Error, ErrorCode, MAX_MESSAGE_BYTES, tls, trust};
+use crate::{Address, Error, ErrorCode, LocalDaemon, MAX_MESSAGE_BYTES, request, tls, trust};
 
 /// How long one address has to itself before the next is tried beside it.
 const HEAD_START: Duration = Duration::from_millis(250);
 const READ_BUFFER_BYTES: usize = 32 * 1024;
 
 pub(crate) type Socket = WebSocketStream<Box<dyn Transport>>;
+
+pub(crate) enum Way {
+    Socket(Box<Socket>),
+    Polls(Source),
+}
 
 pub(crate) struct Dialer {
     pub(crate) finder: Finder,
@@ -35,8 +40,10 @@ pub(crate) struct Dialer {
 
 impl Dialer {
     /// Opens the first address that answers.
-    pub(crate) async fn dial(&self, dial: &Dial) -> Result<(Socket, Address), Disconnect> {
-        let found = self.finder.addresses(&dial.book, |local| local.address).await;
+    pub(crate) async fn dial(&self, dial: &Dial) -> Result<(Way, Address), Disconnect> {
+        let pick: fn(LocalDaemon) -> Address =
+            if dial.may_poll() { |local| local.http_address } else { |local| local.address };
+        let found = self.finder.addresses(&dial.book, pick).await;
         let mut addresses = found.map_err(|error| match error.code() {
             ErrorCode::Unauthorized | ErrorCode::Incompatible => Disconnect::Failed(error),
             _ => Disconnect::Unreachable(error.to_string()),
@@ -44,8 +51,8 @@ impl Dialer {
         dial.put_in_order(&mut addresses);
 
         let open = |address: Address| async move {
-            match timeout(Dial::WITHIN, self.open(&address)).await {
-                Ok(socket) => Ok((socket?, address)),
+            match timeout(Dial::WITHIN, self.reach(dial, &address)).await {
+                Ok(way) => Ok((way?, address)),
                 Err(_) => Err(unreachable(&address, &io::ErrorKind::TimedOut.into())),
             }
         };
@@ -57,6 +64,17 @@ impl Dialer {
                 _ => 1,
             };
             failures.into_iter().min_by_key(telling).unwrap_or(Disconnect::Abandoned)
+        })
+    }
+
+    async fn reach(&self, dial: &Dial, address: &Address) -> Result<Way, Disconnect> {
+        let probed = match dial.probe(address) {
+            Some(it) => Some(request::send(&address.clone().with_token(None), &it, None).await),
+            None => None,
+        };
+        Ok(match dial.source_at(address, probed)? {
+            Some(source) => Way::Polls(source),
+            None => Way::Socket(self.open(address).await?.into()),
         })
     }
 

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deckwire_core::{ConnectionId, Deck, Dial, Disconnect, Input, Output};
-use futures_util::stream::{FuturesUnordered, SplitSink, SplitStream};
-use futures_util::{SinkExt, StreamExt};
+use futures_util::stream::{FuturesUnordered, SplitStream};
+use futures_util::{Sink, SinkExt, StreamExt};
 use tokio::sync::{Notify, oneshot, watch};
 use tokio::time::timeout;
 use tokio_tungstenite::tungstenite::{self, Message};
 
-use crate::dial::{Dialer, Socket};
+use crate::dial::{Dialer, Socket, Way};
 use crate::shared::{Shared, Wire};
 use crate::{Address, request};
 
@@ -92,7 +92,16 @@ impl Driver {
             dialled = dialer.dial(&dial) => dialled,
         };
         let (mut socket, address) = match dialled {
-            Ok(opened) => opened,
+            Ok((Way::Socket(socket), address)) => (*socket, address),
+            Ok((Way::Polls(source), address)) => {
+                line.tell(Input::Polls(&address, source));
+                let nowhere = futures_util::sink::drain();
+                tokio::select! {
+                    biased;
+                    _ = unwanted => return,
+                    never = line.write(nowhere, &has_output, &address, dialer) => match never {},
+                }
+            }
             Err(why) => return line.end(why),
         };
         tracing::debug!(%address, "connected");
@@ -156,7 +165,7 @@ impl Line<'_> {
 
     async fn write(
         &self,
-        mut sink: SplitSink<&mut Socket, Message>,
+        mut sink: impl Sink<Message> + Unpin,
         bell: &Notify,
         to: &Address,
         dialer: &Dialer,

@@ -29,6 +29,7 @@ mod attach;
 mod browse;
 mod clock;
 mod controller;
+mod device_file;
 mod dial;
 mod driver;
 mod finder;
@@ -87,6 +88,8 @@ pub mod wire {
 }
 
 // For the command, and not stable.
+#[doc(hidden)]
+pub use self::device_file::read_address;
 #[doc(hidden)]
 pub use self::dial::connect;
 #[doc(hidden)]

@@ -12,7 +12,7 @@ use crate::driver::Driver;
 use crate::options::{self, Options};
 use crate::shared::Shared;
 use crate::subscribe::{Events, States};
-use crate::{Address, Capability, DeckState, Error, ErrorCode, Outcome, Profile, Session};
+use crate::{Capability, DeckState, Error, ErrorCode, Outcome, Profile, Session};
 
 /// The part that [`Sign`](crate::Sign), [`Dashboard`](crate::Dashboard) and
 /// [`Controller`](crate::Controller) share, and dereference to.
@@ -150,7 +150,7 @@ impl LiveClient {
     /// The connection stays up if its address and token are still among them.
     pub fn set_urls(&self, urls: impl IntoIterator<Item = impl AsRef<str>>) -> Result<(), Error> {
         let addresses =
-            options::usable(urls.into_iter().map(|url| url.as_ref().parse::<Address>()))?;
+            options::usable(urls.into_iter().map(|url| crate::read_address(url.as_ref())))?;
         self.deck(|deck, now| deck.set_addresses(now, addresses))
     }
 

@@ -7,6 +7,7 @@ use deckwire_core::trust::local::from_environment;
 use deckwire_core::{AddressBook, Config, Daemons};
 use deckwire_protocol::Token;
 
+use crate::device_file::read_address;
 use crate::finder::Finder;
 use crate::saved::Saved;
 use crate::{Address, Capability, Error, ErrorCode, Identity, Profile};
@@ -27,6 +28,7 @@ pub struct Options {
     pub(crate) capabilities: Option<Vec<Capability>>,
     pub(crate) data_dir: Option<PathBuf>,
     legacy_gates: bool,
+    keep_socket: bool,
     daemon: Option<String>,
     daemons: Vec<Entry>,
     prompt_events: bool,
@@ -49,7 +51,8 @@ impl Options {
         Self::default()
     }
 
-    /// The daemon, as a pairing URL or anything else that [`Address`] parses.
+    /// The daemon, as a pairing URL or anything else that [`Address`] parses, or as the path of
+    /// AgentDeck's device file, which ends in `.json`.
     #[must_use]
     pub fn url(self, url: &str) -> Self {
         self.urls([url])
@@ -58,7 +61,7 @@ impl Options {
     /// Up to 16 addresses of one daemon. The first to answer is used.
     #[must_use]
     pub fn urls(mut self, urls: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        self.addresses = urls.into_iter().map(|url| url.as_ref().parse()).collect();
+        self.addresses = urls.into_iter().map(|url| read_address(url.as_ref())).collect();
         self
     }
 
@@ -131,6 +134,14 @@ impl Options {
         self
     }
 
+    /// Makes a [`Sign`](crate::Sign) open a socket to AgentDeck, which it otherwise polls.
+    /// AgentDeck makes agents wait while a socket is open.
+    #[must_use]
+    pub fn keep_socket(mut self, enabled: bool) -> Self {
+        self.keep_socket = enabled;
+        self
+    }
+
     /// What core needs of these options, for a client that by default makes this offer.
     pub(crate) fn config(&self, profile: Profile, offer: &[Capability]) -> Config {
         Config {
@@ -140,6 +151,7 @@ impl Options {
             nonce: RandomState::new().hash_one(std::process::id()),
             legacy_gates: self.legacy_gates,
             prompt_events: self.prompt_events,
+            polls: !self.keep_socket,
             has_http: true,
         }
     }
@@ -178,7 +190,7 @@ impl Options {
         let names_a_daemon = !self.addresses.is_empty() || self.data_dir.is_some();
         let has_token = self.token.is_some()
             || self.addresses.iter().flatten().any(|address| address.token().is_some());
-        let (address, token) = from_environment(names_a_daemon, url, token);
+        let (address, token) = from_environment(names_a_daemon, url, token, read_address);
         self.addresses.extend(address);
         match token {
             Some(token) if !has_token => self.token(&token),

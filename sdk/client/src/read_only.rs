@@ -8,7 +8,8 @@ use crate::{Error, LiveClient, Options, Profile, TimelineEntry};
 
 /// A `display-only/v1` client: the roster, usage and the host's dimming. It can control nothing.
 ///
-/// It has a timeline only if [`Options::capabilities`] asks for one.
+/// It has a timeline only if [`Options::capabilities`] asks for one. It polls AgentDeck, unless
+/// [`Options::keep_socket`] is set.
 #[derive(Clone, Debug)]
 pub struct Sign(LiveClient);
 

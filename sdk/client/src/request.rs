@@ -39,10 +39,12 @@ async fn exchange(
     device_id: Option<&Token>,
 ) -> Result<Response, Failure> {
     let device = device_id.map(|id| (DEVICE_HEADER, id.expose().to_owned()));
-    // The Node daemon takes the token only from the query.
-    let builder = http::request(to, request.route, request.body.clone())
-        .query(&request.query)
-        .query(&[("token", to.token())]);
+    let builder = http::request(to, request.route, request.body.clone()).query(&request.query);
+    // The Node daemon takes its token only from the query, and the devices' port refuses a query.
+    let builder = match to.token() {
+        Some(token) if to.has_device_token() => builder.bearer_auth(token),
+        token => builder.query(&[("token", token)]),
+    };
     let builder = (request.headers.iter().chain(&device))
         .fold(builder, |builder, (name, value)| builder.header(*name, value));
     let exchange = http::exchange(builder, request.max_reply_bytes, SILENCE_AT_MOST);

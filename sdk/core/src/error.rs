@@ -9,7 +9,7 @@ open_enum! {
     pub enum ErrorCode {
         /// The link is not live. Nothing is queued for later.
         NotLive = "not_live",
-        /// The daemon is in legacy mode, which allows no control.
+        /// The daemon is in legacy mode, or the token is a device token. Neither allows control.
         ReadOnly = "read_only",
         /// The daemon did not grant the capability.
         NotGranted = "not_granted",

@@ -43,6 +43,7 @@ pub use error::{Error, ErrorCode, ErrorKind};
 pub use link::identity::Identity;
 pub use link::mailbox::{DeckEvent, Mailbox};
 pub use link::outgoing::CallId;
+pub use link::sources::Source;
 pub use link::{Action, Config, Disconnect, Machine, Output, Reply, Retry};
 pub use roster::state::{DaemonLink, DeckState, LinkState, Mode, Prompt, PromptBlock};
 pub use roster::summaries::{AgentFamily, AgentSummary, Slot, Status};

@@ -19,7 +19,7 @@ def show(request_id, _seconds):
 def with_deckwire(url):
     import deckwire
 
-    with deckwire.Sign(url) as deck:
+    with deckwire.Sign(url, keep_socket=True) as deck:
         for state in deck.states():
             rows = state.sessions
             show(rows and rows[0].request_id, sum([row.elapsed_sec or 0 for row in rows]))

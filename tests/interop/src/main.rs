@@ -23,7 +23,7 @@ struct Args {
     /// Play only the scenarios whose names start with this
     #[arg(long, value_name = "PREFIX", default_value = "")]
     only: String,
-    /// For an SDK with no reader: end each scenario where it would open one
+    /// For an SDK with no reader: end each scenario where it would open one, and skip native ones
     #[arg(long, env = "DECKWIRE_NO_READER")]
     no_reader: bool,
     /// The folder of scenarios
@@ -57,7 +57,7 @@ async fn play_all(args: Args) -> Fallible {
             let reader = run.steps.iter().position(|step| step["profile"] == "portable-reader/v1");
             run.steps.truncate(reader.unwrap_or(usize::MAX));
         }
-        runs.retain(|run| run.steps.iter().any(|step| step["do"] == "open"));
+        runs.retain(|run| !run.is_native && run.steps.iter().any(|step| step["do"] == "open"));
     }
     if runs.is_empty() {
         return Err(format!("No scenario's name starts with \"{}\".", args.only).into());

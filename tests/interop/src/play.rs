@@ -148,7 +148,7 @@ impl Stage<'_> {
         };
         let fields = json!({
             "profile": profile,
-            "url": url,
+            "url": open.url.unwrap_or(url),
             "capabilities": open.capabilities.unwrap_or_else(|| json!(profile.capabilities())),
             "legacyGates": open.legacy_gates,
             "store": self.folder.join("store"),

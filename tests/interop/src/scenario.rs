@@ -11,6 +11,8 @@ use crate::Fallible;
 #[serde(deny_unknown_fields)]
 struct Scenario {
     rule: String,
+    #[serde(default)]
+    native: bool,
     daemons: Vec<Vec<String>>,
     steps: Vec<Value>,
 }
@@ -19,6 +21,7 @@ struct Scenario {
 pub(crate) struct Run {
     pub(crate) name: String,
     pub(crate) rule: String,
+    pub(crate) is_native: bool,
     pub(crate) serve_flags: Vec<String>,
     pub(crate) steps: Vec<Value>,
 }
@@ -48,6 +51,7 @@ pub(crate) enum Step {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Open {
     pub(crate) profile: String,
+    pub(crate) url: Option<String>,
     pub(crate) token: Option<String>,
     pub(crate) pin: Option<String>,
     pub(crate) capabilities: Option<Value>,
@@ -71,6 +75,7 @@ pub(crate) fn load(folder: &Path) -> Fallible<Vec<Run>> {
         runs.extend(scenario.daemons.into_iter().map(|flags| Run {
             name: format!("{name} {}", flags.join(" ")).trim_end().into(),
             rule: scenario.rule.clone(),
+            is_native: scenario.native,
             serve_flags: flags,
             steps: scenario.steps.clone(),
         }));

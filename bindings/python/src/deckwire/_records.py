@@ -351,7 +351,7 @@ class DaemonLink(Record):
     link: LinkState
     """The state of the connection."""
     reason: str | None
-    """Why the link is not live, or why the offer was rejected."""
+    """Why the link is not live, is read-only, or uses a socket in place of polling."""
     mode: Mode | None
     """Whether the daemon welcomed the offer, once that is settled."""
     capabilities: tuple[Capability, ...]
@@ -480,7 +480,7 @@ class DeckState(Record):
     link: LinkState
     """The state of the connection."""
     reason: str | None
-    """Why the link is not live, or why the offer was rejected."""
+    """Why the link is not live, is read-only, or uses a socket in place of polling."""
     profile: Profile
     """The client's profile."""
     mode: Mode | None
@@ -783,6 +783,7 @@ class Mode(OpenEnum):
 
     NEGOTIATED = "negotiated"
     LEGACY = "legacy"
+    POLLED = "polled"
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -27,7 +27,11 @@ pub async fn add_daemon(
     url: &str,
     data_dir: Option<&Path>,
 ) -> Result<SavedDaemon, Error> {
-    let (file, address) = (PairingsFile::in_folder(data_dir)?, url.parse::<Address>()?);
+    let (file, address) = (PairingsFile::in_folder(data_dir)?, crate::read_address(url)?);
+    if address.has_device_token() {
+        let message = "A device token is not saved as a pairing. Give its file as the address.";
+        return Err(Error::new(ErrorCode::InvalidArgument, message));
+    }
     let (pairing, is_unproven) = meet(name, address.clone()).await?;
     let mut saved = file.read()?;
     if is_unproven

@@ -9,7 +9,7 @@ use tokio::net::TcpListener;
 use tokio::time::Instant;
 use tokio_tungstenite::tungstenite::Message;
 
-use super::rig::{Mock, PATIENCE, Rig, jump, link, soon, ticket, until};
+use super::rig::{Mock, PATIENCE, Rig, jump, link, on_socket, soon, ticket, until};
 
 #[tokio::test]
 async fn both_auth_refusals_are_unauthorized_and_a_new_token_recovers() {
@@ -17,7 +17,7 @@ async fn both_auth_refusals_are_unauthorized_and_a_new_token_recovers() {
     for like in [Like::Node, Like::Swift] {
         let rig =
             Rig::new(|config| (config.like, config.require_token) = (Some(like), Some(true))).await;
-        let options = rig.options().token("wr0ng-t0ken");
+        let options = rig.options().token("wr0ng-t0ken").keep_socket(true);
         let sign = Sign::new(options.clone()).unwrap();
         let error = sign.wait_until_live(PATIENCE).await.unwrap_err();
         assert_eq!((error.code(), &sign.state().mode), (&ErrorCode::Unauthorized, &None));
@@ -37,7 +37,7 @@ async fn both_auth_refusals_are_unauthorized_and_a_new_token_recovers() {
 #[tokio::test]
 async fn a_refused_token_is_retried_after_thirty_seconds() {
     let mock = Mock::new().await;
-    let sign = Sign::new(Options::new().url(&mock.url())).unwrap();
+    let sign = Sign::new(on_socket().url(&mock.url())).unwrap();
     let mut stream = mock.accept_tcp().await;
     stream.read_buf(&mut Vec::with_capacity(4096)).await.unwrap();
     let refused = Instant::now();
@@ -57,7 +57,7 @@ async fn rediscovery_keeps_the_token_for_its_own_daemon_only() {
     let (paired, other) = (Mock::new().await, Mock::new().await);
     let device = "0123456789abcdef0123456789abcdef";
     let sign = Sign::new(
-        Options::new().url(&format!("{}?token=t0k&esp32=1", paired.url())).device_id(device),
+        on_socket().url(&format!("{}?token=t0k&esp32=1", paired.url())).device_id(device),
     )
     .unwrap();
     let peer = paired.serve().await;
@@ -97,7 +97,7 @@ async fn a_silent_daemon_is_pinged_then_stale_then_redialled() {
 #[tokio::test]
 async fn a_daemons_pings_are_answered() {
     let mock = Mock::new().await;
-    let _sign = Sign::new(Options::new().url(&mock.url())).unwrap();
+    let _sign = Sign::new(on_socket().url(&mock.url())).unwrap();
     let mut peer = mock.serve().await;
     peer.socket.send(Message::Ping("p".into())).await.unwrap();
     assert_eq!(peer.next().await, Some(Message::Pong("p".into())));
@@ -106,7 +106,7 @@ async fn a_daemons_pings_are_answered() {
 #[tokio::test]
 async fn a_handshake_that_never_ends_times_out() {
     let mock = Mock::new().await;
-    let sign = Sign::new(Options::new().url(&mock.url())).unwrap();
+    let sign = Sign::new(on_socket().url(&mock.url())).unwrap();
     let _stalled = mock.accept_tcp().await;
     jump(10).await;
     assert!(link(&sign, LinkState::Offline).await.reason.as_ref().unwrap().contains("timed out"));
@@ -119,7 +119,7 @@ async fn another_kind_of_server_is_incompatible() {
     for reply in ["HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n", "SSH-2.0-OpenSSH_9.2\r\n"]
     {
         let mock = Mock::new().await;
-        let sign = Sign::new(Options::new().url(&mock.url()).token("s3cret")).unwrap();
+        let sign = Sign::new(on_socket().url(&mock.url()).token("s3cret")).unwrap();
         let mut stream = mock.accept_tcp().await;
         stream.write_all(reply.as_bytes()).await.unwrap();
         assert!(
@@ -155,7 +155,7 @@ async fn suspend_drops_the_socket_and_resume_and_a_network_change_redial() {
 #[tokio::test]
 async fn junk_keeps_the_link_and_an_oversized_message_ends_it_with_a_reason() {
     let mock = Mock::new().await;
-    let sign = Sign::new(Options::new().url(&mock.url())).unwrap();
+    let sign = Sign::new(on_socket().url(&mock.url())).unwrap();
     let mut peer = mock.serve().await;
     peer.socket
         .send(Message::binary(json!({ "type": "sessions_list", "sessions": [] }).to_string()))
@@ -183,7 +183,7 @@ async fn localhost_reaches_a_daemon_on_either_ip_version() {
     for (mock, hosts) in cases {
         for host in hosts {
             let url = format!("{host}:{}", mock.0.local_addr().unwrap().port());
-            let sign = Sign::new(Options::new().url(&url)).unwrap();
+            let sign = Sign::new(on_socket().url(&url)).unwrap();
             let _peer = mock.serve().await;
             link(&sign, LinkState::Live).await;
         }
@@ -193,8 +193,7 @@ async fn localhost_reaches_a_daemon_on_either_ip_version() {
 #[tokio::test]
 async fn an_address_that_stalls_or_fails_does_not_keep_out_the_next() {
     let (stalling, failing, working) = (Mock::new().await, Mock::new().await, Mock::new().await);
-    let sign =
-        Sign::new(Options::new().urls([stalling.url(), failing.url(), working.url()])).unwrap();
+    let sign = Sign::new(on_socket().urls([stalling.url(), failing.url(), working.url()])).unwrap();
     let fail = async {
         loop {
             drop(tokio_tungstenite::accept_async(failing.accept_tcp().await).await);

@@ -3,7 +3,7 @@ use deckwire_daemon::{Config, Daemon};
 use serde_json::json;
 use tokio::io::AsyncWriteExt;
 
-use super::rig::{Mock, Rig, link};
+use super::rig::{Mock, Rig, link, on_socket};
 
 #[tokio::test]
 async fn a_client_follows_the_local_daemon_to_a_new_port_and_a_named_port_never_moves() {
@@ -22,7 +22,7 @@ async fn a_client_follows_the_local_daemon_to_a_new_port_and_a_named_port_never_
 
     let first = Daemon::start(config.clone()).await.unwrap();
     let fixed = Sign::new(
-        Options::new().url(&first.url()).token(first.token().expose()).data_dir(home.path()),
+        on_socket().url(&first.url()).token(first.token().expose()).data_dir(home.path()),
     )
     .unwrap();
     link(&follower, LinkState::Live).await;

@@ -4,6 +4,7 @@ mod connecting;
 mod controlling;
 mod discovering;
 mod local;
+mod polling;
 mod real_shapes;
 mod rig;
 mod viewing;

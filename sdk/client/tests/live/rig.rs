@@ -78,6 +78,11 @@ impl Rig {
     }
 }
 
+/// For a sign whose [`Mock`] speaks only WebSocket.
+pub(crate) fn on_socket() -> Options {
+    Options::new().keep_socket(true)
+}
+
 /// A listener whose every move the test makes.
 pub(crate) struct Mock(pub(crate) TcpListener);
 

@@ -5,13 +5,14 @@ use deckwire::{
 use deckwire_daemon::protocol::AgentType;
 use deckwire_daemon::{Ask, Like};
 
-use super::rig::{Mock, Rig, link, soon, until};
+use super::rig::{Mock, Rig, link, on_socket, soon, until};
 
 #[tokio::test]
 async fn a_sign_follows_status_usage_and_dimming_and_can_answer_nothing() {
     for like in [None, Some(Like::Node), Some(Like::Swift)] {
         let rig = Rig::new(|config| config.like = like).await;
-        let (sign, world) = (Sign::new(rig.options()).unwrap(), rig.daemon.world());
+        let (sign, world) =
+            (Sign::new(rig.options().keep_socket(true)).unwrap(), rig.daemon.world());
         // AgentDeck holds no gate of Claude's.
         world.update_session("s1", |row| row.agent_type = Some(AgentType::CodexCli)).unwrap();
         let state = link(&sign, LinkState::Live).await;
@@ -101,7 +102,7 @@ async fn a_slow_subscriber_gets_the_latest_state_and_a_count_of_lost_events() {
 async fn closing_or_dropping_a_client_ends_its_socket_and_subscriptions() {
     for explicit in [true, false] {
         let mock = Mock::new().await;
-        let sign = Sign::new(Options::new().url(&mock.url())).unwrap();
+        let sign = Sign::new(on_socket().url(&mock.url())).unwrap();
         let mut peer = mock.serve().await;
         link(&sign, LinkState::Live).await;
         let (mut states, mut events) = (sign.states(), sign.events());

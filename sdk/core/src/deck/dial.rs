@@ -5,6 +5,8 @@ use std::time::Duration;
 use crate::error::{Error, ErrorCode};
 use crate::http::{Failure, Reply};
 use crate::link::Disconnect;
+use crate::link::polling::Habit;
+use crate::link::sources::Source;
 use crate::trust::address::Address;
 use crate::trust::address_book::AddressBook;
 
@@ -50,6 +52,7 @@ pub struct Dial {
     /// That daemon's addresses and tokens. With no address, the driver has to find it.
     pub book: AddressBook,
     pub(super) turns: Turns,
+    pub(crate) habit: Option<Habit>,
 }
 
 /// An address that fails must not keep the others from their turn.
@@ -83,6 +86,8 @@ impl Dial {
 pub enum Input<'a> {
     /// The upgrade succeeded at this address.
     Opened(&'a Address),
+    /// [`Dial::source_at`] gave this source for this address. Only requests will follow.
+    Polls(&'a Address, Source),
     /// A text frame came.
     Text(&'a str),
     /// A binary frame came.

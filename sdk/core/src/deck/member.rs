@@ -57,7 +57,8 @@ impl Member {
         }
         self.wire = if self.machine.start_dial() { Wire::Dials(id) } else { Wire::Waits(None) };
         let connection = self.connection()?;
-        Some(Dial { connection, daemon, book: self.book.clone(), turns: self.turns })
+        let habit = self.machine.habit();
+        Some(Dial { connection, daemon, book: self.book.clone(), turns: self.turns, habit })
     }
 
     pub(super) fn handle(&mut self, now: Now, input: Input<'_>) {
@@ -68,12 +69,21 @@ impl Member {
                     self.wire = Wire::Open(id, address.clone());
                 }
             }
+            Input::Polls(address, source) => {
+                if let Wire::Dials(id) = self.wire {
+                    self.machine.handle_polls(now, address, source);
+                    self.wire = Wire::Open(id, address.clone());
+                }
+            }
             Input::Text(frame) => self.machine.handle_text(now, frame),
             Input::Binary => self.machine.handle_binary(now),
             Input::Pong(number) => self.machine.handle_pong(now, number),
             Input::UnsentPing(number) => self.machine.handle_unsent_ping(now, number),
             Input::Heartbeat => self.machine.handle_heartbeat(now),
             Input::Written => self.machine.handle_written(),
+            Input::Replied(number, result) if self.machine.is_polling() => {
+                self.machine.handle_poll(now, number, result);
+            }
             Input::Replied(number, result) => self.machine.handle_reply(now, number, result),
             Input::Ended(why) => self.end(now, why),
         }

@@ -155,7 +155,7 @@ impl Merged {
             link,
             reason: (!reasons.is_empty()).then(|| reasons.join(" ")),
             profile: first.profile.clone(),
-            mode: [Mode::Negotiated, Mode::Legacy].into_iter().find(has_mode),
+            mode: [Mode::Negotiated, Mode::Legacy, Mode::Polled].into_iter().find(has_mode),
             capabilities,
             server_version: None,
             status: summaries::overall(&agents, !live.is_empty()),

@@ -295,6 +295,9 @@ impl Machine {
         if open.handshake.permits(&self.config).contains(capability) {
             return Ok(());
         }
+        if let Some(poller) = &open.poller {
+            return Err(poller.refusal(capability));
+        }
         if open.handshake.mode() == Some(Mode::Negotiated) {
             let message = format!("This needs the capability {capability}, which was not granted.");
             return Err(Error::new(ErrorCode::NotGranted, message));

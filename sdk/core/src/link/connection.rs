@@ -15,6 +15,7 @@ use crate::link::handshake::Handshake;
 use crate::link::liveness::{Liveness, Verdict};
 use crate::link::mailbox::Mailbox;
 use crate::link::outgoing::{CallId, Outgoing};
+use crate::link::polling::{Habit, Poller};
 use crate::roster::state::LinkState;
 use crate::time::Now;
 use crate::trust::address::Address;
@@ -91,6 +92,8 @@ pub(super) enum Phase {
 pub(super) struct Connection {
     pub(super) handshake: Handshake,
     pub(super) liveness: Liveness,
+    /// Takes the place of the socket.
+    pub(super) poller: Option<Poller>,
     pub(super) outgoing: Outgoing,
     /// The call whose frame the driver is writing.
     pub(super) writing: Option<CallId>,
@@ -127,10 +130,14 @@ impl Connection {
             .into_iter()
             .chain(self.handshake.deadline())
             .chain(self.outgoing.deadline())
+            .chain(self.poller.as_ref().and_then(Poller::deadline))
             .fold(self.liveness.deadline(), Duration::min)
     }
 
     pub(super) fn has_output(&self) -> bool {
+        if let Some(poller) = &self.poller {
+            return poller.has_output() || self.outgoing.has_output();
+        }
         self.registration.is_some()
             || self.gates == Gates::ToAsk
             || self.liveness.wants_ping()
@@ -178,6 +185,7 @@ impl Machine {
             registration: Some(handshake.registration(&self.config).to_json()),
             handshake,
             liveness: Liveness::heard_at(now),
+            poller: None,
             outgoing: Outgoing::default(),
             writing: None,
             events: Mailbox::default(),
@@ -276,6 +284,9 @@ impl Machine {
         let Some(connection) = self.connection_mut() else { return };
         connection.handshake.handle_time(now.mono);
         let verdict = connection.liveness.handle_time(now);
+        if let Some(poller) = &mut connection.poller {
+            poller.handle_time(now.mono, verdict == Verdict::InDoubt);
+        }
         if verdict != Verdict::Sound {
             connection.roster_trusted = false;
             self.revoke();
@@ -350,14 +361,16 @@ impl Machine {
         Retry::Backoff { reset: ready_at.is_some_and(|at| at + HEALTHY_AFTER <= now.mono) }
     }
 
-    fn go_down(&mut self, phase: Phase, link: LinkState, reason: Option<String>) {
+    pub(super) fn go_down(&mut self, phase: Phase, link: LinkState, reason: Option<String>) {
         self.revoke();
         self.end_calls_for_disconnect();
         self.phase = phase;
+        self.habit.lacks_route = false;
         self.down = (link, reason);
     }
 
     fn forget_daemon(&mut self) {
+        self.habit = Habit::default();
         // Callers still hold states of the old daemon, so the count must not start again.
         let arrangement = std::mem::take(&mut self.mirror).views.arrangement;
         self.mirror.views.arrangement = arrangement;

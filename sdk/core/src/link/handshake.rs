@@ -25,6 +25,8 @@ pub(crate) struct Handshake {
     /// The welcome, with its capabilities cut to the grant.
     welcome: Option<Welcome>,
     rejection: Option<String>,
+    /// What a connection with no socket can read.
+    polled: Option<Vec<Capability>>,
 }
 
 impl Handshake {
@@ -32,7 +34,7 @@ impl Handshake {
     pub(crate) fn start(now: Duration, rejection: Option<String>) -> Self {
         let offered = rejection.is_none();
         let welcome_due = offered.then(|| now + WELCOME_WAIT);
-        Self { welcome_due, offered, saw_baseline: false, welcome: None, rejection }
+        Self { welcome_due, offered, saw_baseline: false, welcome: None, rejection, polled: None }
     }
 
     pub(crate) fn registration(&self, config: &Config) -> Command {
@@ -83,6 +85,10 @@ impl Handshake {
         }
     }
 
+    pub(crate) fn handle_poll(&mut self, readable: Vec<Capability>) {
+        (self.polled, self.welcome_due) = (Some(readable), None);
+    }
+
     pub(crate) fn handle_baseline_frame(&mut self) {
         self.saw_baseline = true;
     }
@@ -98,12 +104,14 @@ impl Handshake {
     pub(crate) fn mode(&self) -> Option<Mode> {
         match self.welcome {
             Some(_) => Some(Mode::Negotiated),
+            None if self.polled.is_some() => Some(Mode::Polled),
             None => (self.welcome_due.is_none() && self.saw_baseline).then_some(Mode::Legacy),
         }
     }
 
     pub(crate) fn grant(&self) -> &[Capability] {
-        self.welcome.as_ref().map_or(&[], |welcome| &welcome.capabilities)
+        let welcomed = self.welcome.as_ref().map(|welcome| &welcome.capabilities);
+        welcomed.or(self.polled.as_ref()).map_or(&[], Vec::as_slice)
     }
 
     /// The capabilities whose commands may be sent.
@@ -123,7 +131,7 @@ impl Handshake {
     /// The capabilities whose events may reach the caller, once the mode is settled.
     pub(crate) fn readable(&self, config: &Config) -> Option<Vec<Capability>> {
         Some(match self.mode()? {
-            Mode::Negotiated => self.grant().to_vec(),
+            Mode::Negotiated | Mode::Polled => self.grant().to_vec(),
             _ => (baseline(&config.profile).iter())
                 .filter(|capability| config.capabilities.contains(capability))
                 .cloned()

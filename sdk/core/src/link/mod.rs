@@ -9,9 +9,11 @@ pub(crate) mod identity;
 pub(crate) mod liveness;
 pub(crate) mod mailbox;
 pub(crate) mod outgoing;
+pub(crate) mod polling;
 mod publish;
 pub(crate) mod receipts;
 mod requests;
+pub(crate) mod sources;
 pub(crate) mod turn;
 pub(crate) mod waits;
 
@@ -56,6 +58,8 @@ pub struct Config {
     pub legacy_gates: bool,
     /// Whether there is an event for each prompt that opens, and for each that ends.
     pub prompt_events: bool,
+    /// Whether a sign polls AgentDeck in place of opening a socket, where its driver can.
+    pub polls: bool,
     /// Whether the driver carries an [`Output::Request`]. A browser could not read its reply.
     pub has_http: bool,
 }
@@ -74,6 +78,7 @@ impl Config {
             nonce,
             legacy_gates: false,
             prompt_events: false,
+            polls: false,
             has_http: false,
         }
     }
@@ -139,6 +144,7 @@ pub struct Machine {
     rejection: Option<String>,
     /// How long that connection is kept before the next offer.
     reoffer_after: Duration,
+    habit: polling::Habit,
     /// The token in use, known only so that it can be kept out of messages.
     secret: Option<Token>,
     /// The latest time that the machine was told.
@@ -182,6 +188,7 @@ impl Machine {
             down: (LinkState::Connecting, None),
             rejection: None,
             reoffer_after: FIRST_REOFFER,
+            habit: polling::Habit::default(),
             secret: None,
             now: Now { mono: Duration::ZERO, wall_ms: 0 },
             mirror: Mirror::default(),
@@ -218,6 +225,9 @@ impl Machine {
     /// has lost its grounds is still withdrawn.
     pub fn poll_output(&mut self, now: Now) -> Option<Output> {
         self.handle_time(now);
+        if self.is_polling() {
+            return self.poll_request(now);
+        }
         self.connection_mut()?.poll_output(now.mono)
     }
 

@@ -104,7 +104,7 @@ impl Machine {
             reason: match handshake {
                 None => self.down.1.clone(),
                 Some(_) if !live => Some("The daemon has gone quiet.".into()),
-                Some(handshake) => handshake.rejection().map(str::to_owned),
+                Some(handshake) => handshake.rejection().or(self.manner()).map(str::to_owned),
             },
             link,
             profile: self.config.profile.clone(),
@@ -140,7 +140,9 @@ impl Machine {
             ungranted: if is_legacy { PromptBlock::ReadOnly } else { PromptBlock::NotGranted },
             block: match open {
                 None => Some(PromptBlock::NotLive),
-                Some(_) if is_legacy && permits.is_empty() => Some(PromptBlock::ReadOnly),
+                Some(_) if is_legacy && (permits.is_empty() || self.is_polling()) => {
+                    Some(PromptBlock::ReadOnly)
+                }
                 Some(open) if !open.roster_trusted => Some(PromptBlock::Unverified),
                 Some(_) => None,
             },

@@ -19,7 +19,7 @@ open_enum! {
         Connecting = "connecting",
         /// The mode is settled and the roster, if one is due, is here.
         Live = "live",
-        /// The daemon has gone quiet. Nothing can be answered.
+        /// The daemon has gone quiet, or a poll went wrong. Nothing can be answered.
         Stale = "stale",
         /// No daemon answers, or the client was closed. It stays so while the client retries.
         Offline = "offline",
@@ -40,6 +40,8 @@ open_enum! {
         /// It did not. The profile's baseline can be read, and nothing can be controlled but
         /// gates, with the option `legacyGates`.
         Legacy = "legacy",
+        /// There was no offer, since the client polls. `capabilities` holds what it can read.
+        Polled = "polled",
     }
 }
 
@@ -48,7 +50,7 @@ open_enum! {
     pub enum PromptBlock {
         /// The link is not live.
         NotLive = "not_live",
-        /// The daemon is in legacy mode.
+        /// The daemon is in legacy mode, or the client polls.
         ReadOnly = "read_only",
         /// The capability to answer it was not granted.
         NotGranted = "not_granted",
@@ -146,7 +148,7 @@ records! {
         pub name: String,
         /// The state of the connection.
         pub link: LinkState,
-        /// Why the link is not live, or why the offer was rejected.
+        /// Why the link is not live, is read-only, or uses a socket in place of polling.
         pub reason: Option<String>,
         /// Whether the daemon welcomed the offer, once that is settled.
         pub mode: Option<Mode>,
@@ -161,7 +163,7 @@ records! {
     pub struct DeckState {
         /// The state of the connection.
         pub link: LinkState,
-        /// Why the link is not live, or why the offer was rejected.
+        /// Why the link is not live, is read-only, or uses a socket in place of polling.
         pub reason: Option<String>,
         /// The client's profile.
         pub profile: Profile,

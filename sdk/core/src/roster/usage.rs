@@ -4,8 +4,8 @@ use chrono::DateTime;
 use deckwire_protocol::json::{FromWire, Overlay};
 use deckwire_protocol::{RateLimits, Usage, open_enum};
 
-const FIVE_HOURS_MIN: u32 = 5 * 60;
-const SEVEN_DAYS_MIN: u32 = 7 * 24 * 60;
+pub(crate) const FIVE_HOURS_MIN: u32 = 5 * 60;
+pub(crate) const SEVEN_DAYS_MIN: u32 = 7 * 24 * 60;
 /// Daemons repeat a provider's last figures for ever. AgentDeck's own surfaces dim them after this.
 const FIGURES_LAST_MS: i64 = 30 * 60 * 1000;
 

@@ -21,7 +21,7 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b
 ///
 /// It parses from a pairing URL, `ws://…`, `wss://…`, `http://…`, `https://…`, `host`, `host:port`
 /// or a bare IPv6 address. The default port is 9120, or 443 with TLS. `Display` and `Debug` leave
-/// the token out.
+/// the token out. It also parses from the text of AgentDeck's device file.
 ///
 /// What a chat, an env file or a browser adds is taken off: invisible characters, quotes, brackets,
 /// a label, a link's markup and a path such as `/health`. Full-width letters and any script's
@@ -185,6 +185,10 @@ impl FromStr for Address {
 
     // No error quotes the input: a mistyped pairing URL still holds its token.
     fn from_str(typed: &str) -> Result<Self, Error> {
+        let file = typed.trim_start_matches('\u{feff}').trim();
+        if file.starts_with('{') {
+            return Self::from_device_file(file);
+        }
         check_length(typed)?;
         let typed = typed::plain(typed);
         let link = link_in(&typed);

@@ -137,6 +137,7 @@ fn check_pin_support(host: &impl Host, address: &Address) -> Result<(), Error> {
 /// Where the token of `address` may go: there, or by TLS to the daemon that has proven itself.
 pub async fn vouched(host: &impl Host, address: Address) -> Result<Address, Error> {
     check_pin_support(host, &address)?;
+    address.guard_device_token()?;
     if !address.needs_proof() {
         return Ok(address);
     }

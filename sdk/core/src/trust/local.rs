@@ -251,12 +251,13 @@ pub fn from_environment(
     names_a_daemon: bool,
     url: Option<String>,
     token: Option<String>,
+    read: fn(&str) -> Result<Address, Error>,
 ) -> (Option<Result<Address, Error>>, Option<String>) {
     if url.is_some() && names_a_daemon {
         return (None, None);
     }
     let blamed = |it: Error| Error::new(it.code().clone(), format!("DECKWIRE_URL: {it}"));
-    (url.map(|url| url.parse().map_err(blamed)), token)
+    (url.map(|url| read(&url).map_err(blamed)), token)
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 pub(crate) mod address;
 pub(crate) mod address_book;
 pub mod code;
+mod device;
 pub mod host;
 pub mod local;
 pub(crate) mod pairing;

@@ -16,6 +16,7 @@ mod liveness;
 mod model;
 mod negotiation;
 mod pairings;
+mod polling;
 mod prompt_text;
 mod receipts;
 mod routes;

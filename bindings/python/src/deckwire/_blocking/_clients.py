@@ -77,6 +77,7 @@ class Controller(LiveClient):
         legacy_gates: bool = False,
         daemons: Iterable[str] | None = None,
         prompt_events: bool = False,
+        keep_socket: bool = False,
     ) -> None:
         """Starts connecting, without waiting, and reconnects until it is closed.
 
@@ -102,6 +103,8 @@ class Controller(LiveClient):
                 Up to 16 daemons in one state: each a saved `NAME`, or `NAME=URL`.
             prompt_events:
                 Adds an event for each prompt that opens, and for each that ends.
+            keep_socket:
+                Makes a `Sign` open a socket to AgentDeck, which it otherwise polls.
         """
         options = encode(
             urls=url_list(url),
@@ -114,6 +117,7 @@ class Controller(LiveClient):
             legacy_gates=legacy_gates,
             daemons=None if daemons is None else url_list(daemons),
             prompt_events=prompt_events,
+            keep_socket=keep_socket,
         )
         self._open(options)
 

@@ -36,6 +36,7 @@ class LiveClientCalls:
         identity: Identity | None = None,
         daemons: Iterable[str] | None = None,
         prompt_events: bool = False,
+        keep_socket: bool = False,
     ) -> None:
         """Starts connecting, without waiting, and reconnects until it is closed.
 
@@ -59,6 +60,8 @@ class LiveClientCalls:
                 Up to 16 daemons in one state: each a saved `NAME`, or `NAME=URL`.
             prompt_events:
                 Adds an event for each prompt that opens, and for each that ends.
+            keep_socket:
+                Makes a `Sign` open a socket to AgentDeck, which it otherwise polls.
         """
         options = encode(
             urls=url_list(url),
@@ -70,6 +73,7 @@ class LiveClientCalls:
             identity=identity,
             daemons=None if daemons is None else url_list(daemons),
             prompt_events=prompt_events,
+            keep_socket=keep_socket,
         )
         self._open(options)
 

@@ -358,8 +358,11 @@ public class Options : ConnectionOptions() {
     /** Adds an event for each prompt that opens, and for each that ends. */
     public var promptEvents: Boolean = false
 
+    /** Makes a `Sign` open a socket to AgentDeck, which it otherwise polls. */
+    public var keepSocket: Boolean = false
+
     internal fun own() =
-        AnyLiveClient(identity?.native(), legacyGates, daemons, promptEvents)
+        AnyLiveClient(identity?.native(), legacyGates, daemons, promptEvents, keepSocket)
 }
 
 /** The less common settings of a [Reader]. A mistake in one makes [Reader.open] throw. */

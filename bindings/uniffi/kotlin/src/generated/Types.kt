@@ -374,7 +374,7 @@ public class DaemonLink internal constructor(
     public val `name`: String,
     /** The state of the connection. */
     public val `link`: dev.deckwire.LinkState,
-    /** Why the link is not live, or why the offer was rejected. */
+    /** Why the link is not live, is read-only, or uses a socket in place of polling. */
     public val `reason`: String?,
     /** Whether the daemon welcomed the offer, once that is settled. */
     public val `mode`: dev.deckwire.Mode?,
@@ -452,7 +452,7 @@ public class DecisionStatus(public val rawValue: String) {
 public class DeckState internal constructor(
     /** The state of the connection. */
     public val `link`: dev.deckwire.LinkState,
-    /** Why the link is not live, or why the offer was rejected. */
+    /** Why the link is not live, is read-only, or uses a socket in place of polling. */
     public val `reason`: String?,
     /** The client's profile. */
     public val `profile`: dev.deckwire.Profile,
@@ -574,7 +574,7 @@ public class ErrorCode(public val rawValue: String) {
     public companion object {
         /** `not_live`. The link is not live. Nothing is queued for later. */
         @JvmField public val NOT_LIVE: ErrorCode = ErrorCode("not_live")
-        /** `read_only`. The daemon is in legacy mode, which allows no control. */
+        /** `read_only`. The daemon is in legacy mode, or the token is a device token. Neither allows control. */
         @JvmField public val READ_ONLY: ErrorCode = ErrorCode("read_only")
         /** `not_granted`. The daemon did not grant the capability. */
         @JvmField public val NOT_GRANTED: ErrorCode = ErrorCode("not_granted")
@@ -847,7 +847,7 @@ public class LinkState(public val rawValue: String) {
         @JvmField public val CONNECTING: LinkState = LinkState("connecting")
         /** `live`. The mode is settled and the roster, if one is due, is here. */
         @JvmField public val LIVE: LinkState = LinkState("live")
-        /** `stale`. The daemon has gone quiet. Nothing can be answered. */
+        /** `stale`. The daemon has gone quiet, or a poll went wrong. Nothing can be answered. */
         @JvmField public val STALE: LinkState = LinkState("stale")
         /** `offline`. No daemon answers, or the client was closed. It stays so while the client retries. */
         @JvmField public val OFFLINE: LinkState = LinkState("offline")
@@ -871,6 +871,8 @@ public class Mode(public val rawValue: String) {
         @JvmField public val NEGOTIATED: Mode = Mode("negotiated")
         /** `legacy`. It did not. The profile's baseline can be read, and nothing can be controlled but gates, with the option `legacyGates`. */
         @JvmField public val LEGACY: Mode = Mode("legacy")
+        /** `polled`. There was no offer, since the client polls. `capabilities` holds what it can read. */
+        @JvmField public val POLLED: Mode = Mode("polled")
     }
 }
 
@@ -1115,7 +1117,7 @@ public class PromptBlock(public val rawValue: String) {
     public companion object {
         /** `not_live`. The link is not live. */
         @JvmField public val NOT_LIVE: PromptBlock = PromptBlock("not_live")
-        /** `read_only`. The daemon is in legacy mode. */
+        /** `read_only`. The daemon is in legacy mode, or the client polls. */
         @JvmField public val READ_ONLY: PromptBlock = PromptBlock("read_only")
         /** `not_granted`. The capability to answer it was not granted. */
         @JvmField public val NOT_GRANTED: PromptBlock = PromptBlock("not_granted")

@@ -451,8 +451,10 @@ public struct Options: Sendable, CustomReflectable {
     public var daemons: [String]? = nil
     /// Adds an event for each prompt that opens, and for each that ends.
     public var promptEvents: Bool = false
+    /// Makes a `Sign` open a socket to AgentDeck, which it otherwise polls.
+    public var keepSocket: Bool = false
 
-    public init(urls: [String] = [], capabilities: [Capability]? = nil, dataDir: String? = nil, deviceId: String? = nil, daemon: String? = nil, identity: Identity? = nil, legacyGates: Bool = false, daemons: [String]? = nil, promptEvents: Bool = false) {
+    public init(urls: [String] = [], capabilities: [Capability]? = nil, dataDir: String? = nil, deviceId: String? = nil, daemon: String? = nil, identity: Identity? = nil, legacyGates: Bool = false, daemons: [String]? = nil, promptEvents: Bool = false, keepSocket: Bool = false) {
         self.urls = urls
         self.capabilities = capabilities
         self.dataDir = dataDir
@@ -462,6 +464,7 @@ public struct Options: Sendable, CustomReflectable {
         self.legacyGates = legacyGates
         self.daemons = daemons
         self.promptEvents = promptEvents
+        self.keepSocket = keepSocket
     }
 
     /// Empty, since addresses and the device id are secrets that `print` must not show.
@@ -469,7 +472,7 @@ public struct Options: Sendable, CustomReflectable {
 
     func shared(_ url: String?, _ token: String?) -> AnyClient { AnyClient(urls: [url].compactMap { $0 } + urls, token: token, capabilities: capabilities?.map { $0.rawValue }, dataDir: dataDir, deviceId: deviceId, daemon: daemon) }
 
-    var own: AnyLiveClient { AnyLiveClient(identity: identity?.native, legacyGates: legacyGates, daemons: daemons, promptEvents: promptEvents) }
+    var own: AnyLiveClient { AnyLiveClient(identity: identity?.native, legacyGates: legacyGates, daemons: daemons, promptEvents: promptEvents, keepSocket: keepSocket) }
 }
 
 /// The less common settings of a ``Reader``. A mistake in one makes the initializer throw.

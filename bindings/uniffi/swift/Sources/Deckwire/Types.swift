@@ -351,7 +351,7 @@ public struct DaemonLink: Hashable, Sendable {
     public let name: String
     /// The state of the connection.
     public let link: LinkState
-    /// Why the link is not live, or why the offer was rejected.
+    /// Why the link is not live, is read-only, or uses a socket in place of polling.
     public let reason: String?
     /// Whether the daemon welcomed the offer, once that is settled.
     public let mode: Mode?
@@ -432,7 +432,7 @@ public struct DecisionStatus: RawRepresentable, Hashable, Sendable, Codable, Cus
 public struct DeckState: Hashable, Sendable {
     /// The state of the connection.
     public let link: LinkState
-    /// Why the link is not live, or why the offer was rejected.
+    /// Why the link is not live, is read-only, or uses a socket in place of polling.
     public let reason: String?
     /// The client's profile.
     public let profile: Profile
@@ -545,7 +545,7 @@ public struct ErrorCode: RawRepresentable, Hashable, Sendable, Codable, CustomSt
     public var description: String { rawValue }
     /// `not_live`. The link is not live. Nothing is queued for later.
     public static let notLive = Self(rawValue: "not_live")
-    /// `read_only`. The daemon is in legacy mode, which allows no control.
+    /// `read_only`. The daemon is in legacy mode, or the token is a device token. Neither allows control.
     public static let readOnly = Self(rawValue: "read_only")
     /// `not_granted`. The daemon did not grant the capability.
     public static let notGranted = Self(rawValue: "not_granted")
@@ -799,7 +799,7 @@ public struct LinkState: RawRepresentable, Hashable, Sendable, Codable, CustomSt
     public static let connecting = Self(rawValue: "connecting")
     /// `live`. The mode is settled and the roster, if one is due, is here.
     public static let live = Self(rawValue: "live")
-    /// `stale`. The daemon has gone quiet. Nothing can be answered.
+    /// `stale`. The daemon has gone quiet, or a poll went wrong. Nothing can be answered.
     public static let stale = Self(rawValue: "stale")
     /// `offline`. No daemon answers, or the client was closed. It stays so while the client retries.
     public static let offline = Self(rawValue: "offline")
@@ -820,6 +820,8 @@ public struct Mode: RawRepresentable, Hashable, Sendable, Codable, CustomStringC
     public static let negotiated = Self(rawValue: "negotiated")
     /// `legacy`. It did not. The profile's baseline can be read, and nothing can be controlled but gates, with the option `legacyGates`.
     public static let legacy = Self(rawValue: "legacy")
+    /// `polled`. There was no offer, since the client polls. `capabilities` holds what it can read.
+    public static let polled = Self(rawValue: "polled")
 }
 
 /// The content of a card that the daemon wrote.
@@ -1062,7 +1064,7 @@ public struct PromptBlock: RawRepresentable, Hashable, Sendable, Codable, Custom
     public var description: String { rawValue }
     /// `not_live`. The link is not live.
     public static let notLive = Self(rawValue: "not_live")
-    /// `read_only`. The daemon is in legacy mode.
+    /// `read_only`. The daemon is in legacy mode, or the client polls.
     public static let readOnly = Self(rawValue: "read_only")
     /// `not_granted`. The capability to answer it was not granted.
     public static let notGranted = Self(rawValue: "not_granted")
