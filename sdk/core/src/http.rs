@@ -62,6 +62,11 @@ impl Reply {
     }
 
     pub(crate) fn text(&self) -> Option<Cow<'_, str>> {
+        // JavaScript has decoded it already, and `decode` would link in 110 KiB of tables.
+        if cfg!(target_family = "wasm") {
+            let text = std::str::from_utf8(&self.body).ok();
+            return text.filter(|_| !json::is_crowded(&self.body)).map(Cow::Borrowed);
+        }
         let decoded = decode(&self.body);
         (!decoded.is_damaged && !json::is_crowded(decoded.text.as_bytes())).then_some(decoded.text)
     }
