@@ -4,11 +4,8 @@ pub(crate) mod approval;
 pub(crate) mod change;
 pub(crate) mod detail;
 mod diff;
+mod family;
 pub(crate) mod form;
-#[cfg(unix)]
-mod group;
-#[cfg(windows)]
-mod job;
 pub(crate) mod meter;
 pub(crate) mod process;
 pub(crate) mod request;

@@ -12,10 +12,7 @@ use tokio::io::AsyncReadExt;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::task::JoinHandle;
 
-#[cfg(unix)]
-use super::group::Family;
-#[cfg(windows)]
-use super::job::Family;
+use super::family::Family;
 
 /// Limit (real agents): Ending an agent: from `SIGTERM` to `SIGKILL`.
 const GRACE: Duration = Duration::from_secs(2);
@@ -36,7 +33,9 @@ impl Process {
     pub(crate) fn start(mut command: Command) -> io::Result<(Self, ChildStdin, ChildStdout)> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command.env_remove("DECKWIRE_TOKEN").env_remove("DECKWIRE_URL");
-        let (family, pipes) = Family::start(command)?;
+        let mut family = Family::start(command)?;
+        let head = family.head();
+        let pipes = (head.stdin().take(), head.stdout().take(), head.stderr().take());
         let (Some(stdin), Some(stdout), Some(pipe)) = pipes else {
             unreachable!("all three are piped")
         };
