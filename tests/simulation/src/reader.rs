@@ -10,7 +10,7 @@ use deckwire_core::{Address, Error, ErrorCode};
 use deckwire_daemon::Like;
 use deckwire_protocol::Decision;
 
-use crate::host::{place_of, sight_of};
+use crate::host::{MANAGED, place_of, sight_of};
 use crate::oracle::{Grounds, PressId, Report, Tick, Wish};
 use crate::stage::{self, Notification, PORTS, Run, Stage};
 
@@ -388,6 +388,10 @@ fn serve(stage: &mut Stage<'_>, run: Run, exchange: &Exchange) -> Ending {
         let delivers = stage.rng.bool();
         stage.hosts[run.host].daemon.die_during_push(&target, &headers, body, delivers);
         stage.judge_request(run, carried, *grounds, touched);
+        // The agent may be quicker than the ledger.
+        if stage.like.is_none() && stage.rng.bool() {
+            stage.hosts[run.host].work(MANAGED, &mut stage.rng, &mut stage.oracle);
+        }
         stage.restart(run.host);
         return LOST;
     }

@@ -137,7 +137,9 @@ impl State {
                     }
                     _ if prompt_id.is_some() => {}
                     None => return Err(Refusal::WrongQuestion),
-                    Some(echo) if is_double_tap(held, echo) => return Err(Refusal::TooSoon),
+                    Some(echo) if is_double_tap(held, echo, self.is_strict) => {
+                        return Err(Refusal::TooSoon);
+                    }
                     Some(echo) => self.check_not_late(position, |gone| {
                         gone.session_id == *session_id && echoes(echo, &gone.question)
                     })?,
@@ -294,8 +296,9 @@ fn checked(text: &str) -> Result<String, Refusal> {
 }
 
 /// Whether the echo also fits the question that was answered a moment ago.
-fn is_double_tap(held: &Held, echo: &str) -> bool {
-    let follows = held.follows.as_ref();
+/// The real daemons look for one only within a group.
+fn is_double_tap(held: &Held, echo: &str, is_strict: bool) -> bool {
+    let follows = held.follows.as_ref().filter(|_| is_strict || !held.choices.is_empty());
     follows.is_some_and(|(previous, at)| echoes(echo, previous) && at.elapsed() < LATE_PRESS)
 }
 

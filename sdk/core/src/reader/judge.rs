@@ -104,9 +104,11 @@ impl Judge<'_> {
         let Some(row) = self.memory.deck.still_open(entry) else {
             return Verdict::End(DecisionStatus::Expired, "Its prompt has changed or gone.");
         };
-        // AgentDeck replies before it types, and also where it cannot reach the terminal.
-        let is_typed = is_observed(row) && entry.action != OutboxAction::PermissionDecision;
-        if is_typed && self.daemon.id.is_none() { Verdict::SendUnsure } else { Verdict::Send }
+        // AgentDeck replies before it types, also where it cannot reach the terminal, and drops a
+        // press that closely follows another in a group.
+        let may_drop = (is_observed(row) || row.ask_group_count > Some(1))
+            && entry.action != OutboxAction::PermissionDecision;
+        if may_drop && self.daemon.id.is_none() { Verdict::SendUnsure } else { Verdict::Send }
     }
 
     fn prompt(&self, queued: &Queued) -> Verdict {

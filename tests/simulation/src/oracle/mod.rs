@@ -326,7 +326,9 @@ impl<'a> Oracle<'a> {
                 promise!(press.deliveries > 0, "it was reported as applied: {press:?}");
             }
             (Report::Cleared { at, .. }, Wish::Answer(seen, _)) => {
-                let is_open = self.shown_at(press.place, at) == Some(seen);
+                // By the time of the Outbox's reply, the same may have been asked again.
+                let was_posted = press.posted.is_some() && press.deliveries > 0;
+                let is_open = self.shown_at(press.place, at) == Some(seen) && !was_posted;
                 promise!(
                     !is_open && press.posted != Some(false),
                     "it was reported as cleared: {press:?}"
