@@ -8,7 +8,7 @@ import { gzipSync } from 'node:zlib'
 import { newPage, picture as save } from '../kit/browser.mjs'
 import { browser, inProject, origin, project } from './runtimes.js'
 
-const { DECKWIRE_PACKAGE, DECKWIRE_WASM, ROOT } = process.env
+const { DECKWIRE_PACKAGE, ROOT } = process.env
 const { TestDaemon } = await import(join(DECKWIRE_PACKAGE, 'dist/testing.js'))
 
 async function daemonWithGate(t, ...args) {
@@ -34,7 +34,8 @@ async function connect(url) {
 }
 
 test('the WebAssembly stays under 240 KiB gzipped', (t) => {
-  const { length } = gzipSync(readFileSync(DECKWIRE_WASM), { level: 9 })
+  const [inlined] = /AGFzbQ[\w+/=]+/.exec(readFileSync(`${DECKWIRE_PACKAGE}/dist/web.mjs`, 'utf8'))
+  const { length } = gzipSync(Buffer.from(inlined, 'base64'), { level: 9 })
   t.diagnostic(`${length} bytes`)
   assert(length <= 240 * 1024)
 })

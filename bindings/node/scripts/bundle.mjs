@@ -2,10 +2,22 @@
 import { cpSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 
+import binaryen from 'binaryen'
 import { build } from 'esbuild'
 
+/** As `wasm-opt -Oz`, with only the features that rustc uses, so that the same engines can run it. */
+function shrink(bytes) {
+  const used = 'BulkMemory BulkMemoryOpt Multivalue MutableGlobals NontrappingFPToInt ReferenceTypes SignExt'
+  const module = binaryen.readBinary(bytes)
+  module.setFeatures(used.split(' ').reduce((all, name) => all | binaryen.Features[name], 0))
+  binaryen.setOptimizeLevel(2)
+  binaryen.setShrinkLevel(2)
+  module.optimize()
+  return Buffer.from(module.emitBinary())
+}
+
 export async function bundle(here, wasm) {
-  const define = { DECKWIRE_WASM: JSON.stringify(readFileSync(wasm, 'base64')) }
+  const define = { DECKWIRE_WASM: JSON.stringify(shrink(readFileSync(wasm)).toString('base64')) }
   const shared = { absWorkingDir: here, bundle: true, define, target: 'es2022', logLevel: 'warning' }
   const engine = (file) => ({
     name: 'engine',
