@@ -24,6 +24,7 @@ BODIES = {
     "DELETE /esp32/ota": 16 << 20,
     "POST /hooks/{event}": 16 << 20,
     "POST /operator/attach": 1 << 20,
+    "POST /operator/device-tokens": 1 << 20,
     "PATCH /operator/display": 1 << 20,
     "POST /operator/sessions": 1 << 20,
     "PATCH /operator/sessions/{id}": 1 << 20,

@@ -53,7 +53,7 @@ def test_no_output_and_no_file_holds_a_token(home, like):
     if like:
         with connect(device, proxy=None) as socket:
             assert any(token_in(device) in frame for frame in socket), "it should echo the token"
-    run("session create", "--project", "shop", "--id", "s")
+    run("session create", "--project", "shop", "--id", "s", "--agent-type", "codex-cli")
     run("allow", ask())
     run("allow", ask(), to=device)
     run("record", "device.jsonl", "--for", "0.3", to=device)

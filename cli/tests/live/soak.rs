@@ -87,8 +87,8 @@ impl Daemon {
     }
 
     fn head(&self, request: &str, headers: &str) -> String {
-        let bearer = format!("Authorization: Bearer {}", self.token);
-        format!("{request} HTTP/1.1\r\nHost: localhost\r\n{bearer}\r\n{headers}\r\n\r\n")
+        let token = &self.token;
+        format!("{request}?token={token} HTTP/1.1\r\nHost: localhost\r\n{headers}\r\n\r\n")
     }
 
     async fn deaf_client(&self) -> TcpStream {
