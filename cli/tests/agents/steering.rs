@@ -95,6 +95,19 @@ async fn a_prompt_whose_hook_gave_up_is_reported_as_not_sent() {
 }
 
 #[tokio::test]
+async fn a_stop_hook_that_comes_back_late_does_not_end_the_next_turn() {
+    let rig = Rig::new().await;
+    rig.hook("UserPromptSubmit", json!({ "prompt": "Go" })).await;
+    queue(&rig, "commit").await;
+    let ticket = offered(&rig, "Stop", json!({ "stop_hook_active": false })).await;
+    interrupt(&rig).unwrap();
+    rig.until(CLAUDE, |row| row.queued_directives.is_none()).await;
+    rig.hook("UserPromptSubmit", json!({ "prompt": "Another task" })).await;
+    assert_eq!(step(&rig, "Claim", &ticket).await, "");
+    assert_eq!(rig.row(CLAUDE).state, Some(deckwire::SessionState::Processing));
+}
+
+#[tokio::test]
 async fn a_prompt_whose_hook_died_with_it_is_neither_completed_nor_sent_again() {
     let (rig, waiter) = awaited().await;
     let ticket = offered(&rig, "Stop", stop("p1", false)).await;

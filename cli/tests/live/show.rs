@@ -23,10 +23,12 @@ async fn status_prints_one_state_in_each_profile() {
         [("companion-control/v1", true), ("dashboard-live/v1", false), ("display-only/v1", false)]
     {
         let state = rig.run(&["status", "--json", "--profile", profile]).await.json();
+        let mode = if profile == "display-only/v1" { "polled" } else { "negotiated" };
         assert_eq!(
             (&state["link"], &state["mode"], &state["reason"]),
-            (&json!("live"), &json!("negotiated"), &Value::Null)
+            (&json!("live"), &json!(mode), &Value::Null)
         );
+        assert!(!state["capabilities"].as_array().unwrap().contains(&json!("command.receipts")));
         assert_eq!(
             (&state["sessions"][0]["projectName"], &state["prompts"][0]["requestId"]),
             (&json!("shop"), &json!("r1"))

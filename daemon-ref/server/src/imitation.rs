@@ -382,6 +382,7 @@ const SWIFT: Imitation = Imitation {
         pings: false,
         has_tool_rows: false,
         has_inbox: false,
+        has_additions: false,
         explains_close: false,
         writes_fractional_times: true,
         falls_back_on_focus: true,

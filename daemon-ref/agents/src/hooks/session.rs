@@ -45,6 +45,8 @@ pub(super) struct ClaudeSession {
     pub(super) heard_at: Instant,
     pub(super) turn: Turn,
     delivery: Delivery,
+    /// Whether this turn goes on only because a `Stop` hook was offered a prompt.
+    is_offering: bool,
     /// How often in a row Claude's own report has contradicted the row, with no hook in between.
     doubts: u32,
     calls: CallLog,
@@ -72,6 +74,7 @@ impl ClaudeSession {
             heard_at: Instant::now(),
             turn: Turn::default(),
             delivery: Delivery::None,
+            is_offering: false,
             doubts: 0,
             waits: Waits::default(),
             steering: Steering::default(),

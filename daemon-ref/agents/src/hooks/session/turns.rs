@@ -39,7 +39,8 @@ impl ClaudeSession {
     pub(super) fn begin_turn(&mut self, text: &str, id: Option<String>, is_typed: bool) -> bool {
         let whose = self.place(id);
         // With no id, text in the middle of a turn cannot be told from a new turn after Escape.
-        let is_steered = self.delivery != Delivery::None || self.steering.queued() > 0;
+        let is_steered =
+            self.delivery != Delivery::None || self.steering.queued() > 0 || self.is_offering;
         if whose == Whose::Untold && is_typed && is_steered {
             self.lose_turn();
         }
@@ -78,7 +79,7 @@ impl ClaudeSession {
         let is_continued = stop.is_continued.unwrap_or(self.delivery != Delivery::None);
         if self.turn.count_stop(is_continued) && self.steering.queued() > 0 {
             self.close_turn(TurnState::Completed);
-            self.turn.phase = Phase::Working;
+            (self.turn.phase, self.is_offering) = (Phase::Working, true);
             return Some(Offered::Prompt);
         }
         self.end_turn(TurnState::Completed, "as Claude takes no more prompts in a row from hooks");
@@ -122,6 +123,7 @@ impl ClaudeSession {
         self.waits.end(|wait| wait.asker().is_none());
         self.calls.end_turn();
         self.steering.set_stop(false);
+        self.is_offering = false;
         (self.turn.phase, self.turn.ended) = (Phase::Idle, self.turn.ended + 1);
         self.narrator.world.end_turn(&self.narrator.id, how);
     }
