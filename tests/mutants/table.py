@@ -190,7 +190,7 @@ SIMULATION = [
 ]
 # fmt: on
 
-# Where the search starts for the mutants that few schedules catch. Renew them when the schedules change.
+# Where the search starts for the mutants that few schedules catch. Keep these fresh.
 FIRST_SEEDS = {
     "no prompt id is used again after a restart": 308,
     "the daemon refuses what was meant for another": 3016,

@@ -60,8 +60,7 @@ struct Socket {
     last_down_ms: u64,
     sent: Option<Arc<str>>,
     is_roster_due: bool,
-    /// When the daemon wrote the last roster, and the last pong, that have arrived.
-    roster_at: Tick,
+    /// When the daemon wrote the last pong that has arrived.
     pong_at: Tick,
 }
 
@@ -86,6 +85,8 @@ pub(crate) struct Live {
     connection: Option<ConnectionId>,
     socket: Option<Socket>,
     sockets: u32,
+    /// When the daemon wrote the last roster that has arrived.
+    roster_at: Tick,
     calls: Vec<Call>,
 }
 
@@ -102,6 +103,7 @@ impl Live {
             connection: None,
             socket: None,
             sockets: 0,
+            roster_at: 0,
             calls: Vec::new(),
         }
     }
@@ -293,7 +295,6 @@ impl Live {
             last_down_ms: 0,
             sent: None,
             is_roster_due: false,
-            roster_at: 0,
             pong_at: 0,
         });
         self.tell(stage, Input::Opened(&Address::loopback(port)));
@@ -326,7 +327,7 @@ impl Live {
             }
             Packet::Frame(frame) => self.tell(stage, Input::Text(&frame)),
             Packet::Roster(frame, written) => {
-                socket.roster_at = written;
+                self.roster_at = written;
                 self.tell(stage, Input::Text(&frame));
             }
             Packet::Reply(number, reply) => {
@@ -380,8 +381,7 @@ impl Live {
             let call = self.calls.remove(at);
             let report = match reply.map_err(|error| error.code().clone()) {
                 Ok(Reply::Outcome(Outcome::Cleared)) => {
-                    let at = self.socket.as_ref().unwrap().roster_at;
-                    Report::Cleared { at, has_receipt: call.has_receipt }
+                    Report::Cleared { at: self.roster_at, has_receipt: call.has_receipt }
                 }
                 Ok(Reply::Session(_)) => Report::TurnEndedWell,
                 Err(ErrorCode::TurnFailed) => Report::TurnFailed,
@@ -449,7 +449,7 @@ impl Live {
         let call = self.calls.iter_mut().find(|call| call.names.as_deref() == names)?;
         call.names = None;
         let looked = match is_text {
-            true => Some(socket.roster_at),
+            true => Some(self.roster_at),
             false => Some(socket.pong_at).filter(|pong_at| *pong_at > call.made),
         };
         Some((call.press, Grounds { looked, greeted: 0 }))

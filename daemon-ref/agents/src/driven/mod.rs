@@ -1,7 +1,7 @@
 //! Agents that the daemon drives: it starts them or attaches to them, and sends them prompts.
 //!
-//! A [`Launch`] says how to reach one. Its protocol's module opens a session, and the [`driver`]
-//! then serves that on a [`stage`], which is all that the protocols know of the world.
+//! A [`Launch`] says how to reach one. Its protocol's module opens a session, and the `driver`
+//! then serves that on a `stage`, which is all that the protocols know of the world.
 
 #[cfg(feature = "acp")]
 mod acp;

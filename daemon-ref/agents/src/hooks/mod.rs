@@ -1,8 +1,8 @@
 //! Claude Code sessions, known only by the hooks that they post.
 //!
-//! [`event`] reads a hook, [`session`] maps it onto the world, [`dialog`] words what Claude asks,
-//! and [`hold`] keeps Claude waiting while a surface may answer. An empty reply means "no opinion",
-//! and is the reply to everything that no person decided. Any other goes through [`handover`].
+//! `event` reads a hook, `session` maps it onto the world, `dialog` words what Claude asks,
+//! and `hold` keeps Claude waiting while a surface may answer. An empty reply means "no opinion",
+//! and is the reply to everything that no person decided. Any other goes through `handover`.
 
 mod background;
 mod calls;

@@ -9,6 +9,7 @@
 
 use std::time::Duration;
 
+use deckwire_protocol::TimelineKind;
 use deckwire_protocol::portable::OutboxStatus::{Applied, Error, Expired, Rejected, UnknownCard};
 use deckwire_world::{Action, Press, Refusal, Stage, Taking, Verdict};
 use rusqlite::Connection;
@@ -112,7 +113,9 @@ fn may_return(portable: &Portable, session_id: &str) -> bool {
     portable.restarted.is_some_and(|restarted| restarted.elapsed() < RETURN_WITHIN)
         && session_id.starts_with("observed:claude:")
         && world.session(session_id).is_none()
-        && world.rows_of(session_id, 0.0, true, 1).is_empty()
+        // The daemon's own word on a lost prompt is no sign of the session.
+        && (world.rows_of(session_id, 0.0, true, usize::MAX).iter())
+            .all(|row| row.kind == TimelineKind::UserAction)
 }
 
 fn plan(

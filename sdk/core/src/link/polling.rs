@@ -120,6 +120,8 @@ impl Dial {
             Some(ours) if ours.daemon_id.is_some() => Ok(None),
             Some(swift) if swift.is_swift == Some(true) => Ok(Some(Source::Status)),
             Some(_) => Ok(Some(Source::Feed)),
+            // A proxy says this of a daemon that serves only sockets.
+            None if reply.status == 502 => Ok(last),
             None if last.is_none() && is_busy(&reply) => Err(Disconnect::Http(reply.status)),
             None => Ok(last),
         }

@@ -327,8 +327,11 @@ impl<'a> Oracle<'a> {
             }
             (Report::Cleared { at, .. }, Wish::Answer(seen, _)) => {
                 // By the time of the Outbox's reply, the same may have been asked again.
-                let was_posted = press.posted.is_some() && press.deliveries > 0;
-                let is_open = self.shown_at(press.place, at) == Some(seen) && !was_posted;
+                let shown = self.shown[&press.place].iter().take_while(|(since, _)| *since < at);
+                let is_seen = shown.map(|(_, sight)| sight.as_ref() == Some(seen));
+                let has_gone = is_seen.skip_while(|it| !it).any(|it| !it) || press.deliveries > 0;
+                let is_open = self.shown_at(press.place, at) == Some(seen)
+                    && !(press.posted.is_some() && has_gone);
                 promise!(
                     !is_open && press.posted != Some(false),
                     "it was reported as cleared: {press:?}"
