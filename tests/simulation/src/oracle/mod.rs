@@ -327,7 +327,8 @@ impl<'a> Oracle<'a> {
             }
             (Report::Cleared { at, .. }, Wish::Answer(seen, _)) => {
                 // By the time of the Outbox's reply, the same may have been asked again.
-                let shown = self.shown[&press.place].iter().take_while(|(since, _)| *since < at);
+                let shown = self.shown.get(&press.place).into_iter().flatten();
+                let shown = shown.take_while(|(since, _)| *since < at);
                 let is_seen = shown.map(|(_, sight)| sight.as_ref() == Some(seen));
                 let has_gone = is_seen.skip_while(|it| !it).any(|it| !it) || press.deliveries > 0;
                 let is_open = self.shown_at(press.place, at) == Some(seen)
