@@ -53,7 +53,7 @@ def test_no_output_and_no_file_holds_a_token(home, like):
     if like:
         with connect(device, proxy=None) as socket:
             assert any(token_in(device) in frame for frame in socket), "it should echo the token"
-    run("session create", "--project", "shop", "--id", "s", "--agent-type", "codex-cli")
+    run("session create", "--project", "shop", "--id", "s", "--agent-type", "openclaw")
     run("allow", ask())
     run("allow", ask(), to=device)
     run("record", "device.jsonl", "--for", "0.3", to=device)
@@ -95,7 +95,9 @@ def test_no_output_and_no_file_holds_a_token(home, like):
     run("reader sync", to=device)
     run("reader sync")
     run("reader show")
-    run("reader respond", "session:s", "a")
+    run("reader respond", "session:s", "a", expect=3 if like else 0)
+    if like:  # AgentDeck's Outbox would drop that text.
+        run("reader choose", "session:s", "0")
     run("reader withdraw", "1")
     run("reader prompt", "session:s", "Hello")
     run("reader show", "--json")
