@@ -3,7 +3,7 @@
 //! `table.rs` lists the calls and options, for every language.
 //!
 //! Everything here returns at once. What happens later rings a [`Bell`], and the language then
-//! fetches it on its own thread: [`Client::state`], [`EventQueue::drain`] or [`Call::result`].
+//! fetches it on its own thread: [`Client::state`], [`EventQueue::take`] or [`Call::result`].
 //! Nothing travels with the ring, so a wait that is cancelled loses nothing.
 
 #[macro_use]

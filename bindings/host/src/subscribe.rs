@@ -93,15 +93,13 @@ impl EventQueue {
         Self(ProcessBound::new((Feed::start(runtime, bell, work), mailbox)))
     }
 
-    /// Takes up to `most` of the oldest events, as a JSON list, if there are any.
-    pub fn drain(&self, most: usize) -> Result<Option<String>, Error> {
-        let mut mailbox = lock(&self.0.get()?.1);
-        let events: Vec<_> = std::iter::from_fn(|| mailbox.pop()).take(most).collect();
-        drop(mailbox);
-        Ok((!events.is_empty()).then(|| to_json(&events)))
+    /// Takes the oldest event, as JSON.
+    pub fn take(&self) -> Result<Option<String>, Error> {
+        let event = lock(&self.0.get()?.1).pop();
+        Ok(event.as_ref().map(to_json))
     }
 
-    /// Whether the client has closed. Ask before draining: what is there then is the last.
+    /// Whether the client has closed. Ask before taking: what is there then is the last.
     pub fn is_over(&self) -> bool {
         self.0.get().map_or(true, |(feed, _)| feed.is_over())
     }

@@ -36,7 +36,10 @@ export function eventFeed(client: Client): Subscribe<DeckEvent> {
       queues: true,
       isOver: () => queue.isOver(),
       stop: () => queue.stop(),
-      take: () => JSON.parse(queue.drain(1) ?? '[]')[0],
+      take() {
+        const event = queue.take()
+        return event === null ? undefined : JSON.parse(event)
+      },
     }
   }
 }

@@ -51,7 +51,9 @@ export class TimelineMirror {
     let passed = 0
     for (const part of parts) {
       if (Array.isArray(part)) {
-        if (part[0] > passed) rows.splice(done, part[0] - passed)
+        // Unlike `splice`, `shift` moves no row.
+        for (; done === 0 && passed < part[0]; passed++) rows.shift()
+        if (passed < part[0]) rows.splice(done, part[0] - passed)
         done += part[1] - part[0]
         passed = part[1]
       } else if (done++ === rows.length) rows.push(part)

@@ -15,7 +15,7 @@ export interface Watch extends Stoppable {
 }
 
 export interface EventQueue extends Watch {
-  drain(most: number): string | null
+  take(): string | null
 }
 
 export interface Callee {

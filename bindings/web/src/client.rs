@@ -17,6 +17,7 @@ const CATCHING_UP: Duration = Duration::from_secs(1);
 /// While there is a ticket, the timer runs this often, so that a much longer gap is a freeze.
 const HEARTBEAT: Duration = Duration::from_secs(1);
 const FROZEN_AFTER: Duration = Duration::from_secs(3);
+const LONGEST_ALARM: Duration = Duration::from_secs(60);
 
 pub(crate) struct Client {
     pub(crate) deck: Deck,
@@ -31,6 +32,9 @@ pub(crate) struct Client {
     timeline: TimelineMirror,
     /// The state of which JavaScript was last told.
     rung: Arc<DeckState>,
+    was_closed: bool,
+    /// The time that JavaScript's timer is set to.
+    alarm: Option<Duration>,
     doubts_until: Duration,
 }
 
@@ -57,6 +61,8 @@ impl Client {
             orders: Vec::new(),
             mirror: Mirror::default(),
             timeline: TimelineMirror::default(),
+            was_closed: false,
+            alarm: None,
             doubts_until: Duration::ZERO,
         }
     }
@@ -81,6 +87,10 @@ impl Client {
     pub(crate) fn step(&mut self, name: &str, number: u32, text: &str) -> String {
         match name {
             "poll" => return self.poll(),
+            "alarm" => {
+                self.alarm = None;
+                return self.poll();
+            }
             "state" => {
                 self.deck.handle_time(self.now);
                 return self.mirror.advance(number, self.deck.state().clone()).unwrap_or_default();
@@ -90,9 +100,7 @@ impl Client {
                 return parts.unwrap_or_default();
             }
             "subscribe" => self.deck.subscribe(number),
-            "take" => {
-                return self.deck.poll_event(number).map(|it| to_json(&[it])).unwrap_or_default();
-            }
+            "take" => return self.deck.poll_event(number).as_ref().map(to_json).unwrap_or_default(),
             "stop" => {
                 self.deck.unsubscribe(number);
                 if let Some(place) = self.calls.iter().position(|(it, _)| *it == number) {
@@ -114,7 +122,7 @@ impl Client {
         self.deck.state().prompts.iter().any(|prompt| prompt.ticket.is_some())
     }
 
-    /// `[orders, whether there is news, whether it is closed, milliseconds until the next poll]`.
+    /// `+` if there is news for subscribers or else `-`, and then any orders, as a JSON list.
     fn poll(&mut self) -> String {
         let now = self.now;
         let to = &mut Around { deck: &mut self.deck, orders: &mut self.orders, now };
@@ -135,11 +143,28 @@ impl Client {
         let state = self.deck.state();
         let has_news = !Arc::ptr_eq(&std::mem::replace(&mut self.rung, state.clone()), state)
             || self.deck.with_events().next().is_some();
-        let own = [self.deck.deadline(), self.has_tickets().then_some(now.mono + HEARTBEAT)];
+        if !std::mem::replace(&mut self.was_closed, self.deck.is_closed()) && self.was_closed {
+            self.orders.insert(0, ("end", 0, String::new()));
+        }
+        self.set_alarm();
+        let mut said = String::from(if has_news { "+" } else { "-" });
+        if !self.orders.is_empty() {
+            said += &to_json(&std::mem::take(&mut self.orders));
+        }
+        said
+    }
+
+    /// A poll that comes early does no harm, so an alarm stays unless it is too late. 0 ms is none.
+    fn set_alarm(&mut self) {
+        let now = self.now.mono;
+        let own = [self.deck.deadline(), self.has_tickets().then_some(now + HEARTBEAT)];
         let due = self.links.iter().map(Link::deadline).chain(own).flatten().min();
-        let delay_ms =
-            due.map(|due| due.saturating_sub(now.mono).as_millis().min(60_000) as u32 + 1);
-        to_json(&(std::mem::take(&mut self.orders), has_news, self.deck.is_closed(), delay_ms))
+        let due = due.map(|due| due.clamp(now, now + LONGEST_ALARM));
+        if due.zip(self.alarm).map_or(due != self.alarm, |(due, alarm)| due < alarm) {
+            self.alarm = due;
+            let delay_ms = due.map_or(0, |due| (due - now).as_millis() as u32 + 1);
+            self.orders.insert(0, ("alarm", delay_ms, String::new()));
+        }
     }
 }
 

@@ -201,7 +201,7 @@ fn cancelled_waits_give_their_places_back() {
 }
 
 #[test]
-fn events_wait_in_order_until_they_are_drained() {
+fn events_wait_in_order_until_they_are_taken() {
     let (runtime, waiter) = (Runtime::start().unwrap(), Waiter::new());
     let (peer, client, _) = connect(&runtime, &waiter, json!([]));
     let events = client.events(&waiter.bell).unwrap();
@@ -209,8 +209,8 @@ fn events_wait_in_order_until_they_are_drained() {
         peer.send(json!({"type": "review_status", "sessionId": id, "status": "running"}));
     }
     for id in ["a", "b"] {
-        let drained = parse(&waiter.until(|| events.drain(1).unwrap()));
-        assert_eq!(drained[0]["review"]["sessionId"], id);
+        let event = parse(&waiter.until(|| events.take().unwrap()));
+        assert_eq!(event["review"]["sessionId"], id);
     }
 }
 

@@ -136,8 +136,8 @@ impl EventQueue {
     }
 
     #[napi]
-    pub fn drain(&self, most: u32) -> Result<Option<String>> {
-        self.0.look().map_or(Ok(None), |queue| queue.drain(most as usize)).map_err(thrown)
+    pub fn take(&self) -> Result<Option<String>> {
+        self.0.look().map_or(Ok(None), host::EventQueue::take).map_err(thrown)
     }
 
     #[napi]

@@ -4,7 +4,7 @@ import { step } from './module.js'
 import { type Platform, type Report, type Request, type Socket, abilities, answer } from './platform.js'
 import { REQUESTS, startRequest } from './requests.js'
 
-type Poll = [orders: [string, number, string][], hasNews: boolean, isClosed: boolean, delayMs: number | null]
+type Order = [order: string, number: number, text: string]
 type Timer = ReturnType<typeof setTimeout>
 
 const REPLY_WITHIN_MS = 20_000
@@ -24,7 +24,6 @@ class WasmClient implements Client {
   #isClosed = false
   #isRinging = false
   #timer: Timer | undefined
-  #timerDue = Infinity
 
   constructor(platform: Platform, kind: string, options: string) {
     this.#id = Number(step(abilities(platform), 'new', Math.random() * 2 ** 32, `${kind}\n${options}`))
@@ -49,8 +48,8 @@ class WasmClient implements Client {
   events(onRing: () => void): EventQueue {
     const number = ++this.#lastNumber
     step(this.#id, 'subscribe', number)
-    const drain = () => step(this.#id, 'take', number) || null
-    return { ...this.#subscribe(onRing, number), drain }
+    const take = () => step(this.#id, 'take', number) || null
+    return { ...this.#subscribe(onRing, number), take }
   }
 
   call(name: string, args: string, onRing: () => void): Call {
@@ -79,33 +78,24 @@ class WasmClient implements Client {
     return { isOver: () => this.#isClosed, stop }
   }
 
-  /** A poll that comes early does no harm, so a timer stays unless it is too late. */
-  #pollWithin(delayMs: number | null): void {
-    const due = delayMs === null ? Infinity : performance.now() + delayMs
-    if (delayMs !== null && due >= this.#timerDue) return
-    clearTimeout(this.#timer)
-    this.#timerDue = due
-    if (delayMs === null) return
-    this.#timer = setTimeout(() => {
-      this.#timerDue = Infinity
-      this.#poll()
-    }, delayMs)
-    this.#timer.unref?.()
-  }
-
   #poll(news = 'poll', socket = 0, text?: string | Uint8Array): void {
-    const [orders, hasNews, isClosed, delayMs]: Poll = JSON.parse(step(this.#id, news, socket, text))
-    this.#pollWithin(delayMs)
-    if (isClosed) this.#wakes?.stop()
-    if (hasNews || isClosed !== this.#isClosed) this.#ring()
-    this.#isClosed = isClosed
-    for (const [order, number, text] of orders) this.#obey(order, number, text)
+    const said = step(this.#id, news, socket, text)
+    if (said[0] === '+') this.#ring()
+    if (said.length > 1) for (const order of JSON.parse(said.slice(1))) this.#obey(order)
   }
 
-  #obey(order: string, number: number, text: string): void {
+  #obey([order, number, text]: Order): void {
     const socket = this.#sockets.get(number)
     const report: Report = (news, said) => this.#poll(news, number, said)
     switch (order) {
+      case 'alarm':
+        clearTimeout(this.#timer)
+        this.#timer = number ? setTimeout(() => this.#poll('alarm'), number) : undefined
+        return void this.#timer?.unref?.()
+      case 'end':
+        this.#wakes?.stop()
+        this.#isClosed = true
+        return this.#ring()
       case 'ask':
         return void answer(this.#platform, text).then((said) => report('answer', said))
       case 'request': {
@@ -137,7 +127,8 @@ class WasmClient implements Client {
   #ring(): void {
     if (this.#isRinging) return
     this.#isRinging = true
-    queueMicrotask(() => {
+    // In Node, `queueMicrotask` costs several times as much.
+    void Promise.resolve().then(() => {
       this.#isRinging = false
       for (const ring of this.#rings.values()) ring()
     })

@@ -102,8 +102,8 @@ pub(crate) struct EventQueue(host::EventQueue);
 
 #[pymethods]
 impl EventQueue {
-    fn drain(&self, most: usize) -> PyResult<Option<String>> {
-        self.0.drain(most).map_err(raise)
+    fn take(&self) -> PyResult<Option<String>> {
+        self.0.take().map_err(raise)
     }
 
     fn is_over(&self) -> bool {

@@ -8,7 +8,7 @@ use super::calls::{CONNECT_WITHIN, Wait};
 use crate::error::{Error, ErrorCode};
 use crate::link::{Action, Reply};
 use crate::order::sorted;
-use crate::roster::timeline::{Kept, MAX_ROWS, Readable, bare_id, belongs_to};
+use crate::roster::timeline::{Kept, Readable, bare_id, belongs_to};
 use crate::time::Now;
 
 /// Which rows a copy of the timeline has, in its order. The default is an empty copy.
@@ -36,7 +36,8 @@ pub(super) struct Query {
 impl Deck {
     /// The recent timeline of all daemons, oldest first.
     pub fn timeline(&self) -> Vec<TimelineEntry> {
-        self.rows().into_iter().map(|(at, kept)| self.named(at, kept)).collect()
+        let stretches = self.stretches().into_iter();
+        stretches.flat_map(|(at, rows)| rows.map(move |kept| self.named(at, kept))).collect()
     }
 
     /// The rows of one session among those.
@@ -48,27 +49,27 @@ impl Deck {
     /// Brings a copy of [`timeline`](Self::timeline) up to date, and gives the parts that it then
     /// has. It gives `None` if the copy is right as it is.
     pub fn timeline_since(&self, copy: &mut TimelineCopy) -> Option<Vec<TimelinePart>> {
-        let (rows, old) = (self.rows(), &copy.0);
-        let (mut parts, mut new) = (Vec::new(), Vec::with_capacity(rows.len()));
-        let mut run = 0..0;
-        for (at, kept) in rows {
-            let name = (at, kept.serial);
-            new.push(name);
-            if old.get(run.end) == Some(&name) {
-                run.end += 1;
-                continue;
-            }
-            if !run.is_empty() {
-                parts.push(TimelinePart::Kept(run.start, run.end));
-            }
-            // Rows keep their order, so one that is not further on is new.
-            run = match old[run.end..].iter().position(|it| *it == name) {
-                Some(skipped) => run.end + skipped..run.end + skipped + 1,
-                None => {
-                    parts.push(TimelinePart::New(self.named(at, kept).into()));
-                    run.end..run.end
+        let old = &copy.0[..];
+        let (mut parts, mut added, mut run) = (Vec::new(), Vec::new(), 0..0);
+        for (at, stretch) in self.stretches() {
+            for kept in stretch {
+                if run.end < old.len() && old[run.end].0 == at && old[run.end].1 == kept.serial {
+                    run.end += 1;
+                    continue;
                 }
-            };
+                if !run.is_empty() {
+                    parts.push(TimelinePart::Kept(run.start, run.end));
+                }
+                // Rows keep their order, so one that is not further on is new.
+                run = match old[run.end..].iter().position(|it| *it == (at, kept.serial)) {
+                    Some(skipped) => run.end + skipped..run.end + skipped + 1,
+                    None => {
+                        parts.push(TimelinePart::New(self.named(at, kept).into()));
+                        added.push((at, kept.serial));
+                        run.end..run.end
+                    }
+                };
+            }
         }
         if parts.is_empty() && run == (0..old.len()) {
             return None;
@@ -76,19 +77,25 @@ impl Deck {
         if !run.is_empty() {
             parts.push(TimelinePart::Kept(run.start, run.end));
         }
+        let (mut new, mut added) = (Vec::with_capacity(old.len() + added.len()), added.into_iter());
+        for part in &parts {
+            match *part {
+                TimelinePart::Kept(from, to) => new.extend_from_slice(&old[from..to]),
+                TimelinePart::New(_) => new.extend(added.next()),
+            }
+        }
         copy.0 = new;
         Some(parts)
     }
 
-    /// Each with its daemon's place.
-    fn rows(&self) -> Vec<(usize, &Kept)> {
-        let mut rows = Vec::with_capacity(MAX_ROWS);
-        for at in 0..self.daemons() {
-            for kept in self.rows_of(at) {
-                rows.push((at, kept));
-            }
+    /// All rows in their order, as stretches of one daemon's, each with that daemon's place.
+    fn stretches(&self) -> Vec<(usize, Readable<'_>)> {
+        if self.daemons() == 1 {
+            return vec![(0, self.rows_of(0))];
         }
-        if self.daemons() > 1 { sorted(rows, |(_, kept)| kept.entry.ts).collect() } else { rows }
+        let rows = (0..self.daemons()).flat_map(|at| self.rows_of(at).map(move |kept| (at, kept)));
+        let alone = |kept| Readable { rows: std::slice::from_ref(kept), has_tool_rows: true };
+        sorted(rows, |(_, kept)| kept.entry.ts).map(|(at, kept)| (at, alone(kept))).collect()
     }
 
     fn rows_of(&self, at: usize) -> Readable<'_> {

@@ -10,7 +10,7 @@ use foldhash::HashSet;
 use crate::order::sorted;
 
 /// Limit (live clients): Timeline rows. The oldest go.
-pub(crate) const MAX_ROWS: usize = 500;
+const MAX_ROWS: usize = 500;
 /// Tool rows come in bursts, and must not push every turn out.
 /// Limit (live clients): Timeline rows about tools.
 const MAX_TOOL_ROWS: usize = 200;
@@ -37,9 +37,10 @@ pub(crate) struct Readable<'a> {
 impl<'a> Iterator for Readable<'a> {
     type Item = &'a Kept;
 
+    #[inline(always)]
     fn next(&mut self) -> Option<&'a Kept> {
         loop {
-            let (kept, rest) = self.rows.split_first()?;
+            let [kept, rest @ ..] = self.rows else { return None };
             self.rows = rest;
             if self.has_tool_rows || !kept.is_tool_row {
                 return Some(kept);

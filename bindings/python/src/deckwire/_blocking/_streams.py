@@ -75,8 +75,8 @@ class Events(_Stream[DeckEvent]):
 
     def _fetch(self) -> DeckEvent | None:
         is_over = self._queue.is_over()
-        if (text := self._queue.drain(1)) is not None:
-            return decode(DeckEvent, json.loads(text)[0])
+        if (text := self._queue.take()) is not None:
+            return decode(DeckEvent, json.loads(text))
         if is_over:
             raise StopIteration
         return None
