@@ -4,33 +4,47 @@
 
 use std::path::Path;
 use std::process::Stdio;
+use std::time::Duration;
 
 use super::file::SettingsFile;
 use super::programs;
 use crate::exit::{Done, Exit, Failure};
 
 const RULE: &str = "/settings.local.json";
+/// Limit (the command line): Waiting for `git`, when hooks are installed.
+const GIT_WITHIN: Duration = Duration::from_secs(10);
 
 /// The whole of a `.gitignore` that was not there before.
 const OURS: &str = "# Written by `deckwire hooks install`.\n/.gitignore\n/settings.local.json\n";
 
-async fn git_agrees(question: &[&str], file: &Path) -> bool {
+/// Gives `None` if git does not answer.
+async fn git_agrees(question: &[&str], file: &Path) -> Option<bool> {
     let (Some(git), Some(folder), Some(name)) =
         (programs::find("git"), file.parent(), file.file_name())
     else {
-        return false;
+        return Some(false);
     };
     let mut git = tokio::process::Command::new(git);
     git.current_dir(folder).args(question).arg("--").arg(name).stdin(Stdio::null());
-    git.output().await.is_ok_and(|output| output.status.success())
+    let ended = tokio::time::timeout(GIT_WITHIN, git.kill_on_drop(true).output()).await.ok()?;
+    Some(ended.is_ok_and(|output| output.status.success()))
 }
 
-pub(super) async fn tracks(file: &Path) -> bool {
-    git_agrees(&["ls-files", "--error-unmatch"], file).await
+pub(super) async fn require_untracked(file: &Path) -> Done {
+    let shown = file.display();
+    let why = match git_agrees(&["ls-files", "--error-unmatch"], file).await {
+        Some(false) => return Ok(()),
+        Some(true) => format!(
+            "Git tracks {shown}, and the hooks hold this machine's paths. Run `git rm --cached` on it"
+        ),
+        None => format!("Git did not say in time whether it tracks {shown}. Try again"),
+    };
+    let message = format!("{why}, or install with --user. --settings FILE edits it all the same.");
+    Err(Failure::new(Exit::Failed, message))
 }
 
 pub(super) async fn ignore(file: &Path) -> Done {
-    if git_agrees(&["check-ignore", "--no-index"], file).await {
+    if git_agrees(&["check-ignore", "--no-index"], file).await == Some(true) {
         return Ok(());
     }
     let path = file.with_file_name(".gitignore");

@@ -47,12 +47,8 @@ impl Install {
     pub(super) async fn run(self, target: &Target) -> Done {
         let is_named = self.scope.names_a_file();
         let path = self.scope.path()?;
-        if !is_named && scope::is_local(&path) && git::tracks(&path).await {
-            let message = format!(
-                "Git tracks {}, and the hooks hold this machine's paths. Run `git rm --cached` on it, or install with --user. --settings FILE edits it all the same.",
-                path.display()
-            );
-            return Err(Failure::new(Exit::Failed, message));
+        if !is_named && scope::is_local(&path) {
+            git::require_untracked(&path).await?;
         }
         let version = match self.claude_version {
             None => Version::installed().await,

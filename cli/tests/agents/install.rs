@@ -372,6 +372,16 @@ async fn git_takes_nothing_that_an_install_wrote() {
 }
 
 #[tokio::test]
+async fn a_git_that_never_answers_ends_an_install_with_nothing_written() {
+    let home = Home::unnamed();
+    fs::create_dir(home.file(".claude")).unwrap();
+    write_script(&home.path().join("nothing/git"), "exec /bin/sleep 600");
+    let ran = with_claude(&home, None, &INSTALL).await;
+    assert!(ran.status == 1 && ran.err.contains("Git did not say in time"), "{ran:?}");
+    assert!(!settings_file(&home).exists());
+}
+
+#[tokio::test]
 async fn doctor_says_ok_only_if_a_hook_arrives_and_else_names_the_cause() {
     let mut rig = Rig::new().await;
     let local = settings_file(&rig.home);
