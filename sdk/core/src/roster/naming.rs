@@ -3,10 +3,8 @@
 //! A program may have kept the id of a session that has since ended. That id must not come to mean
 //! another session whose id begins the same way.
 
-use std::collections::VecDeque;
-
 use deckwire_protocol::Session;
-use foldhash::HashSet;
+use foldhash::{HashSet, HashSetExt};
 
 use super::Rows;
 use super::summaries::Status;
@@ -15,6 +13,7 @@ use crate::error::{Error, ErrorCode};
 use crate::text::display_text_within;
 
 /// Limit (live clients): Ended sessions whose ids are remembered, so that none passes for a prefix.
+/// At times it is up to twice as many.
 const MAX_ENDED: usize = 1024;
 const MAX_ENDED_ID_BYTES: usize = 1024;
 const MAX_COUNTER_DIGITS: usize = 3;
@@ -25,7 +24,7 @@ const MOST_LISTED: usize = 12;
 pub(crate) struct Departures {
     lineup: Option<u64>,
     listed: HashSet<String>,
-    ended: VecDeque<String>,
+    ended: Vec<String>,
 }
 
 impl Departures {
@@ -33,13 +32,20 @@ impl Departures {
         if self.lineup.replace(rows.lineup) == Some(rows.lineup) {
             return;
         }
-        let mut before = std::mem::take(&mut self.listed);
+        let room = HashSet::with_capacity(rows.roster().len());
+        let mut before = std::mem::replace(&mut self.listed, room);
         for row in rows.iter() {
             let id = &row.session.id;
             self.listed.insert(before.take(id).unwrap_or_else(|| id.clone()));
         }
         self.ended.extend(before.into_iter().filter(|id| id.len() <= MAX_ENDED_ID_BYTES));
-        self.ended.drain(..self.ended.len().saturating_sub(MAX_ENDED));
+        // Seldom, since this reads them all. Sessions that come and go push no other one out.
+        if self.ended.len() > 2 * MAX_ENDED {
+            let mut kept = HashSet::with_capacity(MAX_ENDED);
+            let stays = |id| kept.len() < MAX_ENDED && !self.listed.contains(id) && kept.insert(id);
+            let mut from_newest = Vec::from_iter(self.ended.iter().rev().map(stays));
+            self.ended.retain(|_| from_newest.pop() == Some(true));
+        }
     }
 
     /// The next rows count their lineups afresh.

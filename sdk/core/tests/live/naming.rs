@@ -63,6 +63,19 @@ fn the_id_of_an_ended_session_never_reaches_another() {
 }
 
 #[test]
+fn sessions_that_come_and_go_do_not_make_an_ended_one_forgotten() {
+    let (mut driver, connection) = listing(&idle(&["api", "api-blue"]));
+    let flapping = (0..100).map(|number| row(&format!("s{number}"), "idle"));
+    let all = Vec::from_iter(flapping.chain(idle(&["api-blue"])));
+    for _ in 0..50 {
+        driver.roster(connection, &all);
+        driver.roster(connection, &idle(&["api-blue"]));
+    }
+    let refusal = reached(&mut driver, connection, "api").unwrap_err();
+    assert_eq!(*refusal.code(), ErrorCode::UnknownSession);
+}
+
+#[test]
 fn a_wait_that_began_before_the_roster_takes_a_prefix_too() {
     let mut driver = Driver::of(&["here"]);
     let [_, several] = ["x", "a"]
