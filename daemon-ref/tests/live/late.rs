@@ -287,6 +287,9 @@ async fn a_restart_gives_a_hook_session_time_to_return() {
     let id = "observed:claude:7f3a";
     let hooks = |config: &mut deckwire_daemon::Config| config.hooks = true;
     let rig = Rig::in_folder(Rig::empty(hooks).await.stop().await, hooks).await;
+    let lost = json!({ "type": "user_action", "sessionId": "7f3a", "raw": "Not sent: earlier" });
+    rig.ok("POST", "/operator/timeline", lost).await;
+    assert_eq!(rig.world().rows_of(id, 0.0, true, 9).len(), 1, "this is no sign of the session");
     let decisions = [
         recorded(id, "send_prompt", json!({ "text": "go on" })),
         recorded("s1", "dismiss", json!({})),

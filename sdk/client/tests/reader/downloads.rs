@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use deckwire::ErrorCode;
 use deckwire::reader::{DownloadKind, Reader, ReaderOptions};
 use serde_json::json;
+use tokio::io::copy_bidirectional;
+use tokio::net::{TcpListener, TcpStream};
 use wiremock::matchers::path;
 use wiremock::{Mock, Request, ResponseTemplate};
 
@@ -90,6 +92,28 @@ async fn a_cancelled_download_leaves_the_old_file_and_resumes_after_a_restart() 
     let mut offsets = staged.offsets().await;
     offsets.dedup();
     assert_eq!(offsets, [0, SEGMENT, 2 * SEGMENT, 3 * SEGMENT]);
+}
+
+#[tokio::test]
+async fn the_segments_share_a_connection() {
+    let Staged { rig, .. } = &Staged::serving(image()).await;
+    let relay = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let (near, far) = (relay.local_addr().unwrap(), *rig.fake.server.address());
+    let connections = Arc::new(AtomicUsize::new(0));
+    let count = connections.clone();
+    tokio::spawn(async move {
+        while let Ok((mut reader, _)) = relay.accept().await {
+            count.fetch_add(1, Relaxed);
+            let mut daemon = TcpStream::connect(far).await.unwrap();
+            tokio::spawn(async move { copy_bidirectional(&mut reader, &mut daemon).await });
+        }
+    });
+    rig.reader.set_url(&rig.fake.url().replace(&far.to_string(), &near.to_string())).unwrap();
+    rig.reader.sync().await.unwrap();
+    connections.store(0, Relaxed);
+    let download = rig.reader.download(DownloadKind::Firmware, rig.path("fw.bin")).await;
+    download.unwrap().wait().await.unwrap();
+    assert!(connections.load(Relaxed) < image().len() / SEGMENT, "{connections:?}");
 }
 
 #[tokio::test]

@@ -168,6 +168,15 @@ fn the_daemon_that_takes_over_the_port_is_watched_in_its_own_way() {
 }
 
 #[test]
+fn a_proxys_502_leads_to_a_socket_unless_the_daemon_was_polled_before() {
+    let mut fresh = Driver::new(Profile::DisplayOnly, "here");
+    assert_eq!(fresh.dial(502, &json!("Bad Gateway")), None);
+    let mut sign = Driver::on_node();
+    sign.answer(502, &json!("Bad Gateway"));
+    assert_eq!(sign.dial(502, &json!("Bad Gateway")), Some(Source::Feed));
+}
+
+#[test]
 fn a_missing_route_is_looked_for_again_after_each_socket() {
     let mut sign = Driver::new(Profile::DisplayOnly, "here");
     for _ in 0..2 {

@@ -117,6 +117,16 @@ fn an_option_that_agentdeck_types_is_not_called_applied_and_its_card_rests() {
 }
 
 #[test]
+fn an_option_in_a_group_is_not_called_applied_on_agentdeck() {
+    for (count, end) in [(1, "applied"), (2, "unconfirmed")] {
+        let card = question(json!({ "askGroupIndex": 0, "askGroupCount": count }));
+        let mut trip = Trip::new(Daemon::node(&[card]));
+        trip.answer(Press::Select(2));
+        assert_eq!(trip.ends(), [end]);
+    }
+}
+
+#[test]
 fn a_card_has_no_button_that_agentdecks_outbox_would_lose() {
     for changes in [
         json!({ "agentType": "claude-code" }),
