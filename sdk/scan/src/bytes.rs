@@ -55,16 +55,19 @@ pub(crate) fn contains(bytes: &[u8], byte: u8) -> bool {
 }
 
 /// No fewer than there are commas and opening brackets, those in text too, and seldom many more.
+#[inline(never)] // Its callers are built for size, and so without vectors.
 pub fn most_separators(json: &[u8]) -> usize {
-    let (words, rest) = json.as_chunks();
-    let count = |word: &[u8; WORD]| {
+    let (words, rest) = json.as_chunks::<WORD>();
+    let (blocks, last_words) = words.as_chunks::<16>();
+    let marks = |word: &[u8; WORD]| {
         let word = u64::from_le_bytes(*word);
         // The two brackets differ in one bit.
-        let found = equal(b',', word) | equal(b'{', word | (ONES * u64::from(b'{' ^ b'[')));
-        // The top byte of the product is the sum of all eight.
-        ((found >> 7).wrapping_mul(ONES) >> 56) as usize
+        (equal(b',', word) | equal(b'{', word | (ONES * u64::from(b'{' ^ b'[')))) >> 7
     };
-    words.iter().map(count).sum::<usize>() + rest.len()
+    // The top byte of the product is the sum of all eight.
+    let count =
+        |words: &[_]| (words.iter().map(marks).sum::<u64>().wrapping_mul(ONES) >> 56) as usize;
+    blocks.iter().map(|block| count(block)).sum::<usize>() + count(last_words) + rest.len()
 }
 
 #[cfg(test)]
@@ -76,7 +79,7 @@ mod tests {
         let bytes = *b",[{-Zza\0";
         for number in 0..bytes.len().pow(6) {
             let byte = |place: u32| bytes[number / bytes.len().pow(place % 6) % bytes.len()];
-            let json: Vec<u8> = (0..9).map(byte).collect();
+            let json: Vec<u8> = (0..if number % 64 == 0 { 300 } else { 9 }).map(byte).collect();
             let separators = json.iter().filter(|byte| b",[{".contains(byte)).count();
             assert!(most_separators(&json) >= separators, "{json:?}");
         }

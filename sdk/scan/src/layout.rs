@@ -61,6 +61,11 @@ pub struct Layout {
 type TakeField<'a> = &'a mut dyn FnMut(usize, &str, bool) -> bool;
 
 impl Layout {
+    /// The fields that it has.
+    pub fn fields(&self) -> Fields {
+        Fields(self.spans.iter().fold(0, |has, span| has | span.field().0))
+    }
+
     /// Becomes any row, and gives the fields that it has.
     pub fn set(&mut self, spans: &[Span]) -> Fields {
         let (mut has, mut repeats) = (0, 0);

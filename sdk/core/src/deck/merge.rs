@@ -11,7 +11,7 @@ use crate::error::{Error, ErrorCode};
 use crate::link::Machine;
 use crate::order::sorted;
 use crate::roster::state::{DaemonLink, DeckState, LinkState, Mode, Prompt, PromptBlock};
-use crate::roster::summaries::{self, Slot, Status, Views};
+use crate::roster::summaries::{self, MAX_SPARES, Slot, Status, Views};
 use crate::roster::{Roster, RosterChange};
 use crate::trust::pairing::{check_name, is_same_name};
 
@@ -85,12 +85,17 @@ pub(super) struct Merged {
     pub(super) members: Vec<Member>,
     last_serial: i64,
     views: Views,
-    /// The state before the view's. What no caller holds of it is used again.
-    retired: Option<Arc<DeckState>>,
-    /// Whether that differs from the view's only in the rows and their summaries.
+    /// The states before the view's, oldest first. Each is used again once no caller holds it.
+    retired: Vec<Arc<DeckState>>,
+    /// Whether the last change was only in the rows and their summaries.
     was_only_rows: bool,
-    /// The places whose status may differ between the two.
-    rated: Vec<usize>,
+}
+
+/// A retired state that has been given the view's rows.
+struct Spare {
+    state: DeckState,
+    /// If nothing else is behind in it: the places whose status is.
+    rated: Option<Vec<usize>>,
 }
 
 impl Merged {
@@ -113,14 +118,8 @@ impl Merged {
                 serials: HashMap::default(),
             });
         }
-        Ok(Self {
-            members,
-            last_serial: 0,
-            views: Views::default(),
-            retired: None,
-            was_only_rows: false,
-            rated: Vec::new(),
-        })
+        let (views, retired) = Default::default();
+        Ok(Self { members, last_serial: 0, views, retired, was_only_rows: false })
     }
 
     /// Takes one member's state, and replaces the view's if that changes it. While no session comes,
@@ -134,19 +133,26 @@ impl Merged {
         let is_only_rows = is_alike_but_for_rows(&old, own);
         let (state, is_edited) = if member.named.can_amend(&old, own) {
             let mut sessions = match &mut spare {
-                Some(spare) => std::mem::take(&mut spare.sessions),
+                Some(spare) => std::mem::take(&mut spare.state.sessions),
                 None => view.sessions.clone(),
             };
             let rows = &mut sessions.rows_mut()[first..end];
             let mut edits = member.named.amend(rows, &member.name, &old.sessions, own);
-            edits.iter_mut().for_each(|(place, _)| *place += first);
-            let rated = self.rate(&sessions, &edits);
-            let is_edited = edits.iter().any(|(_, changed)| *changed != 0);
-            let sessions = sessions.after(&view.sessions, RosterChange::Edits(edits));
-            match spare.filter(|_| is_only_rows && self.was_only_rows) {
-                Some(rest) => (self.with_rows(sessions, rest, Some(&rated)), is_edited),
-                None => (self.with_rows(sessions, self.without_rows(), None), is_edited),
+            // Its own rows are still in the cache. A silent daemon's stay offline.
+            for at in of_status(&edits).filter(|_| own.link == LinkState::Live) {
+                self.views.rate(first + at, &Status::of(&own.sessions[at]));
             }
+            edits.iter_mut().for_each(|(place, _)| *place += first);
+            let is_edited = edits.iter().any(|(_, changed)| *changed != 0);
+            let (rest, rated) = match spare.filter(|_| is_only_rows) {
+                Some(Spare { state, rated: Some(mut rated) }) => {
+                    rated.extend(of_status(&edits));
+                    (state, Some(rated))
+                }
+                _ => (self.without_rows(), None),
+            };
+            let sessions = sessions.after(&view.sessions, RosterChange::Edits(edits));
+            (self.with_rows(sessions, rest, rated.as_deref()), is_edited)
         } else {
             let rows = &view.sessions;
             let named = member.named.replace(&rows[first..end], &member.name, &old, own);
@@ -154,30 +160,33 @@ impl Merged {
             (self.rearrange(Roster::new(all), &view.slots), false)
         };
         if is_edited || state != **view {
-            self.retired = Some(std::mem::replace(view, Arc::new(state)));
+            self.retired.push(std::mem::replace(view, Arc::new(state)));
+            self.retired.drain(..self.retired.len().saturating_sub(MAX_SPARES));
             self.was_only_rows = is_only_rows;
         }
     }
 
-    /// The state before the view's with the view's rows, if no caller holds it.
-    fn renew_retired(&mut self, current: &Roster) -> Option<DeckState> {
-        let mut retired = self.retired.take().and_then(Arc::into_inner)?;
-        self.views.recycle(&mut retired);
-        let RosterChange::Edits(edits) = current.change_since(&retired.sessions)? else {
-            return None;
+    /// Lets go of the retired states that no caller holds, but for the newest of them.
+    fn renew_retired(&mut self, current: &Roster) -> Option<Spare> {
+        let mut newest = None;
+        for unheld in self.retired.extract_if(.., |it| Arc::strong_count(it) == 1) {
+            newest = Arc::into_inner(unheld);
+            newest.iter_mut().for_each(|state| self.views.recycle(state));
+        }
+        let mut state = newest.filter(|it| it.sessions.len() == current.len())?;
+        let change = current.change_since(&state.sessions);
+        let rows = state.sessions.rows_mut();
+        let mut catch_up = |at: usize| {
+            if !Arc::ptr_eq(&rows[at], &current[at]) {
+                rows[at] = current[at].clone();
+            }
         };
-        let rows = retired.sessions.rows_mut();
-        edits.iter().for_each(|&(at, _)| rows[at] = current[at].clone());
-        Some(retired)
-    }
-
-    /// Notes the edited statuses. Gives their places, and those of the edits before.
-    fn rate(&mut self, sessions: &Roster, edits: &Edits) -> Vec<usize> {
-        let of_status = edits.iter().filter(|(_, changed)| Fields(*changed).meets(Status::FIELDS));
-        let mut both = std::mem::replace(&mut self.rated, of_status.map(|it| it.0).collect());
-        self.rated.iter().for_each(|&at| self.views.rate(at, &Status::of(&sessions[at])));
-        both.extend(&self.rated);
-        both
+        let Some(RosterChange::Edits(edits)) = change else {
+            (0..current.len()).for_each(catch_up);
+            return Some(Spare { state, rated: None });
+        };
+        edits.iter().for_each(|&(at, _)| catch_up(at));
+        Some(Spare { state, rated: self.was_only_rows.then(|| of_status(edits).collect()) })
     }
 
     pub(super) fn rearrange(&mut self, sessions: Roster, slots_before: &[Slot]) -> DeckState {
@@ -244,6 +253,11 @@ impl Merged {
             daemons: members.iter().map(Member::link).collect(),
         }
     }
+}
+
+/// The places whose edits may have changed their status.
+fn of_status(edits: &Edits) -> impl Iterator<Item = usize> {
+    edits.iter().filter(|(_, changed)| Fields(*changed).meets(Status::FIELDS)).map(|it| it.0)
 }
 
 /// Whether all that [`Merged::without_rows`] reads of a member is the same.

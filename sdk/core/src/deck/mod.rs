@@ -69,7 +69,11 @@ impl Deck {
         let mut members = Vec::new();
         for book in books {
             let nonce = config.nonce.wrapping_add(members.len() as u64);
-            members.push(Member::new(Machine::new(Config { nonce, ..config.clone() })?, book));
+            let mut machine = Machine::new(Config { nonce, ..config.clone() })?;
+            if names.is_some() {
+                machine.omit_summaries();
+            }
+            members.push(Member::new(machine, book));
         }
         let machines = members.iter().map(|member| &member.machine);
         let mut view = match &names {
@@ -107,7 +111,7 @@ impl Deck {
     pub fn handle(&mut self, now: Now, connection: ConnectionId, input: Input<'_>) {
         if let Some(at) = self.place_of(connection) {
             self.members[at].handle(now, input);
-            self.settle(now);
+            self.settle_daemon_of(at, now);
         }
     }
 
@@ -144,7 +148,7 @@ impl Deck {
     pub fn poll_output(&mut self, now: Now, connection: ConnectionId) -> Option<Output> {
         let at = self.place_of(connection)?;
         let output = self.members[at].machine.poll_output(now);
-        self.settle(now);
+        self.settle_daemon_of(at, now);
         output
     }
 
@@ -257,8 +261,17 @@ impl Deck {
 
     /// Takes in all that the machines have produced. Every method that moves one ends with it.
     fn settle(&mut self, now: Now) {
+        self.settle_each(0, 1, now);
+    }
+
+    /// The same, when only this member has moved. Its twin follows it.
+    fn settle_daemon_of(&mut self, place: usize, now: Now) {
+        self.settle_each(place % self.daemons(), self.daemons(), now);
+    }
+
+    fn settle_each(&mut self, first: usize, step: usize, now: Now) {
         let daemons = self.daemons();
-        for place in 0..self.members.len() {
+        for place in (first..self.members.len()).step_by(step) {
             let at = place % daemons;
             let (before, rest) = self.members.split_at_mut(place);
             let member = &mut rest[0];

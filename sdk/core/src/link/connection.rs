@@ -386,8 +386,7 @@ impl Machine {
         self.departures.start_over();
         // Callers still hold states and rows of the old daemon, so no count may start again.
         let old = std::mem::take(&mut self.mirror);
-        (self.mirror.views.arrangement, self.mirror.timeline) =
-            (old.views.arrangement, old.timeline);
+        (self.mirror.views, self.mirror.timeline) = (old.views.emptied(), old.timeline);
         self.mirror.timeline.clear();
         self.control.handle_roster(&self.mirror.rows, self.now);
         self.dirty = true;

@@ -89,6 +89,11 @@ impl Machine {
         }
     }
 
+    /// Leaves `agents` and `slots` empty from now on, and `status` without meaning.
+    pub(crate) fn omit_summaries(&mut self) {
+        self.mirror.views.are_omitted = true;
+    }
+
     /// Lets go of the state before this one. What no caller holds of it can then be used again.
     pub(super) fn recycle(&mut self) {
         if let Some(mut state) = self.retired.take().and_then(Arc::into_inner) {

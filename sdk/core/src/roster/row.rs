@@ -7,7 +7,7 @@ use deckwire_protocol::Session;
 use deckwire_protocol::json::Overlay;
 use deckwire_scan::{Fields, Layout, Span};
 
-use super::{GRAMMAR, Origin};
+use super::Origin;
 use crate::control::proof::{self, Proof};
 use crate::roster::state::PromptBlock;
 use crate::roster::summaries::Status;
@@ -33,14 +33,15 @@ pub(crate) struct Row {
 impl Row {
     /// Becomes the row of another session.
     pub(super) fn renew(&mut self, json: &str, spans: &[Span]) {
-        let (mut next, _) = self.take_spare();
+        let (mut next, mut behind) = self.take_spare();
         let own = Arc::make_mut(&mut next);
-        let mut fields = self.layout.set(spans);
-        fields.add(Fields(own.differences(&Session::default())));
-        self.layout.read(json, fields, &mut |place, json, is_repeat| {
+        let mut of_either = self.layout.fields();
+        of_either.add(self.layout.set(spans));
+        behind.add(of_either);
+        self.layout.read(json, behind, &mut |place, json, is_repeat| {
             Session::FIELDS[place](own).read(json, is_repeat)
         });
-        self.spare = Some((std::mem::replace(&mut self.session, next), GRAMMAR.all()));
+        self.spare = Some((std::mem::replace(&mut self.session, next), of_either));
         self.judge(json);
     }
 

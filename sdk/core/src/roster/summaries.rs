@@ -33,6 +33,8 @@ open_enum! {
 /// The urgency above which a person is needed.
 const WORKING: u8 = 2;
 const URGENCIES: usize = 6;
+/// Earlier states whose memory is kept. With two, a caller may hold one, to compare or by lagging.
+pub(crate) const MAX_SPARES: usize = 2;
 
 impl Status {
     /// All the fields that [`of`](Self::of) reads.
@@ -143,6 +145,8 @@ records! {
 /// Which rows each summary and slot stands for. That lasts for as long as the roster's lineup.
 #[derive(Debug, Default)]
 pub(crate) struct Views {
+    /// Set for one of several daemons, which are summarized together. Only `arrangement` is kept.
+    pub(crate) are_omitted: bool,
     lineup: Option<u64>,
     /// Counts the times that the rows were shared out.
     pub(crate) arrangement: u64,
@@ -156,14 +160,19 @@ pub(crate) struct Views {
     /// That of each row's status.
     urgencies: Vec<u8>,
     /// Views that no caller holds any more, and their arrangement. Their memory is used again.
-    spare: (Vec<AgentSummary>, Vec<Slot>, Option<u64>),
+    spares: Vec<(Vec<AgentSummary>, Vec<Slot>, Option<u64>)>,
 }
 
 impl Views {
+    pub(crate) fn emptied(self) -> Self {
+        Self { are_omitted: self.are_omitted, arrangement: self.arrangement, ..Self::default() }
+    }
+
     /// Takes back the views of a state that nobody holds.
     pub(crate) fn recycle(&mut self, state: &mut DeckState) {
-        self.spare =
-            (take(&mut state.agents), take(&mut state.slots), state.sessions.arrangement());
+        self.spares.truncate(MAX_SPARES - 1);
+        let arrangement = state.sessions.arrangement();
+        self.spares.push((take(&mut state.agents), take(&mut state.slots), arrangement));
     }
 
     /// Follows a roster. Each session stays in its slot, and new ones take the first gaps.
@@ -173,6 +182,9 @@ impl Views {
         }
         self.lineup = lineup;
         self.arrangement += 1;
+        if self.are_omitted {
+            return;
+        }
         self.urgencies = vec![0; roster.len()];
         if self.by_age.len() != roster.len() {
             self.by_age = (0..roster.len()).collect();
@@ -227,6 +239,9 @@ impl Views {
         status_at: &dyn Fn(usize) -> Status,
         live: bool,
     ) -> (Vec<AgentSummary>, Vec<Slot>) {
+        if self.are_omitted {
+            return Default::default();
+        }
         (0..roster.len()).for_each(|at| self.rate(at, &status_at(at)));
         self.summarize(roster, live, None)
     }
@@ -244,15 +259,15 @@ impl Views {
         }
     }
 
-    /// The summaries and slots, by the statuses that were noted. If the recycled state was as live,
-    /// `rated` may name all the places that were noted since.
+    /// The summaries and slots, by the statuses that were noted. If the state that was recycled
+    /// last was as live, `rated` may name all the places that were noted since.
     pub(crate) fn summarize(
         &mut self,
         roster: &Roster,
         live: bool,
         mut rated: Option<&[usize]>,
     ) -> (Vec<AgentSummary>, Vec<Slot>) {
-        let (mut agents, mut slots, arrangement) = take(&mut self.spare);
+        let (mut agents, mut slots, arrangement) = self.spares.pop().unwrap_or_default();
         if arrangement != Some(self.arrangement) {
             self.label(roster, &mut agents, &mut slots);
             rated = None;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use deckwire_protocol::{Session, open_enum};
 
 use crate::text::display_text_within;
-use crate::text::prompt::{is_possibly_cut, prompt_text};
+use crate::text::prompt::{is_possibly_cut, marked_after, prompt_text};
 
 /// Limit (live clients): Lines of a prompt's detail.
 const MAX_LINES: usize = 10_000;
@@ -113,7 +113,10 @@ fn indented(sign: &str, line: &str) -> String {
         indent if words.is_empty() || indent.len() > MAX_INDENT => ("", line),
         indent => (indent, words),
     };
-    [sign, &indent.replace('\t', "⇥"), &prompt_text(words)].concat()
+    let mut start = String::with_capacity(sign.len() + line.len());
+    start.push_str(sign);
+    indent.bytes().for_each(|it| start.push(if it == b'\t' { '⇥' } else { ' ' }));
+    marked_after(start, words)
 }
 
 fn tells_of_a_gap(line: &str) -> bool {

@@ -43,7 +43,11 @@ const TAG_FLAGS: [&str; 3] = [
 /// Right-to-left letters, emoji sequences and the joiners that a script needs stay as they are. The
 /// result is composed (NFC), so send back an id as it came, and not as it is shown.
 pub fn prompt_text(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
+    marked_after(String::with_capacity(text.len()), text)
+}
+
+/// Adds [`prompt_text`] to a line's sign and indentation.
+pub(super) fn marked_after(mut shown: String, text: &str) -> String {
     // The character before, if it was shown as itself, and how many accents it carries.
     let (mut kept, mut accents) = (None, 0);
     let mut rest = text;

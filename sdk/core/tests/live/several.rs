@@ -152,6 +152,7 @@ fn a_view_that_uses_its_memory_again_shows_each_daemons_rows_and_changes_no_held
     let (mut sims, mut view) = two();
     let (mut chance, mut held, mut edited) = (fastrand::Rng::with_seed(28), Vec::new(), 0);
     let mut rosters = [(); 2].map(|()| Vec::from_iter(["a", "b", "c"].map(|id| row(id, "idle"))));
+    let mut lately = Vec::new();
     for turn in 0..2000 {
         let (at, place) = (chance.usize(..2), chance.usize(..3));
         let (rows, id) = (&mut rosters[at], format!("s{turn}"));
@@ -221,10 +222,29 @@ fn a_view_that_uses_its_memory_again_shows_each_daemons_rows_and_changes_no_held
         let counted =
             state.agents.iter().fold((0, 0), |n, it| (n.0 + it.working, n.1 + it.waiting));
         assert_eq!(counted, (count(Status::Working), count(Status::Input)));
+        // Some states come free again, after one change or after several.
+        lately.retain(|_| chance.bool());
+        lately.extend(chance.bool().then(|| state.clone()));
         if chance.u8(..10) == 0 {
             held.push((state.clone(), format!("{state:?}")));
         }
     }
     assert!(edited > 100, "{edited}");
     assert!(held.iter().all(|(state, then)| format!("{state:?}") == *then));
+}
+
+#[test]
+fn a_caller_that_holds_the_state_before_makes_the_view_copy_no_slots() {
+    let (mut sims, mut view) = two();
+    let (mut before, mut memories) = (view.state().clone(), Vec::new());
+    for turn in 0..12 {
+        sims[turn % 2].roster([row("a", ["idle", "processing"][turn / 2 % 2])]);
+        let current = view.state().clone();
+        update(&mut view, &sims);
+        assert_ne!(std::mem::replace(&mut before, current), *view.state());
+        let id = view.state().slots[0].session_id.as_ref().unwrap();
+        // Were its memory freed, this would take it.
+        memories.push((id.as_ptr(), id.clone()));
+    }
+    assert_eq!(memories[11].0, memories[8].0);
 }
