@@ -12,7 +12,8 @@ from clients import roster_costs
 from rig import HERE, table
 
 # The turns for each size. The target's workload comes last, when both JVMs are warmest.
-SIZES, WORKLOADS = {10: 3, 100: 9, 1000: 3}, ("churning", "ticking")
+# Their compilers still double the cost of every third turn, so a steady median takes many.
+SIZES, WORKLOADS = {10: 3, 100: 21, 1000: 3}, ("churning", "ticking")
 
 
 def _compare(language, command, peer, peer_argument, most):

@@ -14,6 +14,7 @@ use crate::subscribe::{NativeEvents, NativeStates};
 pub(crate) struct NativeClient {
     pub(crate) live: Live,
     mirror: Arc<Mutex<Mirror>>,
+    lent: Mutex<Vec<u8>>,
     runtime: Runtime,
 }
 
@@ -23,13 +24,27 @@ impl NativeClient {
     fn new(kind: &str, shared: AnyClient, own: AnyLiveClient) -> Result<Self, Failure> {
         let options = own.apply(shared.apply(Options::new()));
         let live = enter(|| Live::open(kind, options))?;
-        Ok(Self { live, mirror: Arc::default(), runtime: Runtime::shared()? })
+        Ok(Self {
+            live,
+            mirror: Arc::default(),
+            lent: Mutex::default(),
+            runtime: Runtime::shared()?,
+        })
     }
 
     /// As [`deckwire_host::Client::state`].
     fn state_patch(&self, have: u32) -> Option<Vec<u8>> {
         let mut mirror = self.mirror.lock().unwrap_or_else(PoisonError::into_inner);
         mirror.advance(have, self.live.surface().state()).map(String::into_bytes)
+    }
+
+    /// The same for Kotlin, where JNA takes bytes back only by slow reflection. It gives 0, or the
+    /// address of the patch's length, in four bytes, and then the patch. That lasts until the next call.
+    fn lend_state_patch(&self, have: u32) -> u64 {
+        let Some(patch) = self.state_patch(have) else { return 0 };
+        let mut lent = self.lent.lock().unwrap_or_else(PoisonError::into_inner);
+        *lent = [&(patch.len() as u32).to_ne_bytes(), &patch[..]].concat();
+        lent.as_ptr().expose_provenance() as u64
     }
 
     fn states(&self) -> NativeStates {

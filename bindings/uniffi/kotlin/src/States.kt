@@ -2,6 +2,7 @@ package dev.deckwire
 
 import com.sun.jna.CallbackThreadInitializer
 import com.sun.jna.Native
+import com.sun.jna.Pointer
 import dev.deckwire.ffi.uniffi.NativeClient
 import dev.deckwire.ffi.uniffi.uniffiRustFutureContinuationCallbackImpl
 import kotlinx.coroutines.awaitCancellation
@@ -20,8 +21,10 @@ internal class States(private val native: NativeClient) : StateFlow<DeckState> {
 
     override val value: DeckState
         @Synchronized get() {
-            native.statePatch(version)?.let { bytes ->
-                val patch = PatchReader(bytes)
+            // Only this reads what is lent, under its lock, and `native` lives as long as this does.
+            val address = native.lendStatePatch(version).toLong()
+            if (address != 0L) {
+                val patch = PatchReader(Pointer(address).run { getByteArray(4, getInt(0)) })
                 val next = patch.next()!!.integer().toUInt()
                 latest = readDeckState(patch.next()!!, latest)
                 version = next
