@@ -80,13 +80,19 @@ var encoder = new TextEncoder();
 var decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 var segmenter;
 var graphemes = (text) => (segmenter ??= new Intl.Segmenter("en")).segment(text);
-var standsAlone = { test: (it) => [...graphemes(`\u0915${it}${it}\u0915`)].length === 4 };
-var CATEGORIES = [/[\p{C}\p{Z}]/u, /\p{Lo}/u, /[\p{Mn}\p{Me}]/u, /\p{Alpha}/u, /[\p{Alpha}\p{N}]/u, standsAlone];
+var standsAlone = (it) => [...graphemes(`\u0915${it}${it}\u0915`)].length === 4;
+var PROPERTIES = ["\\p{C}\\p{Z}", "\\p{Lo}", "\\p{Mn}\\p{Me}", "\\p{Alpha}", "\\p{Alpha}\\p{N}"];
+var patterns = [];
+function isInCategory(category, character) {
+  const properties = PROPERTIES[category];
+  if (!properties) return standsAlone(character);
+  return (patterns[category] ??= new RegExp(`[${properties}]`, "u")).test(character);
+}
 function hosted(view2) {
   const read = (start2, bytes) => decoder.decode(view2(start2, bytes));
   return {
     parse_number: (text, bytes) => Number(read(text, bytes) || NaN),
-    is_in_category: (category, point) => CATEGORIES[category]?.test(String.fromCodePoint(point)),
+    is_in_category: (category, point) => isInCategory(category, String.fromCodePoint(point)),
     first_grapheme: (text, bytes) => encoder.encode(graphemes(read(text, bytes)).containing(0)?.segment).length,
     convert(lower, text, bytes, out, room) {
       const given = read(text, bytes);
@@ -186,7 +192,6 @@ var WasmClient = class {
   #isClosed = false;
   #isRinging = false;
   #timer;
-  #timerDue = Infinity;
   constructor(platform2, kind, options) {
     this.#id = Number(step(abilities(platform2), "new", Math.random() * 2 ** 32, `${kind}
 ${options}`));
@@ -208,8 +213,8 @@ ${options}`));
   events(onRing) {
     const number = ++this.#lastNumber;
     step(this.#id, "subscribe", number);
-    const drain = () => step(this.#id, "take", number) || null;
-    return { ...this.#subscribe(onRing, number), drain };
+    const take = () => step(this.#id, "take", number) || null;
+    return { ...this.#subscribe(onRing, number), take };
   }
   call(name, args, onRing) {
     const number = ++this.#lastNumber;
@@ -236,31 +241,23 @@ ${args}`);
     };
     return { isOver: () => this.#isClosed, stop };
   }
-  /** A poll that comes early does no harm, so a timer stays unless it is too late. */
-  #pollWithin(delayMs) {
-    const due = delayMs === null ? Infinity : performance.now() + delayMs;
-    if (delayMs !== null && due >= this.#timerDue) return;
-    clearTimeout(this.#timer);
-    this.#timerDue = due;
-    if (delayMs === null) return;
-    this.#timer = setTimeout(() => {
-      this.#timerDue = Infinity;
-      this.#poll();
-    }, delayMs);
-    this.#timer.unref?.();
-  }
   #poll(news = "poll", socket = 0, text) {
-    const [orders, hasNews, isClosed, delayMs] = JSON.parse(step(this.#id, news, socket, text));
-    this.#pollWithin(delayMs);
-    if (isClosed) this.#wakes?.stop();
-    if (hasNews || isClosed !== this.#isClosed) this.#ring();
-    this.#isClosed = isClosed;
-    for (const [order, number, text2] of orders) this.#obey(order, number, text2);
+    const said = step(this.#id, news, socket, text);
+    if (said[0] === "+") this.#ring();
+    if (said.length > 1) for (const order of JSON.parse(said.slice(1))) this.#obey(order);
   }
-  #obey(order, number, text) {
+  #obey([order, number, text]) {
     const socket = this.#sockets.get(number);
     const report = (news, said) => this.#poll(news, number, said);
     switch (order) {
+      case "alarm":
+        clearTimeout(this.#timer);
+        this.#timer = number ? setTimeout(() => this.#poll("alarm"), number) : void 0;
+        return void this.#timer?.unref?.();
+      case "end":
+        this.#wakes?.stop();
+        this.#isClosed = true;
+        return this.#ring();
       case "ask":
         return void answer(this.#platform, text).then((said) => report("answer", said));
       case "request": {
@@ -290,7 +287,7 @@ ${args}`);
   #ring() {
     if (this.#isRinging) return;
     this.#isRinging = true;
-    queueMicrotask(() => {
+    void Promise.resolve().then(() => {
       this.#isRinging = false;
       for (const ring of this.#rings.values()) ring();
     });
@@ -405,7 +402,10 @@ function eventFeed(client) {
       queues: true,
       isOver: () => queue.isOver(),
       stop: () => queue.stop(),
-      take: () => JSON.parse(queue.drain(1) ?? "[]")[0]
+      take() {
+        const event = queue.take();
+        return event === null ? void 0 : JSON.parse(event);
+      }
     };
   };
 }
@@ -511,7 +511,8 @@ var TimelineMirror = class {
     let passed = 0;
     for (const part of parts) {
       if (Array.isArray(part)) {
-        if (part[0] > passed) rows.splice(done, part[0] - passed);
+        for (; done === 0 && passed < part[0]; passed++) rows.shift();
+        if (passed < part[0]) rows.splice(done, part[0] - passed);
         done += part[1] - part[0];
         passed = part[1];
       } else if (done++ === rows.length) rows.push(part);

@@ -7,6 +7,7 @@ from answers import answers
 from clients import clients, idle
 from daemons import daemons, outbox
 from deck import deck
+from decrypt import decrypt
 from download import download
 from edits import edits
 from history import history
@@ -55,6 +56,7 @@ PARTS = {
     "edits": edits,
     "history": history,
     "push": push,
+    "decrypt": decrypt,
     "scaling": scaling,
     "sizes": sizes,
     "trust": trust,

@@ -69,7 +69,7 @@ impl Args {
     }
 
     /// Reads a field that is an object, and refuses what `read` leaves in it.
-    fn object<T>(
+    pub(crate) fn object<T>(
         &mut self,
         name: &str,
         read: impl FnOnce(&mut Self) -> Result<T, Error>,
@@ -105,7 +105,7 @@ impl FromWire for Args {
     }
 }
 
-fn mistyped<T: Argument>(name: &str) -> Error {
+pub(crate) fn mistyped<T: Argument>(name: &str) -> Error {
     invalid(format!("`{name}` must be {}.", T::EXPECTED))
 }
 
@@ -133,7 +133,6 @@ as_in_json! {
     String = Self::from_wire, "text";
     Vec<String> = |json| each(json, String::from_wire), "a list of texts";
     Vec<Capability> = |json| each(json, Capability::from_wire), "a list of texts";
-    Vec<u8> = |json| each(json, whole), "a list of bytes";
     bool = Self::from_wire, "true or false";
     u16 = whole, "a whole number from 0 to 65535";
     u32 = whole, "a whole number from 0";

@@ -6,7 +6,7 @@ use deckwire::Address;
 use deckwire::reader::ReaderIdentity;
 use serde_json::{Value, json};
 
-use crate::args::{Args, invalid};
+use crate::args::{Args, Argument, invalid, mistyped};
 use crate::call::{done, work};
 use crate::dispatch::{Calls, Functions};
 use crate::{Bell, Call, Error, Runtime, push};
@@ -62,6 +62,17 @@ pub fn call_function(
     };
     args.finish()?;
     Call::start(runtime, work, bell)
+}
+
+/// Bytes cross as `{"hex": …}`, so that no text passes for them.
+impl Argument for Vec<u8> {
+    const EXPECTED: &str = "bytes";
+
+    fn read(args: &mut Args, name: &str) -> Result<Option<Self>, Error> {
+        let wrong = || mistyped::<Self>(name);
+        let hex = args.object(name, |it| it.text("hex")).map_err(|_| wrong())?;
+        hex.map(|hex| const_hex::decode(hex).map_err(|_| wrong())).transpose()
+    }
 }
 
 /// Its text, or the bytes of its file.

@@ -64,18 +64,18 @@ export function pushSubscription(endpoint: string, keys: string): PushSubscripti
 }
 
 /** Anything else is passed as it is, to be refused by name. */
-function listed(bytes: Uint8Array | ArrayBuffer): unknown {
-  if (ArrayBuffer.isView(bytes)) return [...bytes]
-  return bytes instanceof ArrayBuffer ? [...new Uint8Array(bytes)] : bytes
+function inHex(bytes: Uint8Array | ArrayBuffer): unknown {
+  const isBytes = ArrayBuffer.isView(bytes) || bytes instanceof ArrayBuffer
+  return isBytes ? { hex: Buffer.from(new Uint8Array(bytes)).toString('hex') } : bytes
 }
 
 /** Decrypts and reads the body of a push. Bytes that are damaged, in clear or for other keys are `unreadable_push`. */
 export function decryptPush(keys: string, encrypted: Uint8Array | ArrayBuffer): PushMessage {
-  return callNow(thread(), 'decryptPush', { keys, message: listed(encrypted) })
+  return callNow(thread(), 'decryptPush', { keys, message: inHex(encrypted) })
 }
 
 /** Reads a message that another library has decrypted. Anyone who knows the endpoint can send one that it has not. */
 export function readPush(decrypted: Uint8Array | ArrayBuffer | string): PushMessage {
   const bytes = typeof decrypted === 'string' ? new TextEncoder().encode(decrypted) : decrypted
-  return callNow(thread(), 'readPush', { message: listed(bytes) })
+  return callNow(thread(), 'readPush', { message: inHex(bytes) })
 }

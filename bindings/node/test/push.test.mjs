@@ -35,7 +35,7 @@ for (const [engine, { registerPush, unregisterPush }] of Object.entries({ addon,
     assert.deepEqual([message.kind, message.brief, message.takesReason], ['prompt', 'Allow Bash: make', true])
     assert.deepEqual(readPush(JSON.stringify(message)), message)
     assert.throws(() => decryptPush(makePushKeys(), body), { code: 'unreadable_push' })
-    assert.throws(() => decryptPush(keys, body.toString('base64')), /must be a list of bytes/)
+    assert.throws(() => decryptPush(keys, body.toString('base64')), /must be bytes/)
 
     const deck = new Controller(at)
     t.after(() => deck.close())

@@ -79,6 +79,8 @@ def _plain(value: object) -> object:
         return value.to_dict()
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
+    if isinstance(value, bytes | bytearray | memoryview):
+        return {"hex": value.hex()}
     if isinstance(value, Iterable) and not isinstance(value, Mapping):
         return list(value)
     # No argument takes this, so the error will name the argument and the type that it needs.

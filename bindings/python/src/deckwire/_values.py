@@ -90,7 +90,7 @@ class ReaderIdentity(Record):
         update_channel: str | None = None,
     ) -> ReaderIdentity:
         """Reads an `agentdeck-surface.json`. The other arguments choose, if it declares several."""
-        saved = list(Path(path).read_bytes())
+        saved = Path(path).read_bytes()
         choice = {"product_id": product_id, "board": board, "update_channel": update_channel}
         found = call_now(_native.call_function, "identityFromManifest", saved=saved, **choice)
         return decode(ReaderIdentity, found)
