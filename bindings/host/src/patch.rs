@@ -82,6 +82,22 @@ trait Item: PartialEq + Value {
     }
 }
 
+/// `KEYS`, `differences` and `field`, from one list.
+macro_rules! edited_in {
+    ($($key:literal $name:ident),*) => {
+        const KEYS: &[&str] = &[$($key),*];
+
+        fn differences(&self, old: &Self) -> u64 {
+            let differ = [$(self.$name != old.$name),*];
+            differ.iter().rfold(0, |bits, &differs| bits << 1 | u64::from(differs))
+        }
+
+        fn field(&self, place: usize) -> Option<&dyn Value> {
+            Some([$(&self.$name as &dyn Value),*][place])
+        }
+    };
+}
+
 impl Item for Arc<Session> {
     const KEYS: &[&str] = Session::KEYS;
 
@@ -104,7 +120,9 @@ impl Item for Arc<Session> {
 
 /// A summary changes with any session's status, but its long list of ids seldom does.
 impl Item for AgentSummary {
-    const KEYS: &[&str] = &["status", "activeSessionId", "working", "waiting"];
+    edited_in!(
+        "status" status, "activeSessionId" active_session_id, "working" working, "waiting" waiting
+    );
 
     fn key(&self) -> &str {
         self.agent.as_str()
@@ -113,24 +131,11 @@ impl Item for AgentSummary {
     fn follows(&self, old: &Self) -> bool {
         self.session_ids == old.session_ids
     }
-
-    fn differences(&self, old: &Self) -> u64 {
-        u64::from(self.status != old.status)
-            | u64::from(self.active_session_id != old.active_session_id) << 1
-            | u64::from(self.working != old.working) << 2
-            | u64::from(self.waiting != old.waiting) << 3
-    }
-
-    fn field(&self, place: usize) -> Option<&dyn Value> {
-        let fields: [&dyn Value; _] =
-            [&self.status, &self.active_session_id, &self.working, &self.waiting];
-        Some(fields[place])
-    }
 }
 
 /// A press takes its ticket away, which must not send a long diff again.
 impl Item for Prompt {
-    const KEYS: &[&str] = &["ticket", "reason", "canDecide", "canSelect"];
+    edited_in!("ticket" ticket, "reason" reason, "canDecide" can_decide, "canSelect" can_select);
 
     fn key(&self) -> &str {
         &self.session_id
@@ -145,23 +150,10 @@ impl Item for Prompt {
         };
         self == old || *self == edited()
     }
-
-    fn differences(&self, old: &Self) -> u64 {
-        u64::from(self.ticket != old.ticket)
-            | u64::from(self.reason != old.reason) << 1
-            | u64::from(self.can_decide != old.can_decide) << 2
-            | u64::from(self.can_select != old.can_select) << 3
-    }
-
-    fn field(&self, place: usize) -> Option<&dyn Value> {
-        let fields: [&dyn Value; _] =
-            [&self.ticket, &self.reason, &self.can_decide, &self.can_select];
-        Some(fields[place])
-    }
 }
 
 impl Item for Slot {
-    const KEYS: &[&str] = &["status"];
+    edited_in!("status" status);
 
     fn key(&self) -> &str {
         self.session_id.as_deref().unwrap_or_default()
@@ -169,14 +161,6 @@ impl Item for Slot {
 
     fn follows(&self, _old: &Self) -> bool {
         true
-    }
-
-    fn differences(&self, old: &Self) -> u64 {
-        u64::from(self.status != old.status)
-    }
-
-    fn field(&self, _place: usize) -> Option<&dyn Value> {
-        Some(&self.status)
     }
 }
 

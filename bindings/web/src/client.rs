@@ -100,7 +100,9 @@ impl Client {
                 return parts.unwrap_or_default();
             }
             "subscribe" => self.deck.subscribe(number),
-            "take" => return self.deck.poll_event(number).as_ref().map(to_json).unwrap_or_default(),
+            "take" => {
+                return self.deck.poll_event(number).as_ref().map(to_json).unwrap_or_default();
+            }
             "stop" => {
                 self.deck.unsubscribe(number);
                 if let Some(place) = self.calls.iter().position(|(it, _)| *it == number) {

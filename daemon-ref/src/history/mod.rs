@@ -123,18 +123,16 @@ impl Shared {
         let mut is_failing = false;
         loop {
             let is_last = lock(&self.queue).is_closed;
-            let written = self.write();
-            let patience = match written {
-                Ok(true) => FLUSH_AFTER,
-                Ok(false) => PRUNE_EVERY,
-                Err(_) => RETRY_EVERY,
-            };
-            match written {
-                Err(error) if !mem::replace(&mut is_failing, true) => {
-                    tracing::warn!("the history is not being written: {error}");
+            let patience;
+            (patience, is_failing) = match self.write() {
+                Ok(has_news) => (if has_news { FLUSH_AFTER } else { PRUNE_EVERY }, false),
+                Err(error) => {
+                    if !is_failing {
+                        tracing::warn!("the history is not being written: {error}");
+                    }
+                    (RETRY_EVERY, true)
                 }
-                written => is_failing = written.is_err(),
-            }
+            };
             if is_last {
                 return;
             }
