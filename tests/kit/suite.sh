@@ -53,7 +53,9 @@ need_namespaces() {
 # on_own_network COMMAND…: runs it where this machine is 192.0.2.1, and nothing else can be reached.
 on_own_network() {
   need_namespaces
-  unshare --net sh -c 'ip link add near type veth peer name far && ip address add 192.0.2.1/24 dev near &&
+  # A link-local address would appear a second later, and Chromium would then drop its requests.
+  unshare --net sh -c 'echo 1 >/proc/sys/net/ipv6/conf/default/addr_gen_mode
+    ip link add near type veth peer name far && ip address add 192.0.2.1/24 dev near &&
     ip link set near up && ip link set far up && ip link set lo up && exec "$@"' sh "$@"
 }
 
