@@ -21,7 +21,8 @@ CLIENTS = {
     WS: ["node", HERE / "peers/timeline.mjs", "ws"],
     WEBSOCKETS: [sys.executable, HERE / "peers/timeline.py", "websockets"],
 }
-ROWS, EVENTS, TURNS, PAUSE = 500, 100, 9, 0.003
+# V8 compiles in bursts for the first thousands of events, so a steady median takes many turns.
+ROWS, EVENTS, TURNS, PAUSE = 500, 100, 31, 0.003
 _serials = itertools.count()
 
 
